@@ -1,0 +1,1 @@
+"""Starters, rivals and yardsticks for soccer."""

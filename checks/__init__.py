@@ -1,0 +1,1 @@
+"""Pure judgements: guardrails, intervals and the gate's test."""

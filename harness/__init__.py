@@ -1,0 +1,1 @@
+"""The workflow in which a model writes brains, and everything around it."""

@@ -1,0 +1,23 @@
+"""Errors that the command line prints as a cause and a way out, with no traceback."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class HarnessError(Exception):
+    """The work could not be done."""
+
+    exit_code = 1
+
+
+class BadInput(HarnessError):
+    """A file, name or option that the user gave cannot be used."""
+
+    exit_code = 2
+
+
+def suggestion(word: str, known: Iterable[str]) -> str:
+    """A sentence that offers the nearest known word, or else all of them."""
+    choices = sorted(known)
+    nearest = difflib.get_close_matches(word, choices, n=1)
+    return f"Did you mean `{nearest[0]}`?" if nearest else f"Choose from: {', '.join(choices)}."

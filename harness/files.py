@@ -1,0 +1,40 @@
+"""Reading what users wrote, and writing files that are never seen half done."""
+
+import io
+import os
+import uuid
+from pathlib import Path
+
+from harness.errors import BadInput
+
+
+def read_bytes(path: Path, limit: int) -> bytes:
+    try:
+        with path.open("rb") as file:
+            data = file.read(limit + 1)
+    except OSError as error:
+        raise BadInput(f"{path}: {error.strerror}.") from error
+    if len(data) > limit:
+        raise BadInput(f"{path}: the file is over the limit of {limit:,} bytes.")
+    return data
+
+
+def read_text(path: Path, limit: int) -> str:
+    """The text with Unix line endings and no byte-order mark."""
+    try:
+        return io.TextIOWrapper(io.BytesIO(read_bytes(path, limit)), encoding="utf-8-sig").read()
+    except UnicodeDecodeError as error:
+        raise BadInput(f"{path}: this is not UTF-8 text. Save it as UTF-8.") from error
+
+
+def write_atomically(path: Path, content: str | bytes) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{uuid.uuid4().hex}.partial")
+    try:
+        with partial.open("wb") as file:
+            file.write(content.encode() if isinstance(content, str) else content)
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)

@@ -1,0 +1,1 @@
+"""Matches in which every brain plays from its own sandboxed process."""

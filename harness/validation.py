@@ -1,0 +1,55 @@
+"""Turns a settings mapping into a typed record, or into an error that names the file, the key and the fix."""
+
+from pathlib import Path
+from typing import Any, TypeVar, get_args
+
+from pydantic import BaseModel, ValidationError
+from pydantic_core import ErrorDetails
+
+from harness.errors import BadInput, suggestion
+
+Record = TypeVar("Record", bound=BaseModel)
+MOST_PROBLEMS_SHOWN = 10
+
+
+def validated(record: type[Record], data: object, file: Path | str) -> Record:
+    try:
+        return record.model_validate(data)
+    except ValidationError as error:
+        problems = error.errors()[:MOST_PROBLEMS_SHOWN]
+        raise BadInput("\n".join(f"{file}: {_explain(record, each)}" for each in problems)) from error
+
+
+def _explain(record: type[BaseModel], problem: ErrorDetails) -> str:
+    key = ".".join(str(part) for part in problem["loc"])
+    if problem["type"] == "extra_forbidden":
+        return f"unknown key `{key}`. {_better_key(record, problem['loc'])}"
+    if problem["type"] == "missing":
+        return f"`{key}` is missing."
+    value = problem["input"]
+    shown = f"a {type(value).__name__}" if isinstance(value, list | dict) else repr(value)[:60]
+    advice = problem["msg"].removeprefix("Value error, ").replace("Input should", "It should")
+    advice = "It should hold keys and values" if problem["type"] == "model_type" else advice
+    advice = "It should be a list, as in [a, b]" if problem["type"] == "tuple_type" else advice
+    return f"`{key}` is {shown}. {advice}." if key else f"{advice}."
+
+
+def _better_key(record: type[BaseModel], location: tuple[int | str, ...]) -> str:
+    word, section = str(location[-1]), record
+    for part in location[:-1]:
+        section = _sections(section).get(str(part), section)
+    if word in record.model_fields:
+        return "It belongs at the top level, with no indent."
+    for name, other in _sections(record).items():
+        if word in other.model_fields:
+            return f"It belongs under `{name}`."
+    return suggestion(word, section.model_fields)
+
+
+def _sections(record: type[BaseModel]) -> dict[str, type[BaseModel]]:
+    """The records nested in `record`, alone or as the values of a container."""
+    found: dict[str, type[BaseModel]] = {}
+    for name, field in record.model_fields.items():
+        kinds: tuple[Any, ...] = (field.annotation, *get_args(field.annotation))
+        found |= {name: kind for kind in kinds if isinstance(kind, type) and issubclass(kind, BaseModel)}
+    return found

@@ -1,0 +1,1 @@
+"""The bill: prices, entries and budgets."""
