@@ -1,0 +1,105 @@
+"""The arena protocol: all that the harness knows about a game."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
+Lookahead = Literal["none", "step", "full"]
+
+
+@dataclass(frozen=True)
+class Field:
+    """One attribute of a view: an array of floats, or with no shape a float or a whole number."""
+
+    name: str
+    shape: tuple[int, ...] = ()
+    whole: bool = False
+
+    @property
+    def size(self) -> int:
+        return math.prod(self.shape)
+
+
+@dataclass(frozen=True)
+class Role:
+    """What a seat sees and answers, and the house brains that a line in this role starts from and meets."""
+
+    name: str
+    view: tuple[Field, ...]
+    move_shape: tuple[int, ...]
+    starter: str
+    rivals: tuple[str, ...]
+    yardsticks: tuple[str, ...] = ()
+
+    def columns(self) -> dict[str, slice]:
+        """Where each field lies in a row of `Board.views`."""
+        ends = np.cumsum([each.size for each in self.view]).tolist()
+        return {each.name: slice(end - each.size, end) for each, end in zip(self.view, ends, strict=True)}
+
+    @property
+    def view_size(self) -> int:
+        return sum(each.size for each in self.view)
+
+
+class Board(NamedTuple):
+    """Memory shared with one seat, a row per game. The brain can write to all of it: read only `moves`."""
+
+    views: Floats  # (games, view_size)
+    moves: Floats  # (games, *move_shape)
+    acting: Ints  # (games,) nonzero where the seat must move
+
+
+class IllegalMove(Exception):
+    """Raised by `Games.advance` to make a seat forfeit."""
+
+    def __init__(self, seat: int, game: int, reason: str) -> None:
+        super().__init__(reason)
+        self.seat, self.game = seat, game
+
+
+class Games(Protocol):
+    """A batch of independent games in lockstep."""
+
+    def show(self) -> Sequence[int]:
+        """Fill the boards of the seats that move now, and name those seats. Empty when all games are over."""
+
+    def advance(self) -> None:
+        """Play one tick with the moves on those boards."""
+
+    def ticks_played(self) -> int:
+        """Summed over the games."""
+
+    def scores(self) -> Floats:
+        """(games, seats) in the arena's unit. More is better."""
+
+    def diagnostics(self) -> Mapping[str, Floats]:
+        """Named measures of behaviour, each (games, seats)."""
+
+
+@dataclass(frozen=True)
+class Arena:
+    name: str
+    rules_version: int  # raise it when the same seed would play differently
+    seats: tuple[Role, ...]
+    unit: str
+    ticks: int  # a standard game's length, or its upper bound
+    smallest_gain: float  # the least improvement worth a new version
+    forfeit_loss: float  # worse than any score from real play
+    start: Callable[
+        [Sequence[int], int, Sequence[Board]], Games
+    ]  # (a seed per game, ticks, a board per seat)
+    rules: str = ""  # for the author, unless the arena ships with a template
+    patience: float = 1.0  # a brain that averages more CPU-seconds than this a move forfeits
+    kernels: tuple[str, ...] = ()  # modules that compile when imported, once per install
+    sealed: tuple[str, ...] = ()  # house rivals whose code authors may never read
+    modules: Mapping[Lookahead, tuple[str, ...]] = field(default_factory=dict)  # what brains may import
+
+    @property
+    def roles(self) -> dict[str, Role]:
+        return {role.name: role for role in self.seats}

@@ -1,0 +1,47 @@
+"""Soccer as the harness sees it. Importing this compiles nothing."""
+
+from collections.abc import Sequence
+
+from sim.arena import Arena, Board, Field, Games, Role
+from sim.soccer.rules import MATCH_TICKS, TEAM_SIZE
+
+TEAM = Role(
+    name="team",
+    view=(
+        *(Field(name, (TEAM_SIZE, 2)) for name in ("my_pos", "my_vel", "opp_pos", "opp_vel")),
+        Field("ball_pos", (2,)),
+        Field("ball_vel", (2,)),
+        Field("my_score", whole=True),
+        Field("opp_score", whole=True),
+        Field("time"),
+    ),
+    move_shape=(TEAM_SIZE, 2),
+    starter="chaser",
+    rivals=("chaser", "wall"),
+    yardsticks=("daa",),
+)
+
+
+def start(seeds: Sequence[int], ticks: int, boards: Sequence[Board]) -> Games:
+    from sim.soccer.referee import SoccerGames
+
+    return SoccerGames(seeds, ticks, boards)
+
+
+ARENA = Arena(
+    name="soccer",
+    rules_version=1,
+    seats=(TEAM, TEAM),
+    unit="goals per 9,000 ticks",
+    ticks=MATCH_TICKS,
+    smallest_gain=0.5,
+    forfeit_loss=200.0,  # a goal from every kick-off at the ball's top speed comes to about 150
+    patience=0.005,
+    start=start,
+    kernels=("sim.soccer.referee",),
+    modules={
+        "none": ("sim.soccer.rules",),
+        "step": ("sim.soccer.rules", "sim.soccer.physics"),
+        "full": ("sim.soccer.rules", "sim.soccer.physics"),
+    },
+)

@@ -1,0 +1,137 @@
+"""A batch of soccer games: kick-offs, scores, and each side's mirrored view."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from numba import float64, int64
+
+from sim.arena import Board, Floats, Ints
+from sim.compiled import inlined, kernel, reads, writes
+from sim.soccer import tally as counts
+from sim.soccer.arena import TEAM
+from sim.soccer.physics import advance
+from sim.soccer.rules import (
+    BALL,
+    BODIES,
+    KICK_OFF_DRIFT,
+    KICK_OFF_SPOTS,
+    MATCH_TICKS,
+    PITCH_LENGTH,
+    PITCH_WIDTH,
+    TEAM_SIZE,
+    VX,
+    VY,
+    X,
+    Y,
+)
+
+BLUE, RED = 0, 1
+MY_POS, MY_VEL, OPP_POS, OPP_VEL, BALL_POS, BALL_VEL, MY_SCORE, OPP_SCORE, TIME = (
+    columns.start for columns in TEAM.columns().values()
+)
+
+KICK_OFF = np.zeros((BODIES, 4))
+KICK_OFF[:, :VX] = [
+    *KICK_OFF_SPOTS,
+    *((PITCH_LENGTH - x, y) for x, y in KICK_OFF_SPOTS),
+    (PITCH_LENGTH / 2, PITCH_WIDTH / 2),
+]
+
+
+class SoccerGames:
+    def __init__(self, seeds: Sequence[int], ticks: int, boards: Sequence[Board]) -> None:
+        games = len(seeds)
+        self._generators = [np.random.default_rng(seed) for seed in seeds]
+        self._length, self._tick = ticks, 0
+        self._blue, self._red = boards
+        self._states = np.empty((games, BODIES, 4))
+        self._accelerations = np.empty((games, BALL, 2))
+        self._goal, self._touched = np.zeros(games, np.int64), np.zeros(games, np.int64)
+        self._tally = np.zeros((games, 2, counts.COUNTS))
+        self._blue.acting[:] = self._red.acting[:] = 1
+        self._kick_off(range(games))
+
+    def show(self) -> Sequence[int]:
+        if self._tick == self._length:
+            return ()
+        _write_views(self._states, self._tally, self._tick / self._length, self._blue.views, self._red.views)
+        return BLUE, RED
+
+    def advance(self) -> None:
+        self._tick += 1
+        last = self._tick == self._length
+        blue, red = self._blue.moves, self._red.moves
+        if _play_tick(
+            self._states, blue, red, self._accelerations, self._goal, self._touched, self._tally, last
+        ):
+            self._kick_off(self._goal.nonzero()[0].tolist())
+
+    def _kick_off(self, games: Sequence[int]) -> None:
+        for game in games:
+            self._states[game] = KICK_OFF
+            self._states[game, BALL, VX:] = (self._generators[game].random(2) - 0.5) * KICK_OFF_DRIFT
+
+    def ticks_played(self) -> int:
+        return self._tick * len(self._states)
+
+    def scores(self) -> Floats:
+        goals = self._tally[..., counts.GOALS]
+        return (goals - goals[:, ::-1]) * (MATCH_TICKS / self._length)
+
+    def diagnostics(self) -> Mapping[str, Floats]:
+        return counts.diagnostics(self._tally, self._length)
+
+
+@inlined
+def _show_body(states: Floats, game: int, body: int, side: int, views: Floats, pos: int, vel: int) -> None:
+    x, vx = states[game, body, X], states[game, body, VX]
+    y, vy = states[game, body, Y], states[game, body, VY]
+    views[game, pos], views[game, pos + 1] = (PITCH_LENGTH - x if side == RED else x), y
+    views[game, vel], views[game, vel + 1] = (-vx if side == RED else vx), vy
+
+
+@inlined
+def _write_view(states: Floats, tally: Floats, time: float, game: int, side: int, views: Floats) -> None:
+    mine, theirs = side * TEAM_SIZE, (1 - side) * TEAM_SIZE
+    for player in range(TEAM_SIZE):
+        _show_body(states, game, mine + player, side, views, MY_POS + 2 * player, MY_VEL + 2 * player)
+        _show_body(states, game, theirs + player, side, views, OPP_POS + 2 * player, OPP_VEL + 2 * player)
+    _show_body(states, game, BALL, side, views, BALL_POS, BALL_VEL)
+    views[game, MY_SCORE] = tally[game, side, counts.GOALS]
+    views[game, OPP_SCORE] = tally[game, 1 - side, counts.GOALS]
+    views[game, TIME] = time
+
+
+@kernel(reads(3), reads(3), float64, writes(2), writes(2))
+def _write_views(states: Floats, tally: Floats, time: float, blue: Floats, red: Floats) -> None:
+    for game in range(len(states)):
+        _write_view(states, tally, time, game, BLUE, blue)
+        _write_view(states, tally, time, game, RED, red)
+
+
+@kernel(writes(3), reads(3), reads(3), writes(3), writes(1, int64), writes(1, int64), writes(3), int64)
+def _play_tick(
+    states: Floats,
+    blue: Floats,
+    red: Floats,
+    accelerations: Floats,
+    goal: Ints,
+    touched: Ints,
+    tally: Floats,
+    last: int,
+) -> int:
+    """Returns how many games need a kick-off. A goal in the last tick is not counted."""
+    for game in range(len(states)):
+        for player in range(TEAM_SIZE):
+            accelerations[game, player, X] = blue[game, player, X]
+            accelerations[game, player, Y] = blue[game, player, Y]
+            accelerations[game, TEAM_SIZE + player, X] = -red[game, player, X]
+            accelerations[game, TEAM_SIZE + player, Y] = red[game, player, Y]
+    advance(states, accelerations, 1, goal, touched)
+    goals = 0
+    for game in range(len(states)):
+        counts.count_tick(tally, states, game, touched[game])
+        if goal[game] and not last:
+            counts.count_goal(tally, game, BLUE if goal[game] > 0 else RED)
+            goals += 1
+    return goals

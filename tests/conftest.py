@@ -1,0 +1,22 @@
+import os
+
+import pytest
+from hypothesis import settings
+
+from harness.matches.executor import Executor
+
+settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture(autouse=True)
+def no_ambient_settings(monkeypatch):
+    for name in os.environ.copy():
+        if name.startswith(("ANTHROPIC_", "OPENAI_")) or name in ("HARNESS_MODEL", "HARNESS_WORKSPACE"):
+            monkeypatch.delenv(name)
+
+
+@pytest.fixture(scope="session")
+def executor():
+    with Executor(workers=2) as shared:
+        yield shared
