@@ -51,5 +51,7 @@ def _sections(record: type[BaseModel]) -> dict[str, type[BaseModel]]:
     found: dict[str, type[BaseModel]] = {}
     for name, field in record.model_fields.items():
         kinds: tuple[Any, ...] = (field.annotation, *get_args(field.annotation))
-        found |= {name: kind for kind in kinds if isinstance(kind, type) and issubclass(kind, BaseModel)}
+        for kind in kinds:
+            if isinstance(kind, type) and issubclass(kind, BaseModel):
+                found[name] = kind
     return found

@@ -1,0 +1,28 @@
+"""Which modules a brain imports, and whether it may."""
+
+import ast
+import sys
+from collections.abc import Collection, Iterator
+
+ALWAYS_ALLOWED = frozenset({*sys.stdlib_module_names, "numpy", "numba"})
+
+
+def imported_names(tree: ast.AST) -> Iterator[str]:
+    """Dotted names: `from a import b` gives `a.b`."""
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            yield from (f"{'.' * node.level}{node.module or ''}.{alias.name}" for alias in node.names)
+
+
+def forbidden_imports(tree: ast.AST, allowed: Collection[str]) -> list[str]:
+    """A name is allowed if it lies within an allowed one, or is a package on the way to one."""
+
+    def is_allowed(name: str) -> bool:
+        return any(
+            f"{name}.".startswith(f"{each}.") or each.startswith(f"{name}.")
+            for each in (*ALWAYS_ALLOWED, *allowed)
+        )
+
+    return sorted({name for name in imported_names(tree) if not is_allowed(name)})

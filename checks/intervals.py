@@ -1,0 +1,42 @@
+"""A mean and how far to trust it."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+@dataclass(frozen=True)
+class Estimate:
+    mean: float
+    margin: float | None  # half the interval's width; one sample gives none
+    count: int
+
+    @property
+    def low(self) -> float:
+        return -math.inf if self.margin is None else self.mean - self.margin
+
+    @property
+    def high(self) -> float:
+        return math.inf if self.margin is None else self.mean + self.margin
+
+    @property
+    def interval(self) -> tuple[float, float] | None:
+        return None if self.margin is None else (self.low, self.high)
+
+    def __str__(self) -> str:
+        digits = 1 if self.margin is None or self.margin >= 0.25 else 2
+        return f"{self.mean:+.{digits}f} ± " + ("?" if self.margin is None else f"{self.margin:.{digits}f}")
+
+
+def estimate(samples: Sequence[float] | NDArray[np.float64], tail: float = 0.025) -> Estimate:
+    """Student's t interval, which leaves out `tail` on each side."""
+    from scipy.special import stdtrit  # slow to import, and referees never need it
+
+    values = np.asarray(samples, float)
+    count, mean = len(values), float(values.mean())
+    if count < 2:
+        return Estimate(mean, None, count)
+    return Estimate(mean, float(stdtrit(count - 1, 1 - tail) * values.std(ddof=1) / math.sqrt(count)), count)

@@ -1,0 +1,86 @@
+"""Cuts a match into batches for the workers, and joins their results. The cut never affects a game."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from harness.arenas import load_arena
+from harness.matches.match import Fault, Match, MatchResult, Player
+from sim.arena import Floats
+
+LARGEST_BATCH = 256
+SMALLEST_SHARE = 16  # below this, waking the seats costs more than another core saves
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Games with one seating. It holds all that a worker needs."""
+
+    match: Match
+    seat: int  # the player's
+    games: range
+
+    def seating(self, seats: int) -> list[Player]:
+        return [self.match.player if seat == self.seat else self.match.opponent for seat in range(seats)]
+
+
+@dataclass(frozen=True)
+class BatchResult:
+    ticks: int = 0
+    referee_seconds: float = 0.0
+    seat_seconds: Sequence[float] = ()
+    scores: Floats | None = None  # (games, seats), or None after a fault
+    diagnostics: Mapping[str, Floats] = field(default_factory=dict)
+    faults: Mapping[int, Fault] = field(default_factory=dict)  # by seat
+
+
+def split(match: Match, workers: int) -> list[Batch]:
+    """`workers` is how many this match should keep busy."""
+    arena = load_arena(match.arena)
+    seats = [
+        seat for seat, role in enumerate(arena.seats) if role.name == (match.role or arena.seats[0].name)
+    ]
+    batches = []
+    for turn, seat in enumerate(seats):
+        first = match.first_game + (turn - match.first_game) % len(seats)
+        games = range(first, match.first_game + match.games, len(seats))
+        share = math.ceil(workers / len(seats))
+        parts = max(math.ceil(len(games) / LARGEST_BATCH), min(share, len(games) // SMALLEST_SHARE))
+        batches += [Batch(match, seat, games[part::parts]) for part in range(parts)]
+    return batches
+
+
+def join(match: Match, played: Sequence[tuple[Batch, BatchResult]], own_seconds: float) -> MatchResult:
+    ticks = sum(result.ticks for _, result in played)
+    cpu_seconds = own_seconds + sum(result.referee_seconds + sum(result.seat_seconds) for _, result in played)
+    think_us = 1e6 * sum(result.seat_seconds[batch.seat] for batch, result in played) / max(ticks, 1)
+    fault, opponent_fault = _first_faults(played)
+    scores, opponent_scores = np.empty(match.games), np.empty(match.games)
+    measures: dict[str, Floats] = {}
+    if fault or opponent_fault:
+        loss = load_arena(match.arena).forfeit_loss
+        scores[:], opponent_scores[:] = (-loss if fault else loss), (-loss if opponent_fault else loss)
+    else:
+        for batch, result in played:
+            assert result.scores is not None
+            places = np.array(batch.games) - match.first_game
+            scores[places] = result.scores[:, batch.seat]
+            opponent_scores[places] = np.delete(result.scores, batch.seat, axis=1).mean(axis=1)
+            for name, values in result.diagnostics.items():
+                measures.setdefault(name, np.empty(match.games))[places] = values[:, batch.seat]
+    means = {name: float(values.mean()) for name, values in measures.items()}
+    return MatchResult(
+        match, scores, opponent_scores, means, ticks, cpu_seconds, think_us, fault, opponent_fault
+    )
+
+
+def _first_faults(played: Sequence[tuple[Batch, BatchResult]]) -> tuple[Fault | None, Fault | None]:
+    """Only faults at the earliest tick count: a batch that held every game would have stopped there."""
+    faults = [
+        (seat == batch.seat, fault) for batch, result in played for seat, fault in result.faults.items()
+    ]
+    earliest = min((fault.tick for _, fault in faults), default=0)
+    first = {is_players: fault for is_players, fault in faults if fault.tick == earliest}
+    return first.get(True), first.get(False)

@@ -1,0 +1,51 @@
+"""What a referee and one seat share: a block of memory, and a byte each way per tick."""
+
+import math
+from dataclasses import dataclass
+from mmap import mmap
+from pathlib import Path
+
+import numpy as np
+
+from harness.brain import MOST_TUNABLES
+from harness.matches.batches import LARGEST_BATCH
+from sim.arena import Board, Role
+
+NEW_BATCH, NEXT_TICK = b"B", b"T"
+MOVED, RAISED = b".", b"!"  # the second is followed by a traceback
+LONGEST_REPLY = 4096  # a pipe delivers this much in one piece
+
+
+@dataclass(frozen=True)
+class SeatPlan:
+    """All that a new seat is told."""
+
+    folder: Path
+    role: Role
+    modules: tuple[str, ...]
+    packages: tuple[str, ...]
+    sandbox: bool
+
+
+def shared_layout(role: Role) -> np.dtype[np.void]:
+    return np.dtype(
+        [
+            ("views", np.float64, (LARGEST_BATCH, role.view_size)),
+            ("moves", np.float64, (LARGEST_BATCH, math.prod(role.move_shape))),
+            ("acting", np.int64, (LARGEST_BATCH,)),
+            ("rng_words", np.uint64, (LARGEST_BATCH, 4)),  # a generator's state, which gives no seed away
+            ("params", np.float64, (MOST_TUNABLES,)),
+            ("games", np.int64, (1,)),
+        ]
+    )
+
+
+class Shared:
+    def __init__(self, descriptor: int, role: Role) -> None:
+        layout = shared_layout(role)
+        parts = np.ndarray((), layout, mmap(descriptor, layout.itemsize))
+        self.rng_words, self.params, self.games = parts["rng_words"], parts["params"], parts["games"]
+        self._board = Board(parts["views"], parts["moves"].reshape(-1, *role.move_shape), parts["acting"])
+
+    def board(self, games: int) -> Board:
+        return Board(self._board.views[:games], self._board.moves[:games], self._board.acting[:games])

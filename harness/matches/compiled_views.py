@@ -1,0 +1,69 @@
+"""The parts of a compiled driver. Views carry no reference counts: those cost more than a short brain."""
+
+from typing import Any
+
+import numpy as np
+from numba.core import cgutils, errors, types
+from numba.extending import intrinsic, overload
+
+from sim.compiled import array_at, writes
+
+
+def window(start: int, shape: tuple[int, ...]) -> Any:
+    """A function of (rows, game) that gives part of that game's row as an array."""
+    array_type = writes(len(shape))
+
+    def slice_row(typing_context: Any, rows: Any, game: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            array = context.make_array(rows)(context, builder, arguments[0])
+            first = cgutils.get_item_pointer(
+                context, builder, rows, array, [arguments[1], cgutils.intp_t(start)]
+            )
+            return array_at(context, builder, array_type, first, shape)
+
+        return array_type(rows, game), generate
+
+    return intrinsic(slice_row)
+
+
+@intrinsic
+def generator(typing_context: Any, state: Any, next_uint64: Any, next_uint32: Any, next_double: Any) -> Any:
+    """A NumPy generator from the addresses in its `ctypes` interface. Its owner must keep it alive."""
+    generator_type = types.NumPyRandomGeneratorType("NumPyRandomGeneratorType")
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        whole = cgutils.create_struct_proxy(generator_type)(context, builder)
+        bits = cgutils.create_struct_proxy(types.NumPyRandomBitGeneratorType("bit_generator"))(
+            context, builder
+        )
+        bits.state, bits.fnptr_next_uint64, bits.fnptr_next_uint32, bits.fnptr_next_double = arguments
+        whole.bit_generator = bits._getvalue()
+        return whole._getvalue()
+
+    return generator_type(state, next_uint64, next_uint32, next_double), generate
+
+
+def storer(shape: tuple[int, ...]) -> Any:
+    """A function of (moves, game, answer) that checks the answer's shape and copies it."""
+    complaint = f"move must return numbers of shape {shape}"
+
+    def store(moves: Any, game: int, answer: Any) -> None:
+        raise TypeError("only compiled code calls this")
+
+    def store_number(moves: Any, game: Any, answer: Any) -> None:
+        moves[game] = answer
+
+    def store_array(moves: Any, game: Any, answer: Any) -> None:
+        array = np.asarray(answer)
+        if array.shape != shape:
+            raise ValueError(complaint)
+        for index in np.ndindex(shape):
+            moves[(game, *index)] = array[index]
+
+    @overload(store, jit_options={"forceinline": True})
+    def choose(moves: Any, game: Any, answer: Any) -> Any:
+        if answer == types.none or (isinstance(answer, types.Array) and answer.ndim != len(shape)):
+            raise errors.TypingError(f"{complaint}, not {answer}")
+        return store_array if shape else store_number
+
+    return store

@@ -1,0 +1,85 @@
+"""Calls a brain once for each game of a batch: from a compiled loop if it is compiled, else from Python."""
+
+import ctypes
+import functools
+import itertools
+from collections.abc import Callable
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+from numba.extending import is_jitted
+from numpy.random.bit_generator import ISeedSequence
+
+from harness.matches.channel import Shared
+from sim.arena import Board, Floats, Role
+
+MEMORY_FLOATS = 1000
+
+
+class KnownWords(ISeedSequence):
+    """Starts a generator where the game's own seed sequence would, without holding the seed."""
+
+    def __init__(self, words: Any) -> None:
+        self._words = words.copy()
+
+    def generate_state(self, n_words: int, dtype: Any = np.uint64) -> Any:
+        return self._words
+
+
+def for_batch(driver: ModuleType, role: Role, shared: Shared) -> Callable[[], object]:
+    games = int(shared.games[0])
+    board, memory = shared.board(games), np.zeros((games, MEMORY_FLOATS))
+    sequences: list[Any] = [KnownWords(words) for words in shared.rng_words[:games]]
+    generators = [np.random.Generator(np.random.PCG64(sequence)) for sequence in sequences]
+    if is_jitted(driver.move):
+        return _compiled(driver, board, memory, shared.params, generators)
+    for function in filter(is_jitted, vars(driver.brain).values()):
+        function.enable_caching()
+    params = driver.Params(*shared.params[: len(driver.Params._fields)].tolist())
+    return _plain(driver, role, board, [list(memory), [params] * games, generators])
+
+
+def _compiled(
+    driver: ModuleType, board: Board, memory: Floats, params: Floats, generators: list[np.random.Generator]
+) -> Callable[[], object]:
+    interfaces = [generator.bit_generator.ctypes for generator in generators]
+    functions = ("next_uint64", "next_uint32", "next_double")
+    shared_by_all = [ctypes.cast(getattr(interfaces[0], name), ctypes.c_void_p).value for name in functions]
+    addresses = np.array([[each.state_address, *shared_by_all] for each in interfaces], np.uintp)
+
+    def think(keep_alive: object = generators) -> None:
+        driver.drive(*board, memory, params, addresses)
+
+    return think
+
+
+def _plain(driver: ModuleType, role: Role, board: Board, extras: list[list[Any]]) -> Callable[[], object]:
+    """Array fields are sliced once for the batch. Only the numbers are fetched each tick."""
+    move, new_view = driver.move, functools.partial(tuple.__new__, driver.View)
+    shape, games = role.move_shape, len(board.acting)
+    blocks = [board.views[:, columns] for columns in role.columns().values()]
+    fields = [list(block.reshape(games, *each.shape)) for each, block in zip(role.view, blocks, strict=True)]
+    fields += extras
+    numbers = [
+        (index, blocks[index][:, 0], each.whole) for index, each in enumerate(role.view) if not each.shape
+    ]
+    slots = [board.moves[game, ...] for game in range(games)]
+
+    def think() -> None:
+        for index, column, whole in numbers:
+            fields[index] = (column.astype(int) if whole else column).tolist()
+        views = map(new_view, zip(*fields, strict=False))
+        for slot, view in itertools.compress(zip(slots, views, strict=False), board.acting.tolist()):
+            answer = move(view)
+            is_ready = type(answer) is np.ndarray and answer.shape == shape
+            slot[...] = answer if is_ready else _as_move(answer, shape)
+
+    return think
+
+
+def _as_move(answer: Any, shape: tuple[int, ...]) -> Any:
+    array = np.asarray(answer)
+    if array.dtype.kind not in "biuf" or array.shape != shape:
+        raise ValueError(f"move must return numbers of shape {shape}, not {answer!r:.200}")
+    return array

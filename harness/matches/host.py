@@ -1,0 +1,55 @@
+"""What matches need from the operating system: cores, shared memory and process groups."""
+
+import contextlib
+import fcntl
+import os
+import signal
+import sys
+import tempfile
+from collections.abc import Iterator
+from typing import IO
+
+from sim.cache import cache_root
+
+
+def cores() -> list[int]:
+    return sorted(os.sched_getaffinity(0)) if sys.platform == "linux" else list(range(os.cpu_count() or 1))
+
+
+@contextlib.contextmanager
+def claimed_core(allowed: list[int]) -> Iterator[int]:
+    """A core that no other referee on this machine holds, while there is one."""
+    for core in allowed:
+        with lock_file(f"core-{core}") as lock:
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                continue
+            yield core
+            return
+    yield allowed[os.getpid() % len(allowed)]
+
+
+def lock_file(name: str) -> IO[str]:
+    folder = cache_root() / "locks"
+    folder.mkdir(parents=True, exist_ok=True)
+    return (folder / name).open("w")
+
+
+def pin(pid: int, core: int) -> None:
+    """A referee and its seats take turns, so one core serves them best, with no pre-empting on wake-up."""
+    if sys.platform == "linux":
+        with contextlib.suppress(ProcessLookupError, PermissionError):
+            os.sched_setaffinity(pid, [core])
+            os.sched_setscheduler(pid, os.SCHED_BATCH, os.sched_param(0))
+
+
+def shared_memory(size: int) -> IO[bytes]:
+    file = os.fdopen(os.memfd_create("board"), "r+b") if sys.platform == "linux" else tempfile.TemporaryFile()  # noqa: SIM115
+    file.truncate(size)
+    return file
+
+
+def kill_group(leader: int) -> None:
+    with contextlib.suppress(ProcessLookupError, PermissionError):
+        os.killpg(leader, signal.SIGKILL)

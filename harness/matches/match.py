@@ -1,0 +1,76 @@
+"""What a match is, and how it came out."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+from checks.intervals import Estimate, estimate
+from harness.brain import Brain
+from sim.arena import Floats, Lookahead
+
+MOST_GAMES = 1_000_000
+MOST_TICKS = 10_000_000
+
+
+@dataclass(frozen=True)
+class Grants:
+    """What a brain may import, beyond the standard library, NumPy and numba."""
+
+    lookahead: Lookahead = "full"
+    packages: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Player:
+    name: str
+    brain: Brain
+    grants: Grants = Grants()
+
+
+@dataclass(frozen=True)
+class Match:
+    """`player` takes each seat of its role in turn, game by game, and `opponent` takes all the others."""
+
+    arena: str
+    player: Player
+    opponent: Player
+    games: int
+    seed: int
+    ticks: int | None = None  # the arena's standard length by default
+    role: str | None = None  # the first seat's by default
+    first_game: int = 0  # so that a later match can carry on from an earlier one
+
+    def game_seed(self, game: int) -> int:
+        return self.seed << 32 | game
+
+
+@dataclass(frozen=True)
+class Fault:
+    """Why a brain forfeits. `detail` may come from its sandbox, so it is untrusted text."""
+
+    kind: Literal["raised", "illegal", "exited", "hung", "slow"]
+    detail: str
+    tick: int
+
+
+@dataclass(frozen=True)
+class MatchResult:
+    """From the player's side. A brain that faults in any game forfeits them all."""
+
+    match: Match
+    scores: Floats  # one a game
+    opponent_scores: Floats  # the mean of the other seats
+    diagnostics: Mapping[str, float]  # means over the games
+    ticks: int
+    cpu_seconds: float  # of all processes, less start-up and compiling
+    think_us: float  # the player's CPU time per tick
+    fault: Fault | None = None
+    opponent_fault: Fault | None = None
+
+    @property
+    def score(self) -> Estimate:
+        return estimate(self.scores)
+
+    @property
+    def forfeits(self) -> tuple[int, int]:
+        return (self.match.games if self.fault else 0, self.match.games if self.opponent_fault else 0)

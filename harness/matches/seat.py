@@ -1,0 +1,112 @@
+"""The referee's hold on one seat. Nothing that comes back from it is trusted."""
+
+import contextlib
+import os
+import select
+import signal
+from collections.abc import Iterable, Sequence
+from multiprocessing.connection import Connection
+
+import numpy as np
+import psutil
+
+from harness.matches import host
+from harness.matches.channel import (
+    LONGEST_REPLY,
+    MOVED,
+    NEW_BATCH,
+    NEXT_TICK,
+    RAISED,
+    SeatPlan,
+    Shared,
+    shared_layout,
+)
+from harness.matches.match import Fault
+from harness.matches.nursery import Nursery
+from sim.arena import Board
+
+LOADING_SECONDS = 180  # to import, compile and make the first move
+SILENT_SECONDS = 10  # for any later tick, on top of the arena's patience
+
+
+class Seat:
+    def __init__(self, plan: SeatPlan, nursery: Nursery) -> None:
+        self.plan, self._nursery = plan, nursery
+        their_commands, self._commands = os.pipe()
+        self._replies, their_replies = os.pipe()
+        with host.shared_memory(shared_layout(plan.role).itemsize) as memory:
+            self._shared = Shared(memory.fileno(), plan.role)
+            self._pid = nursery.spawn([their_commands, their_replies, memory.fileno()])
+        os.close(their_commands)
+        os.close(their_replies)
+        with Connection(os.dup(self._commands)) as connection:
+            connection.send(plan)
+        os.set_blocking(self._commands, False)
+        self._process = psutil.Process(self._pid)
+        self._poller = select.poll()
+        self._poller.register(self._replies, select.POLLIN)
+        self._cpu_seconds = self._cpu_before_play = 0.0
+        self._loading, self.alive = True, True
+
+    def begin(
+        self, seeds: Sequence[int], place: int, params: Iterable[float], core: int, patience: float
+    ) -> Board:
+        games, values = len(seeds), list(params)
+        self._shared.games[0], self._shared.params[: len(values)] = games, values
+        for game, seed in enumerate(seeds):
+            sequence = np.random.SeedSequence(seed, spawn_key=(place,))
+            self._shared.rng_words[game] = sequence.generate_state(4, np.uint64)
+        self._command, self._core = NEW_BATCH, core
+        self._silence_ms = 1000 * (SILENT_SECONDS + games * patience)
+        if not self._loading:
+            self._start_clock()
+        return self._shared.board(games)
+
+    def ask(self) -> None:
+        try:  # noqa: SIM105 (`suppress` costs as much as the write)
+            os.write(self._commands, self._command)
+        except OSError:
+            pass  # it has ended or stopped listening, which its reply will show
+        self._command = NEXT_TICK
+
+    def wait(self, tick: int) -> Fault | None:
+        limit_ms = 1000 * LOADING_SECONDS if self._loading else self._silence_ms
+        if not self._poller.poll(limit_ms):
+            return Fault("hung", f"{limit_ms / 1000:.0f} s", tick)
+        reply = os.read(self._replies, LONGEST_REPLY)
+        if reply != MOVED:
+            return self._failure(reply, tick)
+        if self._loading:
+            self._loading = False
+            self._start_clock()
+        return None
+
+    def _failure(self, reply: bytes, tick: int) -> Fault:
+        if reply.startswith(RAISED):
+            return Fault("raised", reply[1:].decode(errors="replace"), tick)
+        code = self.stop()
+        return Fault("exited", f"exit code {code}" if code >= 0 else signal.strsignal(-code) or "", tick)
+
+    def _start_clock(self) -> None:
+        # Pinned only now, so that the seats of one match can compile side by side.
+        host.pin(self._pid, self._core)
+        self._cpu_before_play = self.cpu_seconds()
+
+    def cpu_seconds(self) -> float:
+        if self.alive:
+            with contextlib.suppress(psutil.Error):
+                times = self._process.cpu_times()
+                self._cpu_seconds = times.user + times.system
+        return self._cpu_seconds
+
+    def playing_seconds(self) -> float:
+        """CPU time in this batch, less loading and compiling."""
+        return 0.0 if self._loading else self.cpu_seconds() - self._cpu_before_play
+
+    def stop(self) -> int:
+        if self.alive:
+            self.alive = False
+            self._exit_code, self._cpu_seconds = self._nursery.reap(self._pid)
+            os.close(self._commands)
+            os.close(self._replies)
+        return self._exit_code

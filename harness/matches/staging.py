@@ -1,0 +1,92 @@
+"""Lays out the private folder that a brain's sandbox reads, and in which its compiled code is kept."""
+
+import ast
+import functools
+from pathlib import Path
+
+from checks.imports import imported_names
+from harness.files import write_atomically
+from harness.matches import compiled_views
+from harness.matches.channel import SeatPlan
+from harness.matches.drivers import MEMORY_FLOATS
+from harness.matches.match import Player
+from sim.arena import Arena, Role
+from sim.cache import cache_folder, digest_of
+
+# numba caches a loop only if it names `move` as a global of a module on disk.
+DRIVER = """\
+from collections import namedtuple
+
+from numba import njit
+from numba.extending import is_jitted
+
+from harness.matches.compiled_views import generator, storer, window
+
+View = namedtuple("View", {fields!r})
+Params = namedtuple("Params", {params!r})
+store = storer({move_shape!r})
+memory_of = window(0, ({memory},))
+{windows}
+
+import brain
+
+move = brain.move
+if is_jitted(move):
+    move.targetoptions["forceinline"] = True
+
+
+@njit(cache=True)
+def drive(views, moves, acting, memory, values, rngs):
+    params = Params({values})
+    for game in range(len(acting)):
+        if acting[game]:
+            rng = generator(rngs[game, 0], rngs[game, 1], rngs[game, 2], rngs[game, 3])
+            view = View({parts}, memory_of(memory, game), params, rng)
+            store(moves, game, move(view))
+"""
+
+
+@functools.lru_cache(maxsize=64)
+def _driver(role: Role, params: tuple[str, ...]) -> str:
+    starts = {name: columns.start for name, columns in role.columns().items()}
+    arrays = [each for each in role.view if each.shape]
+    parts = (
+        f"view_{each.name}(views, game)"
+        if each.shape
+        else f"{'int' * each.whole}(views[game, {starts[each.name]}])"
+        for each in role.view
+    )
+    return DRIVER.format(
+        fields=[*starts, "memory", "params", "rng"],
+        params=params,
+        move_shape=role.move_shape,
+        memory=MEMORY_FLOATS,
+        windows="\n".join(f"view_{each.name} = window({starts[each.name]}, {each.shape})" for each in arrays),
+        values=", ".join(f"values[{index}]" for index in range(len(params))),
+        parts=", ".join(parts),
+    )
+
+
+def stage(player: Player, arena: Arena, role: Role, sandbox: bool) -> SeatPlan:
+    """Players that differ only in tunable values get the same plan."""
+    program = player.brain.program
+    driver = _driver(role, tuple(program.params))
+    modules = arena.modules.get(player.grants.lookahead, ())
+    support = Path(compiled_views.__file__).read_bytes()
+    # Compiled code is a pickle, so what a sandbox wrote must never be loaded outside one.
+    permissions = repr((modules, player.grants.packages, sandbox))
+    folder = (
+        cache_folder() / "brains" / digest_of(program.code, player.brain.arrays, driver, support, permissions)
+    )
+    if not (folder / "driver.py").exists():
+        (folder / "compiled").mkdir(parents=True, exist_ok=True)
+        if player.brain.arrays:
+            write_atomically(folder / "brain.npz", player.brain.arrays)
+        write_atomically(folder / "brain.py", program.code)
+        write_atomically(folder / "driver.py", driver)
+    needed = modules if _imports_sim(player.brain.tree) else ()
+    return SeatPlan(folder, role, needed, player.grants.packages, sandbox)
+
+
+def _imports_sim(tree: ast.Module) -> bool:
+    return any(name.partition(".")[0] == "sim" for name in imported_names(tree))

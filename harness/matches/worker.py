@@ -1,0 +1,71 @@
+"""A referee process: `python -m harness.matches.worker DESCRIPTOR SANDBOX`, started by the executor."""
+
+import fcntl
+import gc
+import importlib
+import sys
+from multiprocessing.connection import Connection
+from typing import Any
+
+from numba.core.registry import cpu_target
+
+from harness.arenas import load_arena
+from harness.errors import HarnessError
+from harness.files import write_atomically
+from harness.matches import host, sandbox
+from harness.matches.batches import Batch
+from harness.matches.executor import Report
+from harness.matches.nursery import Nursery
+from harness.matches.referee import Referee
+from sim.arena import Arena
+from sim.cache import cache_folder
+
+
+class Service:
+    def __init__(self, connection: Connection, nursery: Nursery, sandboxed: bool) -> None:
+        self._connection = connection
+        self._referee = Referee(nursery, sandboxed, lambda games: self._send(games=games))
+        self._reported_seconds = 0.0
+
+    def serve(self) -> None:
+        while True:
+            batch: Batch = self._connection.recv()
+            self._compile_once(load_arena(batch.match.arena))
+            self._send(result=self._referee.play(batch))
+
+    def _compile_once(self, arena: Arena) -> None:
+        done = cache_folder() / f"{arena.name}.compiled"
+        if arena.kernels and not done.exists():
+            self._send(notice="Compiling the simulator, once per install")
+            with host.lock_file("simulator") as lock:
+                fcntl.flock(lock, fcntl.LOCK_EX)
+                for module in (*arena.kernels, *arena.modules.get("full", ())):
+                    importlib.import_module(module)
+            write_atomically(done, "")
+        for module in arena.kernels:
+            importlib.import_module(module)
+
+    def _send(self, **news: Any) -> None:
+        before, self._reported_seconds = self._reported_seconds, self._referee.cpu_seconds()
+        self._connection.send(Report(self._reported_seconds - before, **news))
+
+
+def main(connection: Connection, sandboxed: bool) -> None:
+    try:
+        if sandboxed:
+            sandbox.require_support()
+    except HarnessError as error:
+        connection.recv()
+        connection.send(Report(0.0, error=error))
+        return
+    # Loaded once here, the compiler is inherited by every seat.
+    cpu_target.target_context.refresh()
+    gc.freeze()
+    Service(connection, Nursery(), sandboxed).serve()
+
+
+if __name__ == "__main__":
+    try:
+        main(Connection(int(sys.argv[1])), bool(int(sys.argv[2])))
+    except (EOFError, BrokenPipeError):
+        sys.exit()

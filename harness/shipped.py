@@ -1,0 +1,9 @@
+"""Files that come with the product. They lie beside this package in a checkout and in a wheel alike."""
+
+from pathlib import Path
+
+ROOT = Path(__file__).parents[1]
+BRAINS = ROOT / "brains"
+BRIEFS = ROOT / "briefs"
+PROMPTS = ROOT / "prompts"
+RECORDINGS = ROOT / "recordings"
