@@ -1,0 +1,127 @@
+"""`anthropic:ID`, through the Messages API."""
+
+from collections.abc import Iterator
+from typing import Any, ClassVar
+
+import anthropic
+
+from harness.models.api import ApiModel, StreamEndedEarly, billed, given
+from harness.models.conversation import Conversation, Message, ToolCall, Turn
+from harness.models.history import CallReader, Json, in_order, own_items, well_formed
+from harness.models.model import Reply
+from harness.models.reported import anthropic_service, anthropic_usage
+
+ENDINGS: dict[str, Any] = {
+    "end_turn": "complete",
+    "tool_use": "complete",
+    "stop_sequence": "complete",
+    "refusal": "refused",
+}
+GROWING_FIELDS = ("text", "thinking", "signature", "partial_json")
+LEAST_THINKING = 1024
+
+
+class AnthropicMessages(ApiModel):
+    sdk = anthropic.Anthropic
+    sdk_error = anthropic.APIError
+    options: ClassVar = {"thinking", "cache_lifetime"}
+    cache_lifetimes = ("5m", "1h")
+
+    def _send(self, conversation: Conversation, max_output_tokens: int) -> Any:
+        marker = {"cache_control": {"type": "ephemeral", "ttl": self.limits.cache_lifetime}}
+        messages = [message for message in map(self._message, in_order(conversation)) if message["content"]]
+        # The newest marker writes the cache, and the one before finds the last write after a long turn.
+        for message in [message for message in messages if message["role"] == "user"][-2:]:
+            message["content"][-1] |= marker
+        return self._client.messages.create(
+            model=self._id,
+            max_tokens=max_output_tokens,
+            messages=messages,
+            stream=True,
+            **given(
+                system=[block | marker for block in _text_blocks(conversation.system)],
+                tools=[
+                    {"name": tool.name, "description": tool.description, "input_schema": tool.parameters}
+                    for tool in conversation.tools
+                ],
+                thinking=_thinking(self._settings.thinking, max_output_tokens),
+                output_config=given(effort=self._settings.effort),
+            ),
+        )
+
+    def _message(self, part: Message | Turn) -> Json:
+        if isinstance(part, Turn):
+            rebuilt = [*_text_blocks(part.text), *map(_tool_use, part.calls)]
+            return {"role": "assistant", "content": own_items(part, self.name) or rebuilt}
+        results = [
+            {"type": "tool_result", "tool_use_id": result.call_id}
+            | (given(content=result.text, is_error=result.failed) if result.text.strip() else {})
+            for result in part.results
+        ]
+        return {"role": "user", "content": [*results, *_text_blocks(part.text)]}
+
+    def _read(self, events: Iterator[Json], conversation: Conversation) -> Reply:
+        blocks, stop_reason, raw = _assembled(events)
+        reader = CallReader(conversation)
+        items = [item for block in blocks for item in _sendable(block, reader)]
+        while items and items[-1]["type"] in ("thinking", "redacted_thinking"):
+            items.pop()  # the API rejects a turn that ends in thought
+        native: Json = {"model": self.name, "items": items}
+        text = "\n".join(item["text"] for item in items if item["type"] == "text")
+        turn = Turn(
+            text=text, calls=tuple(reader.calls), ending=ENDINGS.get(stop_reason, "cut"), native=native
+        )
+        usage = anthropic_usage(raw, self.limits.cache_lifetime)
+        return billed(conversation, turn, usage, raw, anthropic_service(raw))
+
+
+def _assembled(events: Iterator[Json]) -> tuple[list[Json], str, Json]:
+    """The blocks, stop reason and usage. The SDK's own assembly guesses at broken tool JSON."""
+    blocks: dict[int, Json] = {}
+    usage: Json = {}
+    stop_reason = ""
+    for event in events:
+        # Counts are running totals: each replaces the one before.
+        counts = event.get("message", event).get("usage") or {}
+        usage |= {name: count for name, count in counts.items() if count is not None}
+        match event["type"]:
+            case "content_block_start":
+                blocks[event["index"]] = event["content_block"]
+            case "content_block_delta":
+                block, delta = blocks[event["index"]], event["delta"]
+                block |= {
+                    name: (block.get(name) or "") + delta[name] for name in GROWING_FIELDS if name in delta
+                }
+            case "message_delta":
+                stop_reason = event["delta"].get("stop_reason") or stop_reason
+            case "message_stop":
+                return [*blocks.values()], stop_reason, usage
+    raise StreamEndedEarly
+
+
+def _sendable(block: Json, reader: CallReader) -> list[Json]:
+    match block["type"]:
+        case "text":
+            return _text_blocks(well_formed(block.get("text") or ""))
+        case "tool_use":
+            arguments = block.get("partial_json") or block.get("input") or ""
+            return [_tool_use(reader.read(block.get("id"), block.get("name"), arguments))]
+        case "thinking" if not block.get("signature"):
+            return []  # cut off before it was signed
+    return [block]
+
+
+def _text_blocks(text: str) -> list[Json]:
+    return [{"type": "text", "text": text}] if text.strip() else []
+
+
+def _tool_use(call: ToolCall) -> Json:
+    return {"type": "tool_use", "id": call.id, "name": call.name, "input": call.arguments or {}}
+
+
+def _thinking(setting: str | int | None, max_output_tokens: int) -> Json:
+    if not isinstance(setting, int):
+        return given(type=setting)
+    # Thinking comes out of the output limit, which shrinks near the end of a budget.
+    tokens = min(setting, max_output_tokens - LEAST_THINKING)
+    return {"type": "enabled", "budget_tokens": tokens} if tokens >= LEAST_THINKING else {}

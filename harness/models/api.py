@@ -1,0 +1,133 @@
+"""What the three streaming APIs have in common."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any, ClassVar
+
+import httpx2
+
+from harness.errors import BadInput
+from harness.models.conversation import Conversation, Turn
+from harness.models.endpoint import Endpoint, ambient_settings_hidden
+from harness.models.estimate import estimated_reply
+from harness.models.faults import IN_STREAM, Fault, explained
+from harness.models.history import Json, require_one_result_per_call
+from harness.models.model import Limits, ModelError, Reply, Unavailable, Unreachable
+from harness.settings import SETTINGS_FILE, ModelSettings
+from ledger.price_list import context_window
+from ledger.prices import Prices
+from ledger.usage import Service, Usage
+
+CONNECT_SECONDS = 10
+NEVER_SENT = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.PoolTimeout)
+MALFORMED = (AttributeError, LookupError, TypeError, ValueError)  # from reading JSON of the wrong shape
+BEFORE_GENERATION = {
+    "response.queued",
+    "response.created",
+    "response.in_progress",
+    "response.failed",
+    "error",
+}
+API_SPECIFIC_OPTIONS = {"thinking", "cache_lifetime", "service_tier", "output_limit_parameter"}
+
+
+class StreamEndedEarly(Exception):
+    """The SDKs raise nothing when a stream closes cleanly before its last event."""
+
+
+class ApiModel(ABC):
+    sdk: ClassVar[Any]  # the client class
+    sdk_error: ClassVar[type[Exception]]
+    options: ClassVar[set[str]]  # those of API_SPECIFIC_OPTIONS that it takes
+    cache_lifetimes: ClassVar[tuple[str, ...]]  # the default first
+
+    def __init__(
+        self, settings: ModelSettings, prices: Prices, endpoint: Endpoint, http_client: httpx2.Client | None
+    ) -> None:
+        self.name, self.prices = settings.model, prices
+        self._id, self._settings, self._endpoint = self.name.partition(":")[2], settings, endpoint
+        self._refuse_foreign_options()
+        self.limits = Limits(
+            max_output_tokens=settings.max_output_tokens or Limits.max_output_tokens,
+            context_tokens=settings.context_tokens or context_window(self.name),
+            cache_lifetime=settings.cache_lifetime or self.cache_lifetimes[0],
+            # An account can make US-only inference its default, unseen from here.
+            dearest_service=Service(settings.service_tier or Service.tier, us_only=True),
+        )
+        with ambient_settings_hidden():
+            self._client = self.sdk(
+                api_key=endpoint.key,
+                base_url=endpoint.url,
+                http_client=http_client,
+                timeout=httpx2.Timeout(settings.timeout_seconds, connect=CONNECT_SECONDS),
+                max_retries=0,  # the SDK's own retries would not be on the ledger
+            )
+
+    @abstractmethod
+    def _send(self, conversation: Conversation, max_output_tokens: int) -> Any:
+        """Returns the SDK's stream."""
+
+    @abstractmethod
+    def _read(self, events: Iterator[Json], conversation: Conversation) -> Reply: ...
+
+    def answer(self, conversation: Conversation, max_output_tokens: int) -> Reply:
+        require_one_result_per_call(conversation)
+        seen: set[str] = set()
+        # Nothing is chained to these errors: the SDK's can quote the key.
+        try:
+            with self._send(conversation, max_output_tokens) as stream:
+                return self._read_or_give_up(_events(stream, seen), conversation)
+        except (self.sdk_error, Fault) as error:
+            raise self._explained(error, generating=bool(seen - BEFORE_GENERATION)) from None
+
+    def _read_or_give_up(self, events: Iterator[Json], conversation: Conversation) -> Reply:
+        try:
+            return self._read(events, conversation)
+        except StreamEndedEarly:
+            raise Unavailable(f"{self.name}'s stream ended early.", maybe_billed=True) from None
+        except MALFORMED as error:
+            message = f"{self.name}'s stream was not in the API's format ({type(error).__name__})."
+            raise Unavailable(message, maybe_billed=True) from None
+
+    def _explained(self, error: Any, generating: bool) -> ModelError:
+        cause, url = error.__cause__, self._endpoint.url
+        if isinstance(cause, NEVER_SENT):
+            return Unreachable(f"Could not connect to {url} for {self.name} ({cause}).")
+        if isinstance(cause, httpx2.RequestError):
+            what = "timed out" if isinstance(cause, httpx2.TimeoutException) else "broke"
+            return Unavailable(f"The connection to {url} for {self.name} {what}.", maybe_billed=True)
+        if not isinstance(error, Fault):
+            response = getattr(error, "response", None) or httpx2.Response(IN_STREAM)
+            error = Fault(
+                error.body or error.message, response.status_code, response.headers.get("retry-after", "")
+            )
+        return explained(error, self.name, self._endpoint, generating)
+
+    def _refuse_foreign_options(self) -> None:
+        if foreign := sorted(self._settings.model_fields_set & API_SPECIFIC_OPTIONS - self.options):
+            raise BadInput(f"{SETTINGS_FILE}: `{self.name}` does not take `{foreign[0]}`. Remove it.")
+        if self._settings.cache_lifetime not in (None, *self.cache_lifetimes):
+            choices = " or ".join(self.cache_lifetimes)
+            raise BadInput(f"{SETTINGS_FILE}: `cache_lifetime` for `{self.name}` should be {choices}.")
+
+
+def billed(conversation: Conversation, turn: Turn, usage: Usage, raw_usage: Json, service: Service) -> Reply:
+    """Missing usage is unknown, not zero: it is estimated, with no discount for a cache."""
+    if usage.prompt:
+        return Reply(turn, usage, raw_usage, service=service)
+    reply = estimated_reply(conversation, turn)
+    guess = Usage(input=reply.usage.prompt, output=usage.output or reply.usage.output)
+    return replace(reply, usage=guess, raw_usage=raw_usage, service=service)
+
+
+def given(**parameters: object) -> Json:
+    """Those that are set. Servers reject nulls and empty lists that they would not miss."""
+    return {name: value for name, value in parameters.items() if value}
+
+
+def _events(stream: Any, seen: set[str]) -> Iterator[Json]:
+    for typed in stream:
+        event = typed.to_dict(warnings=False)  # unlike model_dump, this adds nothing to what was sent
+        seen.add(event.get("type", "chunk"))
+        yield event

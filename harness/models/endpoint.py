@@ -1,0 +1,92 @@
+"""Where a model's requests go, and which key may go with them."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from urllib.parse import urlsplit
+
+from harness.errors import BadInput
+from harness.settings import SETTINGS_FILE, ModelSettings
+
+OFFICIAL_URLS = {"anthropic": "https://api.anthropic.com", "openai": "https://api.openai.com/v1"}
+NO_KEY = "no-key"  # the SDKs insist on sending something
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    url: str
+    key_variable: str | None
+    key: str = field(repr=False)
+
+    def redacted(self, text: str) -> str:
+        return text.replace(self.key, "[key]") if self.key_variable else text
+
+
+def find_endpoint(api: str, settings: ModelSettings, base_url: str | None) -> Endpoint:
+    """A provider's usual key goes to that provider alone, and a named key to the server it was named with."""
+    official = OFFICIAL_URLS.get(api)
+    home = _checked(api, settings.base_url) if settings.base_url is not None else official
+    url = _checked(api, base_url) if base_url is not None else home
+    if url is None:
+        raise BadInput(f"`{settings.model}` needs a server. Add, say, --base-url http://127.0.0.1:8080/v1.")
+    if base_url is None and settings.base_url is None:
+        _refuse_ambient_url(api, url)
+    if settings.key_variable and home not in (None, url):
+        raise BadInput(
+            f"${settings.key_variable} was named for {home}, so it is not sent to {url}. "
+            f"Drop --base-url, or change `base_url` in {SETTINGS_FILE}."
+        )
+    variable = settings.key_variable or (f"{api.upper()}_API_KEY" if url == official else None)
+    return Endpoint(url, variable, _key(variable, settings.model) if variable else NO_KEY)
+
+
+@contextmanager
+def ambient_settings_hidden() -> Iterator[None]:
+    """A new SDK client takes headers, organisations and second keys from the environment, for any server."""
+    names = [name for name in os.environ if name.startswith(("ANTHROPIC_", "OPENAI_"))]
+    hidden = {name: os.environ.pop(name) for name in names}
+    try:
+        yield
+    finally:
+        os.environ.update(hidden)
+
+
+def _checked(api: str, url: str) -> str:
+    try:
+        parts = urlsplit(url)
+        usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
+        usable = False
+    if not usable or not url.isprintable() or set(url) & set("@?# "):
+        # The URL is not quoted, since it may hold a password.
+        raise BadInput(
+            "The base URL should look like http://127.0.0.1:8080/v1, with no password or query. "
+            f"Name a key with `key_variable` in {SETTINGS_FILE}."
+        )
+    return _normalised(api, url)
+
+
+def _normalised(api: str, url: str) -> str:
+    """Anthropic's SDK adds the /v1 itself, and OpenAI's does not."""
+    return url.rstrip("/").removesuffix("/v1" if api == "anthropic" else "")
+
+
+def _refuse_ambient_url(api: str, official: str) -> None:
+    """The key beside such a variable may be a gateway's or the provider's, and a wrong guess leaks it."""
+    variable = f"{api.upper()}_BASE_URL"
+    if _normalised(api, os.environ.get(variable) or official) != official:
+        raise BadInput(
+            f"${variable} is set, and the harness does not guess where a key should go. "
+            f"For the provider itself, add --base-url {official}. For another server, give --base-url, "
+            f"or name its `base_url` and `key_variable` in {SETTINGS_FILE}."
+        )
+
+
+def _key(variable: str, model: str) -> str:
+    key = os.environ.get(variable, "").strip()
+    if not key:
+        raise BadInput(f"`{model}` needs a key. Set ${variable}, or use --model relay, which needs none.")
+    if not (key.isascii() and key.isprintable()):
+        raise BadInput(f"${variable} holds characters that no key has. Set it again.")
+    return key

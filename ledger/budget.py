@@ -1,0 +1,45 @@
+"""Fits the worst case of a call into what a budget has left."""
+
+from bisect import bisect_right
+from dataclasses import dataclass, replace
+from decimal import Decimal
+
+from ledger.prices import Rates
+from ledger.usage import Usage
+
+
+class BudgetSpent(Exception):
+    """What is left would not pay for a useful call."""
+
+    def __init__(self, left_usd: Decimal, needed_usd: Decimal) -> None:
+        super().__init__(left_usd, needed_usd)
+        self.left_usd, self.needed_usd = left_usd, needed_usd
+
+    def __str__(self) -> str:
+        return (
+            f"The budget has ${max(self.left_usd, Decimal(0)):.4f} left for the author, "
+            f"and even a short call could cost ${self.needed_usd:.4f}."
+        )
+
+
+@dataclass(frozen=True)
+class WorstCase:
+    """The dearest that a call can be, for each output limit that is worth sending."""
+
+    rates: Rates
+    prompt: Usage
+    least_output: int
+    most_output: int
+
+    def usage(self, output: int) -> Usage:
+        return replace(self.prompt, output=output)
+
+    def cost(self, output: int) -> Decimal:
+        return self.rates.cost(self.usage(output))
+
+    def output_within(self, left_usd: Decimal) -> int:
+        limits = range(self.least_output, self.most_output + 1)
+        affordable = bisect_right(limits, left_usd, key=self.cost)
+        if not affordable:
+            raise BudgetSpent(left_usd, self.cost(self.least_output))
+        return limits[affordable - 1]

@@ -1,0 +1,60 @@
+"""The records that the book takes and gives."""
+
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Literal
+
+from ledger.prices import Rates
+from ledger.usage import STANDARD, Service, Usage
+
+# A reservation is on the bill until a call or a refusal settles it.
+Kind = Literal["cpu", "reservation", "call", "refusal"]
+
+
+@dataclass(frozen=True)
+class Charge:
+    """What a cost is for. Overhead is the league's and the yardsticks' account."""
+
+    line: str
+    version: int
+    stage: str
+    purpose: str
+    overhead: bool = False
+
+
+@dataclass(frozen=True)
+class Call:
+    """A request for one turn of a version's conversation. Each attempt at it has its own reservation."""
+
+    charge: Charge
+    model: str
+    turn: int
+
+
+@dataclass(frozen=True)
+class Reservation:
+    id: int
+    call: Call
+    output_tokens: int  # the limit that the request must carry
+
+
+@dataclass(frozen=True)
+class Receipt:
+    """What an answered call used, and at which rates."""
+
+    usage: Usage
+    rates: Rates
+    raw_usage: object = None  # as the provider sent it
+    service: Service = STANDARD
+    estimated: bool = False
+
+
+@dataclass(frozen=True)
+class Answer:
+    """A call that has been paid for."""
+
+    model: str
+    response: str
+    usage: Usage
+    usd: Decimal
+    estimated: bool

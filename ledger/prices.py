@@ -1,0 +1,69 @@
+"""What tokens cost."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from decimal import Decimal
+
+from ledger.money import to_picos, to_usd
+from ledger.usage import STANDARD, Service, Usage
+
+MILLION = 1_000_000
+# What Anthropic and OpenAI both charge for a cache write, as multiples of the input rate.
+SHORT_WRITE, LONG_WRITE = Decimal("1.25"), Decimal(2)
+
+
+@dataclass(frozen=True)
+class Rates:
+    """Dollars per million tokens in each bucket."""
+
+    input: Decimal
+    cache_read: Decimal
+    cache_write_5m: Decimal
+    cache_write_30m: Decimal
+    cache_write_1h: Decimal
+    cache_write_12h: Decimal
+    output: Decimal
+
+    @classmethod
+    def of(
+        cls,
+        input: Decimal,
+        output: Decimal,
+        read: Decimal | None = None,
+        write: Decimal | None = None,
+        long_write: Decimal | None = None,
+    ) -> "Rates":
+        """A cache rate that is not given is taken at its dearest usual value."""
+        write = input * SHORT_WRITE if write is None else write
+        long_write = max(write, input * LONG_WRITE) if long_write is None else long_write
+        return cls(input, input if read is None else read, write, write, long_write, long_write, output)
+
+    def cost(self, usage: Usage) -> Decimal:
+        millionths = sum((rate * getattr(usage, bucket) for bucket, rate in vars(self).items()), Decimal(0))
+        return to_usd(to_picos(millionths / MILLION))
+
+    def times(self, factor: Decimal) -> "Rates":
+        return Rates(*(rate * factor for rate in vars(self).values()))
+
+
+@dataclass(frozen=True)
+class Prices:
+    """One model's rates: by service tier, then by the prompt length above which they reprice a whole call."""
+
+    tiers: Mapping[str, Mapping[int, Rates]]
+    us_only_factor: Decimal = Decimal(1)
+
+    @classmethod
+    def flat(cls, rates: Rates) -> "Prices":
+        return cls({STANDARD.tier: {0: rates}})
+
+    def rates(self, prompt_tokens: int = 0, service: Service = STANDARD) -> Rates:
+        by_length = self.tiers.get(service.tier, self.tiers[STANDARD.tier])
+        rates = by_length[max((start for start in by_length if prompt_tokens > start), default=0)]
+        return rates.times(self.us_only_factor) if service.us_only else rates
+
+    def cost(self, usage: Usage, service: Service = STANDARD) -> Decimal:
+        return self.rates(usage.prompt, service).cost(usage)
+
+
+FREE = Prices.flat(Rates.of(Decimal(0), Decimal(0)))
