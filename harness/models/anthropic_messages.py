@@ -94,7 +94,7 @@ def _assembled(events: Iterator[Json]) -> tuple[list[Json], str, Json]:
                 }
             case "message_delta":
                 stop_reason = event["delta"].get("stop_reason") or stop_reason
-            case "message_stop":
+            case "message_stop" if stop_reason:  # without one, the final usage is missing too
                 return [*blocks.values()], stop_reason, usage
     raise StreamEndedEarly
 

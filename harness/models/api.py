@@ -77,9 +77,13 @@ class ApiModel(ABC):
         # Nothing is chained to these errors: the SDK's can quote the key.
         try:
             with self._send(conversation, max_output_tokens) as stream:
-                return self._read_or_give_up(_events(stream, seen), conversation)
+                reply = self._read_or_give_up(_events(stream, seen), conversation)
         except (self.sdk_error, Fault) as error:
             raise self._explained(error, generating=bool(seen - BEFORE_GENERATION)) from None
+        if reply.usage.output == max_output_tokens and reply.turn.ending == "complete":
+            # llama.cpp's Responses API reports an answer that hit the limit as completed.
+            return replace(reply, turn=reply.turn.model_copy(update={"ending": "cut"}))
+        return reply
 
     def _read_or_give_up(self, events: Iterator[Json], conversation: Conversation) -> Reply:
         try:

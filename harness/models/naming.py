@@ -47,12 +47,17 @@ def model_prices(name: str, settings: Settings, price: str | None = None) -> Pri
     if chosen.price is not None:
         return _prices(chosen.price, f"{SETTINGS_FILE}: `models.{name}.price`")
     try:
-        return find_prices(chosen.model)
+        listed = find_prices(chosen.model)
     except UnknownPrice as error:
         raise BadInput(
             f"No price is known for `{chosen.model}`, so no budget could be kept. Check the name, or add "
             "--price INPUT,OUTPUT in dollars per million tokens (--price 0 for a local server)."
         ) from error
+    if chosen.service_tier not in (None, "default", *listed.tiers):
+        raise BadInput(
+            f"No price is known for `{chosen.model}` on the {chosen.service_tier} tier. Add --price."
+        )
+    return listed
 
 
 def relay_prices(settings: Settings, price: str | None = None) -> Prices:

@@ -5,7 +5,7 @@ from contextlib import suppress
 from decimal import Decimal
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from ledger.book import GROUPS, SCHEMA, Book
@@ -68,7 +68,6 @@ def test_totals_are_filtered_by_line_version_and_account():
     assert json.loads(json.dumps(book.totals().as_json()))["total_usd"] == 0.1111
 
 
-@settings(max_examples=40, derandomize=True, deadline=None, database=None)
 @given(st.lists(st.tuples(st.sampled_from("ab"), st.integers(0, 10**6), st.floats(0, 1e5)), max_size=12))
 def test_every_grouping_adds_up_to_the_exact_total(spending):
     book = Book(created())

@@ -2,19 +2,17 @@ from decimal import Decimal
 
 import genai_prices
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from ledger.budget import BudgetSpent, WorstCase
 from ledger.price_list import UnknownPrice, find_prices
 from ledger.usage import Service, Usage
 
-QUICK = settings(max_examples=100, derandomize=True, deadline=None, database=None)
 MODELS = ["anthropic:claude-opus-5-6", "anthropic:claude-haiku-5-5", "openai:gpt-6.2-sol", "openai:gpt-5"]
 tokens = st.integers(0, 200_000)
 
 
-@QUICK
 @given(st.sampled_from(MODELS), tokens, tokens, tokens, tokens)
 def test_costs_agree_with_genai_prices(name, plain, read, written, output):
     provider, model = name.split(":")
@@ -57,7 +55,6 @@ def test_an_unknown_price_is_never_taken_as_zero(text):
         find_prices(text)
 
 
-@QUICK
 @given(st.sampled_from(MODELS), tokens, st.decimals("-0.1", "0.8", places=7))
 def test_the_output_limit_is_the_longest_that_can_be_paid_for(name, prompt, left):
     worst = WorstCase(find_prices(name).rates(prompt), Usage(input=prompt), 1000, 32_000)

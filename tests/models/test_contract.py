@@ -7,7 +7,7 @@ import pytest
 
 from harness.models.conversation import Message
 from harness.models.model import ContextFull, ModelError
-from tests.models.talk import Talk, model_for
+from tests.models.talk import OPENING, Talk, model_for
 from tests.models.wire import SERVERS, Fail, Say, Use
 
 WRITING = Say(
@@ -72,6 +72,11 @@ def test_an_unfinished_turn_is_marked_and_billed(serve, ending):
     talk = Talk(model_for(server))
     turn = talk.step()
     assert (turn.text, turn.ending, talk.book.totals().tokens_usd) == ("No.", ending, server.bill_usd)
+
+
+def test_a_turn_that_used_its_whole_limit_is_cut_whatever_the_server_says(serve):
+    model = model_for(serve([Say("On and on", output_tokens=100)] * 2))
+    assert [model.answer(OPENING, limit).turn.ending for limit in (100, 101)] == ["cut", "complete"]
 
 
 def test_missing_usage_is_estimated_and_marked(serve):

@@ -83,7 +83,7 @@ def test_a_call_that_is_interrupted_stays_on_the_bill_and_is_sent_again():
     assert talk.book.totals().uncertain_usd > 0
 
 
-@settings(max_examples=25, derandomize=True, deadline=None, database=None)
+@settings(max_examples=25)
 @given(
     st.sampled_from(["anthropic:claude-haiku-5-5", "anthropic:claude-opus-5-6", "3,15"]),
     st.decimals("0", "0.6", places=4),

@@ -91,6 +91,12 @@ def test_a_model_that_cannot_be_used_is_refused_with_the_fix(name, url, price, f
         open_model(name, Settings(), url, price)
 
 
+def test_a_service_tier_with_no_listed_price_is_refused():
+    settings = Settings(models={"quick": ModelSettings(model="openai:gpt-5", service_tier="ultrafast")})
+    with pytest.raises(BadInput, match="ultrafast tier"):
+        model_prices("quick", settings)
+
+
 def test_the_template_changes_nothing_until_its_examples_are_used(tmp_path):
     assert load_settings(tmp_path) == loaded(tmp_path, SETTINGS_TEMPLATE) == Settings()
     examples = re.sub(r"(?m)^# (?=\[|\w+ = )", "", SETTINGS_TEMPLATE)

@@ -73,6 +73,13 @@ def test_overload_before_any_answer_costs_nothing():
     assert talk.book.totals().total_usd == 0
 
 
+def test_anthropic_usage_that_never_got_its_final_count_is_not_taken_as_the_bill():
+    start = {"type": "message_start", "message": {"usage": {"input_tokens": 9, "output_tokens": 1}}}
+    with pytest.raises(ModelError, match="ended early") as caught:
+        model_for(AnthropicServer([]), streaming(start, {"type": "message_stop"})).answer(OPENING, 100)
+    assert caught.value.maybe_billed
+
+
 def test_openai_gets_its_encrypted_reasoning_and_phase_back():
     body = second_request(ResponsesServer([THINKING] * 2), effort="low")
     reasoning, message = body["input"][1:3]
