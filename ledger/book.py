@@ -43,7 +43,7 @@ class Book:
 
     def reserve(self, call: Call, worst: WorstCase, budget_usd: Decimal) -> Reservation:
         """Holds the longest answer that the line's budget allows, or raises `BudgetSpent`."""
-        with self._writing():
+        with self.writing():
             output = worst.output_within(budget_usd - self.spent_usd(call.charge.line))
             bound = {"raw_usage": _json(asdict(worst.usage(output))), "prices": _json(asdict(worst.rates))}
             details = {**_naming(call), **bound, "estimated": 1}
@@ -60,7 +60,7 @@ class Book:
             "raw_usage": _json(receipt.raw_usage),
             "response_hash": chain.digest(response),
         }
-        with self._writing():
+        with self.writing():
             entry = self._append("call", reservation.call.charge, receipt.rates.cost(receipt.usage), details)
             self._connection.execute("INSERT INTO ledger_responses VALUES (?, ?)", (entry, response))
 
@@ -91,9 +91,7 @@ class Book:
     ) -> Totals:
         account = None if overhead is None else _account(overhead)
         where, values = _where({"line = ?": line, "version <= ?": through_version, "account = ?": account})
-        return from_sums(
-            self._connection.execute(f"SELECT {SUMS} FROM ledger_bill {where}", values).fetchone()
-        )
+        return from_sums(self._connection.execute(f"SELECT {SUMS} FROM ledger_bill {where}", values).fetchone())
 
     def grouped(self, by: str, line: str | None = None) -> dict[str, Totals]:
         """Totals for each value of a key of `GROUPS`, in the order of first appearance."""
@@ -104,11 +102,12 @@ class Book:
     def _append(self, kind: Kind, charge: Charge, usd: Decimal, details: chain.Row) -> int:
         row = asdict(charge)
         row.update(kind=kind, account=_account(row.pop("overhead")), picodollars=to_picos(usd), estimated=0)
-        with self._writing():
+        with self.writing():
             return chain.append(self._connection, {**row, **details})
 
     @contextmanager
-    def _writing(self) -> Iterator[None]:
+    def writing(self) -> Iterator[None]:
+        """A write transaction on the connection, or the one that is already open."""
         if self._connection.in_transaction:
             yield
             return

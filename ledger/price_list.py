@@ -71,9 +71,7 @@ def _by_length(price: "ModelPrice") -> dict[int, Rates]:
     write = price.cache_write_mtok or base
     listed = (base, price.output_mtok, price.cache_read_mtok or base, write, price.cache_write_1h_mtok)
     starts = {0} | {tier.start for rate in listed for tier in getattr(rate, "tiers", ())}
-    return {
-        start: Rates.of(*(_above(rate, start) for rate in listed if rate is not None)) for start in starts
-    }
+    return {start: Rates.of(*(_above(rate, start) for rate in listed if rate is not None)) for start in starts}
 
 
 def _above(rate: "Decimal | TieredPrices", start: int) -> Decimal:

@@ -50,8 +50,12 @@ def estimated_prompt(conversation: Conversation) -> Usage:
 
 
 def estimated_reply(conversation: Conversation, turn: Turn) -> Reply:
-    usage = estimated_prompt(conversation) + Usage(output=count_tokens(_turn_text(turn)))
+    usage = estimated_prompt(conversation) + Usage(output=turn_tokens(turn))
     return Reply(turn, usage, estimated=True)
+
+
+def turn_tokens(turn: Turn) -> int:
+    return count_tokens(_turn_text(turn))
 
 
 def _message_text(message: Message) -> str:

@@ -45,6 +45,12 @@ class MeteredModel:
             return Turn.model_validate_json(paid.response)
         call = Call(Charge(line, version, "propose", "author"), self.model.name, turn)
         worst = self._worst_case(conversation)
+        if self.model.limits.billed_by_estimate:
+            # Nobody is owed for a question left unanswered, so nothing is held while the author thinks.
+            left = self._budget_usd - keep_back_usd - self._book.spent_usd(line)
+            reply = self.model.answer(conversation, worst.output_within(left))
+            with self._book.writing():
+                return self._settle(self._book.reserve(call, worst, self._budget_usd - keep_back_usd), reply)
         attempts = count(1)
         while True:
             reservation = self._book.reserve(call, worst, self._budget_usd - keep_back_usd)
@@ -74,11 +80,7 @@ class MeteredModel:
 
     def _worst_case(self, conversation: Conversation) -> WorstCase:
         previous = self._previous(conversation)
-        reported = (
-            previous.usage
-            if previous and previous.model == self.model.name and not previous.estimated
-            else None
-        )
+        reported = previous.usage if previous and previous.model == self.model.name and not previous.estimated else None
         return worst_case(self.model, conversation, reported)
 
     def _wait_or_give_up(self, error: ModelError, attempt: int) -> None:

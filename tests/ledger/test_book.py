@@ -76,9 +76,7 @@ def test_every_grouping_adds_up_to_the_exact_total(spending):
         book.charge_cpu(Charge(line, version, "gate", ""), seconds)
     book.reserve(CALL, ONE_CENT, PLENTY)
     totals = book.totals()
-    assert totals.tokens_usd == sum(tokens for _, tokens, _ in spending) * Decimal("0.1125e-6") + Decimal(
-        "0.01"
-    )
+    assert totals.tokens_usd == sum(tokens for _, tokens, _ in spending) * Decimal("0.1125e-6") + Decimal("0.01")
     assert totals.cpu_usd == sum(book.cpu_usd(seconds) for _, _, seconds in spending)
     assert all(sum(book.grouped(key).values(), Totals()) == totals for key in GROUPS)
 
@@ -107,11 +105,7 @@ def test_parallel_writers_never_pass_the_budget_or_fork_the_chain(tmp_path):
 
 @pytest.mark.parametrize(
     "change",
-    [
-        "UPDATE ledger_entries SET picodollars = 0",
-        "DELETE FROM ledger_entries",
-        "DELETE FROM ledger_responses",
-    ],
+    ["UPDATE ledger_entries SET picodollars = 0", "DELETE FROM ledger_entries", "DELETE FROM ledger_responses"],
 )
 def test_entries_cannot_be_changed(change):
     connection = created()

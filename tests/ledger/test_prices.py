@@ -17,15 +17,10 @@ tokens = st.integers(0, 200_000)
 def test_costs_agree_with_genai_prices(name, plain, read, written, output):
     provider, model = name.split(":")
     inclusive = genai_prices.Usage(
-        input_tokens=plain + read + written,
-        cache_read_tokens=read,
-        cache_write_tokens=written,
-        output_tokens=output,
+        input_tokens=plain + read + written, cache_read_tokens=read, cache_write_tokens=written, output_tokens=output
     )
     expected = genai_prices.calc_price(inclusive, model, provider_id=provider).total_price
-    assert (
-        find_prices(name).cost(Usage(plain, read, written, output=output, reasoning=output // 2)) == expected
-    )
+    assert find_prices(name).cost(Usage(plain, read, written, output=output, reasoning=output // 2)) == expected
 
 
 @pytest.mark.parametrize(
@@ -47,9 +42,7 @@ def test_lifetimes_tiers_regions_and_long_prompts_are_priced(name, usage, servic
     assert find_prices(name).cost(usage, service) == Decimal(usd)
 
 
-@pytest.mark.parametrize(
-    "text", ["", "3", "a,b", "-1,2", "nan,1", "inf,1", "1,2,3,4,5", "openai:nobody", "x:y"]
-)
+@pytest.mark.parametrize("text", ["", "3", "a,b", "-1,2", "nan,1", "inf,1", "1,2,3,4,5", "openai:nobody", "x:y"])
 def test_an_unknown_price_is_never_taken_as_zero(text):
     with pytest.raises(UnknownPrice):
         find_prices(text)

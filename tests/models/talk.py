@@ -22,9 +22,7 @@ OPENING = Conversation(
 
 
 def after(conversation, turn, words="Done."):
-    results = tuple(
-        ToolResult(call_id=call.id, text=words, failed=call.arguments is None) for call in turn.calls
-    )
+    results = tuple(ToolResult(call_id=call.id, text=words, failed=call.arguments is None) for call in turn.calls)
     history = (*conversation.history, Exchange(message=conversation.message, turn=turn))
     message = Message(results=results, text="" if results else words)
     return conversation.model_copy(update={"history": history, "message": message})
@@ -54,6 +52,4 @@ class Talk:
         return turn
 
     def column(self, name):
-        return [
-            value for (value,) in self.connection.execute(f"SELECT {name} FROM ledger_entries ORDER BY id")
-        ]
+        return [value for (value,) in self.connection.execute(f"SELECT {name} FROM ledger_entries ORDER BY id")]

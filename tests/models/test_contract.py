@@ -10,28 +10,16 @@ from harness.models.model import ContextFull, ModelError
 from tests.models.talk import OPENING, Talk, model_for
 from tests.models.wire import SERVERS, Fail, Say, Use
 
-WRITING = Say(
-    "I will write é.", (Use("write", {"code": "x = 'é'\n"}), Use("write")), thought="Hmm, let me see."
-)
+WRITING = Say("I will write é.", (Use("write", {"code": "x = 'é'\n"}), Use("write")), thought="Hmm, let me see.")
 
 
 def test_a_tool_conversation_is_billed_as_the_server_bills_it(serve):
     server = serve([WRITING, WRITING, Say("Finished.")])
     talk = Talk(model_for(server))
     first, _, last = talk.step("Saved it."), talk.step(), talk.step()
-    assert (first.text, first.ending, last.text, last.calls) == (
-        "I will write é.",
-        "complete",
-        "Finished.",
-        (),
-    )
-    assert [(call.id, call.arguments) for call in first.calls] == [
-        ("id_1_0", {"code": "x = 'é'\n"}),
-        ("id_1_1", {}),
-    ]
-    assert all(
-        words in server.requests[1].content.decode() for words in ("Saved it.", "Save a file.", "You write")
-    )
+    assert (first.text, first.ending, last.text, last.calls) == ("I will write é.", "complete", "Finished.", ())
+    assert [(call.id, call.arguments) for call in first.calls] == [("id_1_0", {"code": "x = 'é'\n"}), ("id_1_1", {})]
+    assert all(words in server.requests[1].content.decode() for words in ("Saved it.", "Save a file.", "You write"))
     totals = talk.book.totals()
     assert (totals.tokens_usd, totals.calls, totals.estimated) == (server.bill_usd, 3, False)
     assert totals.tokens.cache_read == sum(charge["read"] for charge in server.charges)
@@ -155,9 +143,7 @@ def test_a_server_that_is_not_there_is_given_up_on_quickly_and_costs_nothing(ser
     assert talk.book.totals().total_usd == 0
 
 
-@pytest.mark.parametrize(
-    "page", ["<html>Hello</html>", "event: x\ndata: {oops\n\n", "event: x\ndata: [1]\n\n"]
-)
+@pytest.mark.parametrize("page", ["<html>Hello</html>", "event: x\ndata: {oops\n\n", "event: x\ndata: [1]\n\n"])
 def test_a_server_that_speaks_another_language_fails_cleanly(serve, page):
     talk = Talk(model_for(serve([]), lambda request: httpx2.Response(200, text=page)))
     with pytest.raises(ModelError, match="after 8 attempts"):

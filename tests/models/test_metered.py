@@ -32,9 +32,7 @@ class Relay:
     limits = RELAY_LIMITS
 
     def answer(self, conversation, max_output_tokens):
-        return estimated_reply(
-            conversation, Turn(calls=(ToolCall(id="a", name="write", arguments={"code": CODE}),))
-        )
+        return estimated_reply(conversation, Turn(calls=(ToolCall(id="a", name="write", arguments={"code": CODE}),)))
 
 
 @dataclass
@@ -90,9 +88,7 @@ def test_a_call_that_is_interrupted_stays_on_the_bill_and_is_sent_again():
     st.text(min_size=1, max_size=20),
     st.integers(1, 3000),
 )
-def test_no_call_costs_more_than_its_reservation_and_no_line_more_than_its_budget(
-    price, budget, words, repeats
-):
+def test_no_call_costs_more_than_its_reservation_and_no_line_more_than_its_budget(price, budget, words, repeats):
     talk = Talk(Dearest(find_prices(price)), budget)
     spend(talk, words * repeats)
     amounts = talk.column("picodollars")

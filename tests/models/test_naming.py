@@ -33,10 +33,7 @@ def test_a_providers_key_goes_to_the_provider(serve, variable, host, monkeypatch
     model = open_model(server.model, Settings(), http_client=server.client())
     assert not server.requests
     model.answer(OPENING, 100)
-    assert (server.requests[0].url.host, server.requests[0].headers["authorization"]) == (
-        host,
-        "Bearer made-up",
-    )
+    assert (server.requests[0].url.host, server.requests[0].headers["authorization"]) == (host, "Bearer made-up")
 
 
 def test_nothing_in_the_environment_goes_to_another_server(serve, monkeypatch):
@@ -53,9 +50,7 @@ def test_nothing_in_the_environment_goes_to_another_server(serve, monkeypatch):
 def test_a_named_key_goes_only_to_the_server_that_it_was_named_with(serve, monkeypatch):
     monkeypatch.setenv("MY_KEY", "made-up")
     server = serve([Say("Hello.")])
-    settings = Settings(
-        models={"mine": ModelSettings(model=server.model, base_url=server.url, key_variable="MY_KEY")}
-    )
+    settings = Settings(models={"mine": ModelSettings(model=server.model, base_url=server.url, key_variable="MY_KEY")})
     open_model("mine", settings, price="0", http_client=server.client()).answer(OPENING, 100)
     assert server.requests[0].headers["authorization"] == "Bearer made-up"
     with pytest.raises(BadInput, match="was named for"):

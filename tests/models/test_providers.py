@@ -17,9 +17,7 @@ THINKING = Say("Writing.", (Use("write", {"code": "x"}),), thought="A deep thoug
 
 
 def streaming(*events):
-    text = "".join(
-        f"event: {event.get('type', 'message')}\ndata: {json.dumps(event)}\n\n" for event in events
-    )
+    text = "".join(f"event: {event.get('type', 'message')}\ndata: {json.dumps(event)}\n\n" for event in events)
     return lambda request: httpx2.Response(200, text=text)
 
 
@@ -30,9 +28,7 @@ def second_request(server, **options):
 
 
 def test_anthropic_gets_its_thinking_back_unchanged_and_its_options():
-    body = second_request(
-        AnthropicServer([THINKING] * 2), thinking="adaptive", effort="high", cache_lifetime="1h"
-    )
+    body = second_request(AnthropicServer([THINKING] * 2), thinking="adaptive", effort="high", cache_lifetime="1h")
     thought = {"type": "thinking", "thinking": "A deep thought.", "signature": "seal1"}
     assert body["messages"][1]["content"][0] == thought
     assert (body["thinking"], body["output_config"]) == ({"type": "adaptive"}, {"effort": "high"})
@@ -101,9 +97,7 @@ def test_openai_usage_is_made_disjoint():
     details = {"cached_tokens": 600, "cache_write_tokens": 300, "cache_write_tokens_details": lifetimes}
     raw = {"input_tokens": 1000, "input_tokens_details": details}
     raw |= {"output_tokens": 50, "output_tokens_details": {"reasoning_tokens": 40}}
-    expected = Usage(
-        input=100, cache_read=600, cache_write_30m=100, cache_write_12h=200, output=50, reasoning=40
-    )
+    expected = Usage(input=100, cache_read=600, cache_write_30m=100, cache_write_12h=200, output=50, reasoning=40)
     assert openai_usage(raw, "30m") == expected
 
 
@@ -116,9 +110,7 @@ def test_openai_usage_is_made_disjoint():
     ],
 )
 def test_openai_failures_that_the_sdk_does_not_raise_are_noticed(event, error, attempts):
-    talk = Talk(
-        model_for(ResponsesServer([]), streaming({"type": "response.created", "response": {}}, event))
-    )
+    talk = Talk(model_for(ResponsesServer([]), streaming({"type": "response.created", "response": {}}, event)))
     with pytest.raises(error):
         talk.step()
     assert talk.column("kind") == ["reservation", "refusal"] * attempts
@@ -148,8 +140,7 @@ def test_calls_with_no_index_and_cache_hits_in_timings_are_understood():
 
 
 @pytest.mark.parametrize(
-    ("serve", "option"),
-    [(ChatServer, {"thinking": "adaptive"}), (AnthropicServer, {"cache_lifetime": "12h"})],
+    ("serve", "option"), [(ChatServer, {"thinking": "adaptive"}), (AnthropicServer, {"cache_lifetime": "12h"})]
 )
 def test_an_option_of_another_api_is_refused(serve, option):
     with pytest.raises(BadInput, match=next(iter(option))):

@@ -152,9 +152,7 @@ class Server:
     def check_calls(self, calls, results):
         """`calls` holds an id, a name and the arguments of each, and `results` the ids answered."""
         ids = [call_id for call_id, _, _ in calls]
-        require(
-            len(set(ids)) == len(ids) and sorted(ids) == sorted(results), "calls and results do not pair up"
-        )
+        require(len(set(ids)) == len(ids) and sorted(ids) == sorted(results), "calls and results do not pair up")
         for call_id, name, arguments in calls:
             require(NAME.fullmatch(call_id) and NAME.fullmatch(name), "bad call id or name")
             try:
@@ -213,10 +211,7 @@ class AnthropicServer(Server):
             deltas = [{"type": "thinking_delta", "thinking": piece} for piece in halves(say.thought)]
             signed = {"type": "signature_delta", "signature": seal}
             yield {"type": "thinking", "thinking": "", "signature": ""}, [*deltas, signed]
-        yield (
-            {"type": "text", "text": ""},
-            [{"type": "text_delta", "text": piece} for piece in halves(say.text)],
-        )
+        yield ({"type": "text", "text": ""}, [{"type": "text_delta", "text": piece} for piece in halves(say.text)])
         for call, call_id in zip(say.calls, ids, strict=True):
             deltas = [{"type": "input_json_delta", "partial_json": piece} for piece in halves(call.json)]
             yield {"type": "tool_use", "id": call_id, "name": call.name, "input": {}}, deltas
@@ -290,9 +285,7 @@ class ChatServer(Server):
         require(all(message.get("tool_calls") != [] for message in messages), "empty list of calls")
         calls = [call for message in messages for call in message.get("tool_calls", ())]
         named = [(call["id"], call["function"]["name"], call["function"]["arguments"]) for call in calls]
-        self.check_calls(
-            named, [message["tool_call_id"] for message in messages if message["role"] == "tool"]
-        )
+        self.check_calls(named, [message["tool_call_id"] for message in messages if message["role"] == "tool"])
 
     def events(self, say, ids, seal, ending, charge):
         deltas = [{"role": "assistant", "content": None}]
