@@ -21,8 +21,7 @@ def forbidden_imports(tree: ast.AST, allowed: Collection[str]) -> list[str]:
 
     def is_allowed(name: str) -> bool:
         return any(
-            f"{name}.".startswith(f"{each}.") or each.startswith(f"{name}.")
-            for each in (*ALWAYS_ALLOWED, *allowed)
+            f"{name}.".startswith(f"{each}.") or each.startswith(f"{name}.") for each in (*ALWAYS_ALLOWED, *allowed)
         )
 
     return sorted({name for name in imported_names(tree) if not is_allowed(name)})

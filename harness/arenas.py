@@ -42,9 +42,7 @@ def load_arena(reference: str) -> Arena:
 @functools.cache
 def house_brains(reference: str) -> dict[str, Brain]:
     """Those that the arena's roles name. An arena file keeps them in a `brains` folder beside it."""
-    folder = (
-        shipped.BRAINS / reference if reference in SHIPPED_ARENAS else Path(reference).with_name("brains")
-    )
+    folder = shipped.BRAINS / reference if reference in SHIPPED_ARENAS else Path(reference).with_name("brains")
     roles = load_arena(reference).seats
     names = {name for role in roles for name in (role.starter, *role.rivals, *role.yardsticks)}
     return {name: read_brain(folder / f"{name}.py") for name in sorted(names)}

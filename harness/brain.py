@@ -9,7 +9,7 @@ import warnings
 from dataclasses import dataclass
 from pathlib import Path
 
-from harness.errors import BadInput
+from harness.errors import BadInput, blaming
 from harness.files import read_bytes, read_text
 from sim.cache import digest_of
 
@@ -72,10 +72,8 @@ def read_brain(path: Path) -> Brain:
     beside = path.with_suffix(".npz")
     arrays = read_bytes(beside, MOST_ARRAY_BYTES) if beside.is_file() else b""
     brain = Brain(read_text(path, MOST_SOURCE_BYTES), arrays)
-    try:
+    with blaming(path):
         _ = brain.program
-    except BadBrain as error:
-        raise BadBrain(f"{path}: {error}") from error
     return brain
 
 
@@ -96,12 +94,9 @@ def _tunable_values(table: ast.expr) -> dict[str, float]:
     try:
         entries = {name: [float(n) for n in numbers] for name, numbers in ast.literal_eval(table).items()}
         in_range = all(
-            -sys.float_info.max <= low <= value <= high <= sys.float_info.max
-            for value, low, high in entries.values()
+            -sys.float_info.max <= low <= value <= high <= sys.float_info.max for value, low, high in entries.values()
         )
-        named = all(
-            name.isidentifier() and name[0] != "_" and not keyword.iskeyword(name) for name in entries
-        )
+        named = all(name.isidentifier() and name[0] != "_" and not keyword.iskeyword(name) for name in entries)
     except (ValueError, TypeError, AttributeError, OverflowError) as error:
         raise problem from error
     if not (in_range and named and len(entries) <= MOST_TUNABLES):

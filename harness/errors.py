@@ -1,7 +1,8 @@
 """Errors that the command line prints as a cause and a way out, with no traceback."""
 
+import contextlib
 import difflib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 
 class HarnessError(Exception):
@@ -14,6 +15,15 @@ class BadInput(HarnessError):
     """A file, name or option that the user gave cannot be used."""
 
     exit_code = 2
+
+
+@contextlib.contextmanager
+def blaming(culprit: object) -> Iterator[None]:
+    """Puts a file or a key in front of any complaint about bad input."""
+    try:
+        yield
+    except BadInput as error:
+        raise type(error)(f"{culprit}: {error}") from error
 
 
 def suggestion(word: str, known: Iterable[str]) -> str:

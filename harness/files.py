@@ -4,27 +4,32 @@ import io
 import os
 import uuid
 from pathlib import Path
+from typing import BinaryIO
 
 from harness.errors import BadInput
 
 
-def read_bytes(path: Path, limit: int) -> bytes:
+def read_bytes(path: Path | BinaryIO, limit: int) -> bytes:
     try:
-        with path.open("rb") as file:
+        with path.open("rb") if isinstance(path, Path) else path as file:
             data = file.read(limit + 1)
     except OSError as error:
-        raise BadInput(f"{path}: {error.strerror}.") from error
+        raise BadInput(f"{_label(path)}: {error.strerror}.") from error
     if len(data) > limit:
-        raise BadInput(f"{path}: the file is over the limit of {limit:,} bytes.")
+        raise BadInput(f"{_label(path)}: the file is over the limit of {limit:,} bytes.")
     return data
 
 
-def read_text(path: Path, limit: int) -> str:
+def read_text(path: Path | BinaryIO, limit: int) -> str:
     """The text with Unix line endings and no byte-order mark."""
     try:
         return io.TextIOWrapper(io.BytesIO(read_bytes(path, limit)), encoding="utf-8-sig").read()
     except UnicodeDecodeError as error:
-        raise BadInput(f"{path}: this is not UTF-8 text. Save it as UTF-8.") from error
+        raise BadInput(f"{_label(path)}: this is not UTF-8 text. Save it as UTF-8.") from error
+
+
+def _label(path: Path | BinaryIO) -> object:
+    return path if isinstance(path, Path) else path.name
 
 
 def write_atomically(path: Path, content: str | bytes) -> None:

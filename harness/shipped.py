@@ -7,3 +7,5 @@ BRAINS = ROOT / "brains"
 BRIEFS = ROOT / "briefs"
 PROMPTS = ROOT / "prompts"
 RECORDINGS = ROOT / "recordings"
+
+BRIEF_NAMES = ("open", "constrained")  # each has a recording of the same name

@@ -103,3 +103,7 @@ class Arena:
     @property
     def roles(self) -> dict[str, Role]:
         return {role.name: role for role in self.seats}
+
+    def opposite(self, role: Role) -> Role:
+        """The role that this one's opponents play: the first other one, or itself if there is none."""
+        return next((other for other in self.seats if other != role), role)

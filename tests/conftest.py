@@ -4,6 +4,7 @@ import pytest
 from hypothesis import settings
 
 from harness.matches.executor import Executor
+from harness.workspace.folder import Workspace
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("quick")
@@ -20,3 +21,9 @@ def no_ambient_settings(monkeypatch):
 def executor():
     with Executor(workers=2) as shared:
         yield shared
+
+
+@pytest.fixture
+def workspace(tmp_path):
+    with Workspace.open(tmp_path) as opened:
+        yield opened

@@ -39,9 +39,7 @@ class BatchResult:
 def split(match: Match, workers: int) -> list[Batch]:
     """`workers` is how many this match should keep busy."""
     arena = load_arena(match.arena)
-    seats = [
-        seat for seat, role in enumerate(arena.seats) if role.name == (match.role or arena.seats[0].name)
-    ]
+    seats = [seat for seat, role in enumerate(arena.seats) if role.name == (match.role or arena.seats[0].name)]
     batches = []
     for turn, seat in enumerate(seats):
         first = match.first_game + (turn - match.first_game) % len(seats)
@@ -71,16 +69,12 @@ def join(match: Match, played: Sequence[tuple[Batch, BatchResult]], own_seconds:
             for name, values in result.diagnostics.items():
                 measures.setdefault(name, np.empty(match.games))[places] = values[:, batch.seat]
     means = {name: float(values.mean()) for name, values in measures.items()}
-    return MatchResult(
-        match, scores, opponent_scores, means, ticks, cpu_seconds, think_us, fault, opponent_fault
-    )
+    return MatchResult(match, scores, opponent_scores, means, ticks, cpu_seconds, think_us, fault, opponent_fault)
 
 
 def _first_faults(played: Sequence[tuple[Batch, BatchResult]]) -> tuple[Fault | None, Fault | None]:
     """Only faults at the earliest tick count: a batch that held every game would have stopped there."""
-    faults = [
-        (seat == batch.seat, fault) for batch, result in played for seat, fault in result.faults.items()
-    ]
+    faults = [(seat == batch.seat, fault) for batch, result in played for seat, fault in result.faults.items()]
     earliest = min((fault.tick for _, fault in faults), default=0)
     first = {is_players: fault for is_players, fault in faults if fault.tick == earliest}
     return first.get(True), first.get(False)

@@ -16,9 +16,7 @@ def window(start: int, shape: tuple[int, ...]) -> Any:
     def slice_row(typing_context: Any, rows: Any, game: Any) -> Any:
         def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
             array = context.make_array(rows)(context, builder, arguments[0])
-            first = cgutils.get_item_pointer(
-                context, builder, rows, array, [arguments[1], cgutils.intp_t(start)]
-            )
+            first = cgutils.get_item_pointer(context, builder, rows, array, [arguments[1], cgutils.intp_t(start)])
             return array_at(context, builder, array_type, first, shape)
 
         return array_type(rows, game), generate
@@ -33,9 +31,7 @@ def generator(typing_context: Any, state: Any, next_uint64: Any, next_uint32: An
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         whole = cgutils.create_struct_proxy(generator_type)(context, builder)
-        bits = cgutils.create_struct_proxy(types.NumPyRandomBitGeneratorType("bit_generator"))(
-            context, builder
-        )
+        bits = cgutils.create_struct_proxy(types.NumPyRandomBitGeneratorType("bit_generator"))(context, builder)
         bits.state, bits.fnptr_next_uint64, bits.fnptr_next_uint32, bits.fnptr_next_double = arguments
         whole.bit_generator = bits._getvalue()
         return whole._getvalue()

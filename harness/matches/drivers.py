@@ -12,9 +12,8 @@ from numba.extending import is_jitted
 from numpy.random.bit_generator import ISeedSequence
 
 from harness.matches.channel import Shared
+from harness.matches.match import MEMORY_FLOATS
 from sim.arena import Board, Floats, Role
-
-MEMORY_FLOATS = 1000
 
 
 class KnownWords(ISeedSequence):
@@ -61,9 +60,7 @@ def _plain(driver: ModuleType, role: Role, board: Board, extras: list[list[Any]]
     blocks = [board.views[:, columns] for columns in role.columns().values()]
     fields = [list(block.reshape(games, *each.shape)) for each, block in zip(role.view, blocks, strict=True)]
     fields += extras
-    numbers = [
-        (index, blocks[index][:, 0], each.whole) for index, each in enumerate(role.view) if not each.shape
-    ]
+    numbers = [(index, blocks[index][:, 0], each.whole) for index, each in enumerate(role.view) if not each.shape]
     slots = [board.moves[game, ...] for game in range(games)]
 
     def think() -> None:

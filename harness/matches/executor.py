@@ -90,9 +90,7 @@ class Executor:
         """`watch` is called a few times a second. If it raises, the games stop at once."""
         started = time.thread_time()
         share = -(-self.size // max(len(matches), 1))
-        waiting = deque(
-            (index, batch) for index, match in enumerate(matches) for batch in split(match, share)
-        )
+        waiting = deque((index, batch) for index, match in enumerate(matches) for batch in split(match, share))
         played: list[list[tuple[Batch, BatchResult]]] = [[] for _ in matches]
         busy: dict[Connection, tuple[Worker, int, Batch]] = {}
         partly: dict[Connection, float] = {}
@@ -118,9 +116,7 @@ class Executor:
         overhead = (time.thread_time() - started) / max(len(matches), 1)
         return [join(match, each, overhead) for match, each in zip(matches, played, strict=True)]
 
-    def _hand_out(
-        self, waiting: deque[tuple[int, Batch]], busy: dict[Connection, tuple[Worker, int, Batch]]
-    ) -> None:
+    def _hand_out(self, waiting: deque[tuple[int, Batch]], busy: dict[Connection, tuple[Worker, int, Batch]]) -> None:
         # All are started before any is sent a batch, since sending a large one waits for its worker.
         wanted = min(len(waiting), self.size - len(busy))
         self._idle += [Worker(self._sandbox) for _ in range(wanted - len(self._idle))]

@@ -8,8 +8,7 @@ from checks.intervals import Estimate, estimate
 from harness.brain import Brain
 from sim.arena import Floats, Lookahead
 
-MOST_GAMES = 1_000_000
-MOST_TICKS = 10_000_000
+MEMORY_FLOATS = 1000  # in `view.memory`
 
 
 @dataclass(frozen=True)

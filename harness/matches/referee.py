@@ -30,10 +30,7 @@ class Referee:
     def play(self, batch: Batch) -> BatchResult:
         arena = load_arena(batch.match.arena)
         players = batch.seating(len(arena.seats))
-        plans = [
-            stage(player, arena, role, self._sandbox)
-            for player, role in zip(players, arena.seats, strict=True)
-        ]
+        plans = [stage(player, arena, role, self._sandbox) for player, role in zip(players, arena.seats, strict=True)]
         seats = self._take_seats(plans)
         seeds = [batch.match.game_seed(game) for game in batch.games]
         ticks = batch.match.ticks or arena.ticks
@@ -46,24 +43,23 @@ class Referee:
             ]
             games = arena.start(seeds, ticks, boards)
             faults = self._run(games, seats, ticks, arena.patience)
-        costs = (
-            games.ticks_played(),
-            time.process_time() - started,
-            [seat.playing_seconds() for seat in seats],
-        )
+        costs = (games.ticks_played(), time.process_time() - started, [seat.playing_seconds() for seat in seats])
         self._retire([seats[place] for place in faults])
         if faults:
             return BatchResult(*costs, faults=faults)
         return BatchResult(*costs, games.scores(), games.diagnostics())
 
     def _run(self, games: Games, seats: Sequence[Seat], ticks: int, patience: float) -> dict[int, Fault]:
+        def report() -> None:
+            self._report(games.ticks_played() / ticks)
+
         faults: dict[int, Fault] = {}
         tick, next_report = 0, time.monotonic() + SECONDS_BETWEEN_REPORTS
         while not faults and (turn := games.show()):
             for place in turn:
                 seats[place].ask()
             for place in turn:
-                if fault := seats[place].wait(tick):
+                if fault := seats[place].wait(tick, report):
                     faults[place] = fault
             if faults:
                 break
@@ -74,7 +70,7 @@ class Referee:
             tick += 1
             if time.monotonic() > next_report:
                 next_report = time.monotonic() + SECONDS_BETWEEN_REPORTS
-                self._report(games.ticks_played() / ticks)
+                report()
                 allowed = SILENT_SECONDS + games.ticks_played() * patience
                 slow = Fault("slow", f"{patience * 1000:g} ms", tick)
                 faults = {place: slow for place, seat in enumerate(seats) if seat.playing_seconds() > allowed}

@@ -4,29 +4,21 @@ import contextlib
 import os
 import select
 import signal
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from multiprocessing.connection import Connection
 
 import numpy as np
 import psutil
 
 from harness.matches import host
-from harness.matches.channel import (
-    LONGEST_REPLY,
-    MOVED,
-    NEW_BATCH,
-    NEXT_TICK,
-    RAISED,
-    SeatPlan,
-    Shared,
-    shared_layout,
-)
+from harness.matches.channel import LONGEST_REPLY, MOVED, NEW_BATCH, NEXT_TICK, RAISED, SeatPlan, Shared, shared_layout
 from harness.matches.match import Fault
 from harness.matches.nursery import Nursery
 from sim.arena import Board
 
 LOADING_SECONDS = 180  # to import, compile and make the first move
 SILENT_SECONDS = 10  # for any later tick, on top of the arena's patience
+GLANCE_MS = 250
 
 
 class Seat:
@@ -48,9 +40,7 @@ class Seat:
         self._cpu_seconds = self._cpu_before_play = 0.0
         self._loading, self.alive = True, True
 
-    def begin(
-        self, seeds: Sequence[int], place: int, params: Iterable[float], core: int, patience: float
-    ) -> Board:
+    def begin(self, seeds: Sequence[int], place: int, params: Iterable[float], core: int, patience: float) -> Board:
         games, values = len(seeds), list(params)
         self._shared.games[0], self._shared.params[: len(values)] = games, values
         for game, seed in enumerate(seeds):
@@ -69,10 +59,13 @@ class Seat:
             pass  # it has ended or stopped listening, which its reply will show
         self._command = NEXT_TICK
 
-    def wait(self, tick: int) -> Fault | None:
-        limit_ms = 1000 * LOADING_SECONDS if self._loading else self._silence_ms
-        if not self._poller.poll(limit_ms):
-            return Fault("hung", f"{limit_ms / 1000:.0f} s", tick)
+    def wait(self, tick: int, meanwhile: Callable[[], None]) -> Fault | None:
+        waited_ms = 0
+        while not self._poller.poll(GLANCE_MS):
+            waited_ms += GLANCE_MS
+            if waited_ms >= (1000 * LOADING_SECONDS if self._loading else self._silence_ms):
+                return Fault("hung", f"{waited_ms / 1000:.0f} s", tick)
+            meanwhile()
         reply = os.read(self._replies, LONGEST_REPLY)
         if reply != MOVED:
             return self._failure(reply, tick)

@@ -54,12 +54,8 @@ def _enter(plan: SeatPlan, keep: tuple[int, ...]) -> None:
 
 def _describe(error: BaseException, folder: Path) -> str:
     """The brain's own frames and the message, without the compiler's boilerplate."""
-    frames = [
-        frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename.endswith("/brain.py")
-    ]
-    text = "".join(
-        traceback.format_list(frames[-MOST_FRAMES_SHOWN:]) + traceback.format_exception_only(error)
-    )
+    frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename.endswith("/brain.py")]
+    text = "".join(traceback.format_list(frames[-MOST_FRAMES_SHOWN:]) + traceback.format_exception_only(error))
     if isinstance(error, NumbaError):
         noise = ("During:", "Failed in nopython", "raised from", 'File "driver.py"', "store(moves")
         lines = (line for line in text.splitlines() if line.strip() and not line.strip().startswith(noise))

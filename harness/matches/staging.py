@@ -8,8 +8,7 @@ from checks.imports import imported_names
 from harness.files import write_atomically
 from harness.matches import compiled_views
 from harness.matches.channel import SeatPlan
-from harness.matches.drivers import MEMORY_FLOATS
-from harness.matches.match import Player
+from harness.matches.match import MEMORY_FLOATS, Player
 from sim.arena import Arena, Role
 from sim.cache import cache_folder, digest_of
 
@@ -51,9 +50,7 @@ def _driver(role: Role, params: tuple[str, ...]) -> str:
     starts = {name: columns.start for name, columns in role.columns().items()}
     arrays = [each for each in role.view if each.shape]
     parts = (
-        f"view_{each.name}(views, game)"
-        if each.shape
-        else f"{'int' * each.whole}(views[game, {starts[each.name]}])"
+        f"view_{each.name}(views, game)" if each.shape else f"{'int' * each.whole}(views[game, {starts[each.name]}])"
         for each in role.view
     )
     return DRIVER.format(
@@ -75,9 +72,7 @@ def stage(player: Player, arena: Arena, role: Role, sandbox: bool) -> SeatPlan:
     support = Path(compiled_views.__file__).read_bytes()
     # Compiled code is a pickle, so what a sandbox wrote must never be loaded outside one.
     permissions = repr((modules, player.grants.packages, sandbox))
-    folder = (
-        cache_folder() / "brains" / digest_of(program.code, player.brain.arrays, driver, support, permissions)
-    )
+    folder = cache_folder() / "brains" / digest_of(program.code, player.brain.arrays, driver, support, permissions)
     if not (folder / "driver.py").exists():
         (folder / "compiled").mkdir(parents=True, exist_ok=True)
         if player.brain.arrays:

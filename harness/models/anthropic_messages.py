@@ -68,9 +68,7 @@ class AnthropicMessages(ApiModel):
             items.pop()  # the API rejects a turn that ends in thought
         native: Json = {"model": self.name, "items": items}
         text = "\n".join(item["text"] for item in items if item["type"] == "text")
-        turn = Turn(
-            text=text, calls=tuple(reader.calls), ending=ENDINGS.get(stop_reason, "cut"), native=native
-        )
+        turn = Turn(text=text, calls=tuple(reader.calls), ending=ENDINGS.get(stop_reason, "cut"), native=native)
         usage = anthropic_usage(raw, self.limits.cache_lifetime)
         return billed(conversation, turn, usage, raw, anthropic_service(raw))
 
@@ -89,9 +87,7 @@ def _assembled(events: Iterator[Json]) -> tuple[list[Json], str, Json]:
                 blocks[event["index"]] = event["content_block"]
             case "content_block_delta":
                 block, delta = blocks[event["index"]], event["delta"]
-                block |= {
-                    name: (block.get(name) or "") + delta[name] for name in GROWING_FIELDS if name in delta
-                }
+                block |= {name: (block.get(name) or "") + delta[name] for name in GROWING_FIELDS if name in delta}
             case "message_delta":
                 stop_reason = event["delta"].get("stop_reason") or stop_reason
             case "message_stop" if stop_reason:  # without one, the final usage is missing too

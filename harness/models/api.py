@@ -22,13 +22,7 @@ from ledger.usage import Service, Usage
 CONNECT_SECONDS = 10
 NEVER_SENT = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.PoolTimeout)
 MALFORMED = (AttributeError, LookupError, TypeError, ValueError)  # from reading JSON of the wrong shape
-BEFORE_GENERATION = {
-    "response.queued",
-    "response.created",
-    "response.in_progress",
-    "response.failed",
-    "error",
-}
+BEFORE_GENERATION = {"response.queued", "response.created", "response.in_progress", "response.failed", "error"}
 API_SPECIFIC_OPTIONS = {"thinking", "cache_lifetime", "service_tier", "output_limit_parameter"}
 
 
@@ -103,9 +97,7 @@ class ApiModel(ABC):
             return Unavailable(f"The connection to {url} for {self.name} {what}.", maybe_billed=True)
         if not isinstance(error, Fault):
             response = getattr(error, "response", None) or httpx2.Response(IN_STREAM)
-            error = Fault(
-                error.body or error.message, response.status_code, response.headers.get("retry-after", "")
-            )
+            error = Fault(error.body or error.message, response.status_code, response.headers.get("retry-after", ""))
         return explained(error, self.name, self._endpoint, generating)
 
     def _refuse_foreign_options(self) -> None:

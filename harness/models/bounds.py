@@ -32,9 +32,7 @@ def worst_case(model: Model, conversation: Conversation, previous: Usage | None)
         return worst
     room = limits.context_tokens - _likely_prompt(conversation, previous)
     if room < worst.least_output:
-        raise ContextFull(
-            f"The conversation fills {model.name}'s context of {limits.context_tokens:,} tokens."
-        )
+        raise ContextFull(f"The conversation fills {model.name}'s context of {limits.context_tokens:,} tokens.")
     return replace(worst, most_output=min(most, room))
 
 

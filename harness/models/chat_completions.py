@@ -47,9 +47,7 @@ class ChatCompletions(ApiModel):
     def _messages(self, part: Message | Turn) -> list[Json]:
         if isinstance(part, Turn):
             return own_items(part, self.name) or [_assistant(part)]
-        results = [
-            {"role": "tool", "tool_call_id": each.call_id, "content": each.text} for each in part.results
-        ]
+        results = [{"role": "tool", "tool_call_id": each.call_id, "content": each.text} for each in part.results]
         return [*results, *_said("user", part.text)]
 
     def _read(self, events: Iterator[Json], conversation: Conversation) -> Reply:
@@ -74,9 +72,7 @@ class ChatCompletions(ApiModel):
 class _Draft:
     """An answer, as its chunks arrive."""
 
-    texts: dict[str, str] = field(
-        default_factory=lambda: dict.fromkeys(("content", "refusal", *REASONING_FIELDS), "")
-    )
+    texts: dict[str, str] = field(default_factory=lambda: dict.fromkeys(("content", "refusal", *REASONING_FIELDS), ""))
     calls: list[Json] = field(default_factory=list)
     finish_reason: str = ""
     usage: Json = field(default_factory=dict)
@@ -99,9 +95,7 @@ class _Draft:
         index, function = piece.get("index"), piece.get("function") or {}
         call = next((call for call in reversed(self.calls) if call["index"] == index), None)
         # Some servers give every call the same index, or none: a name with another id starts a new one.
-        if call is None or (
-            function.get("name") and call["name"] and piece.get("id") not in (None, "", call["id"])
-        ):
+        if call is None or (function.get("name") and call["name"] and piece.get("id") not in (None, "", call["id"])):
             call = {"index": index, "id": None, "name": None, "arguments": ""}
             self.calls.append(call)
         call |= given(id=call["id"] or piece.get("id"), name=function.get("name"))
@@ -121,11 +115,7 @@ def _said(role: str, text: str) -> list[Json]:
 def _assistant(turn: Turn) -> Json:
     """An empty turn is sent too, since many chat templates insist that the roles alternate."""
     calls = [
-        {
-            "id": call.id,
-            "type": "function",
-            "function": {"name": call.name, "arguments": arguments_text(call)},
-        }
+        {"id": call.id, "type": "function", "function": {"name": call.name, "arguments": arguments_text(call)}}
         for call in turn.calls
     ]
     return {"role": "assistant", "content": turn.text, **given(tool_calls=calls)}

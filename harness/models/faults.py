@@ -11,9 +11,7 @@ IN_STREAM = 200  # the status of an error that arrives as an event
 # The server may have gone on working after it, or a gateway before it, stopped waiting.
 OUTCOME_UNKNOWN = {408, 499, 502, 504, 520, 524}
 OUT_OF_CREDIT = re.compile(r"spend_limit|insufficient_quota|billing_error|billing_hard_limit|credit balance")
-TOO_LONG = re.compile(
-    r"context[_ ](length|size|window|limit)|prompt is too long|prompt_too_long|request_too_large"
-)
+TOO_LONG = re.compile(r"context[_ ](length|size|window|limit)|prompt is too long|prompt_too_long|request_too_large")
 FINAL_IN_STREAM = re.compile(r"invalid_|authentication_error|permission_error|not_found_error|policy")
 LONGEST_QUOTE = 400
 

@@ -54,9 +54,7 @@ def model_prices(name: str, settings: Settings, price: str | None = None) -> Pri
             "--price INPUT,OUTPUT in dollars per million tokens (--price 0 for a local server)."
         ) from error
     if chosen.service_tier not in (None, "default", *listed.tiers):
-        raise BadInput(
-            f"No price is known for `{chosen.model}` on the {chosen.service_tier} tier. Add --price."
-        )
+        raise BadInput(f"No price is known for `{chosen.model}` on the {chosen.service_tier} tier. Add --price.")
     return listed
 
 

@@ -34,9 +34,7 @@ class OpenAIResponses(ApiModel):
             service_tier=self._settings.service_tier or "default",
             **given(
                 instructions=conversation.system,
-                tools=[
-                    {"type": "function", "strict": False, **tool.model_dump()} for tool in conversation.tools
-                ],
+                tools=[{"type": "function", "strict": False, **tool.model_dump()} for tool in conversation.tools],
                 reasoning=given(effort=self._settings.effort),
                 prompt_cache_options=given(ttl=self._settings.cache_lifetime),
             ),

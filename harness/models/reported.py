@@ -30,18 +30,14 @@ def openai_usage(raw: Json, cache_lifetime: str) -> Usage:
     """From Responses or Chat Completions, whose input count includes cache reads and writes."""
     prompt, output = ("prompt", "completion") if "prompt_tokens" in raw else ("input", "output")
     details = raw.get(f"{prompt}_tokens_details") or {}
-    split = {
-        life: _count(details, "cache_write_tokens_details", f"ttl_{life}_tokens") for life in ("30m", "12h")
-    }
+    split = {life: _count(details, "cache_write_tokens_details", f"ttl_{life}_tokens") for life in ("30m", "12h")}
     writes = _writes(_count(details, "cache_write_tokens"), split, cache_lifetime)
     read = _count(details, "cached_tokens") or _count(raw, "timings", "cache_n")
     return Usage(
         input=max(0, _count(raw, f"{prompt}_tokens") - read - sum(writes.values())),
         cache_read=read,
         # Some compatible servers count reasoning only in the total.
-        output=max(
-            _count(raw, f"{output}_tokens"), _count(raw, "total_tokens") - _count(raw, f"{prompt}_tokens")
-        ),
+        output=max(_count(raw, f"{output}_tokens"), _count(raw, "total_tokens") - _count(raw, f"{prompt}_tokens")),
         reasoning=_count(raw, f"{output}_tokens_details", "reasoning_tokens"),
         **writes,
     )

@@ -1,0 +1,1 @@
+"""The propose stage: the author's tools, and the loop that serves them."""

@@ -1,0 +1,118 @@
+"""The tool loop of a live author. Every turn and every result is stored at once, so it resumes anywhere."""
+
+from dataclasses import dataclass
+from decimal import Decimal
+
+from harness.author.bench import Bench, Effect
+from harness.models.conversation import Conversation, Exchange, Message, ToolResult
+from harness.models.metered import MeteredModel
+from harness.models.model import ContextFull, Model, ModelError
+from harness.prompts import say
+from harness.workflow.run import Run
+from harness.workspace.records import Step, Version
+from ledger.budget import BudgetSpent
+
+MOST_IDLE_TURNS = 4  # in a row, with no call that worked
+LAST_TURNS = 3  # the author is told when so few are left
+GATE_CPU_SECONDS = 1800  # kept back from the author, so that its last draft can be judged
+MOST_KEPT_BACK = Decimal("0.2")  # of the budget
+
+
+@dataclass(frozen=True)
+class LiveAuthor:
+    model: Model
+
+    @property
+    def name(self) -> str:
+        return self.model.name
+
+    def propose(self, run: Run, version: Version) -> None:
+        _Loop(run, version, self.model).finish()
+
+
+class _Loop:
+    def __init__(self, run: Run, version: Version, model: Model) -> None:
+        self._run, self._store, self._version = run, run.workspace.store, version
+        self._bench, self._opening = Bench(run, version), self._store.opening(version)
+        self._steps = self._store.steps(version)
+        self._model = MeteredModel(model, run.workspace.book, run.budget_usd, run.watcher.notice)
+        self._kept_back = min(run.workspace.book.cpu_usd(GATE_CPU_SECONDS), MOST_KEPT_BACK * run.budget_usd)
+
+    def finish(self) -> None:
+        self._answer_calls()
+        while not self._version.proposed and self._may_go_on() and self._take_turn():
+            self._answer_calls()
+        if not self._version.proposed:
+            self._store.save(self._version, proposed="left")
+
+    def _may_go_on(self) -> bool:
+        recent = self._steps[-MOST_IDLE_TURNS:]
+        idle = len(recent) == MOST_IDLE_TURNS and all(each.failed for step in recent for each in step.results)
+        return not idle and len(self._steps) < self._version.brief.max_turns
+
+    def _take_turn(self) -> bool:
+        """False when the author can say no more, and its draft goes to the gate as it is."""
+        self._run.check_time()
+        self._run.show(activity=f"waiting for the author's turn {len(self._steps) + 1}")
+        # A message that was answered before a crash must be rebuilt exactly as it was sent.
+        if not self._run.workspace.book.answer(self._version.line, self._version.number, len(self._steps)):
+            hurried = self._model.nearly_spent(self._conversation(hurry=False), self._kept_back)
+            self._version = self._store.save(self._version, hurried=hurried)
+        conversation = self._conversation(self._version.hurried)
+        try:
+            turn = self._model.next_turn(conversation, self._kept_back)
+        except BudgetSpent as error:
+            if self._version.brain:
+                return False
+            raise self._run.out_of_money() from error
+        except ContextFull as error:
+            if self._steps:
+                return False
+            raise ModelError(f"{error} Even the opening prompt is too long for this model.") from error
+        finally:
+            self._run.show_bill()
+        self._steps.append(Step(message=conversation.message, turn=turn))
+        self._store.save_step(self._version, len(self._steps) - 1, self._steps[-1])
+        self._run.watcher.turn(turn, recorded=False)
+        return True
+
+    def _conversation(self, hurry: bool) -> Conversation:
+        last = self._steps[-1] if self._steps else None
+        turns_left = self._version.brief.max_turns - len(self._steps)
+        reminder = say(
+            "reminder",
+            turn=last.turn if last else None,
+            turns_left=turns_left if turns_left <= LAST_TURNS else None,
+            hurry=hurry,
+        )
+        text = reminder if last else f"{self._opening.report}\n\n{reminder}".strip()
+        return Conversation(
+            line=self._version.line,
+            version=self._version.number,
+            system=self._opening.system,
+            tools=self._opening.tools,
+            history=tuple(Exchange(message=step.message, turn=step.turn) for step in self._steps),
+            message=Message(results=last.results if last else (), text=text),
+        )
+
+    def _answer_calls(self) -> None:
+        """Gives each call of the last turn exactly one result."""
+        for call in self._steps[-1].turn.calls[len(self._steps[-1].results) :] if self._steps else ():
+            step = self._steps[-1]
+            self._run.show(activity=call.name)
+            if step.turn.ending != "complete" or self._version.proposed:
+                effect = Effect(say("not_run", submitted=bool(self._version.proposed)), failed=True)
+            else:
+                effect = self._bench.use(call)
+            result = ToolResult(call_id=call.id, text=effect.text, failed=effect.failed)
+            self._commit(step.model_copy(update={"results": (*step.results, result)}), effect)
+            self._run.watcher.tool(call, result, recorded=False)
+
+    def _commit(self, step: Step, effect: Effect) -> None:
+        with self._run.workspace.transaction():
+            draft = self._store.add_brain(effect.draft) if effect.draft else self._version.brain
+            self._version = self._store.save(self._version, brain=draft, **effect.changes)
+            if effect.note:
+                self._store.add_note(self._version, effect.note)
+            self._store.save_step(self._version, len(self._steps) - 1, step)
+        self._steps[-1] = step

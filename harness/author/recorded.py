@@ -1,0 +1,33 @@
+"""An author who has already spoken. Only its brains are run again, by the gate and the league."""
+
+from dataclasses import dataclass
+
+from harness.recording import Recording
+from harness.workflow.run import Run
+from harness.workspace.records import Version
+
+
+@dataclass(frozen=True)
+class RecordedAuthor:
+    recording: Recording
+
+    @property
+    def name(self) -> str:
+        return "replay"
+
+    def propose(self, run: Run, version: Version) -> None:
+        cycle, store = self.recording.cycles[version.number - 2], run.workspace.store
+        for step in cycle.steps:
+            run.watcher.turn(step.turn, recorded=True)
+            for call, result in zip(step.turn.calls, step.results, strict=False):
+                run.watcher.tool(call, result, recorded=True)
+        with run.workspace.transaction():
+            store.save_opening(version, cycle.opening)
+            for number, step in enumerate(cycle.steps):
+                store.save_step(version, number, step)
+            for note in cycle.notes:
+                store.add_note(version, note)
+            brain = store.add_brain(cycle.brain) if cycle.brain else None
+            store.save(
+                version, brain=brain, summary=cycle.summary, proposed=cycle.proposed, recorded_outcome=cycle.outcome
+            )

@@ -1,0 +1,140 @@
+"""A brief: the goal in prose, with its guardrails and budget in YAML front matter."""
+
+import re
+from decimal import Decimal
+from pathlib import Path
+from typing import Annotated, Any
+
+import yaml
+from pydantic import BeforeValidator, Field
+
+from harness import shipped
+from harness.arenas import DEFAULT_ARENA
+from harness.errors import BadInput
+from harness.files import read_text
+from harness.frozen import Frozen
+from harness.matches.match import Grants
+from harness.validation import validated
+from sim.arena import Lookahead
+
+MOST_BYTES = 100_000
+OPENING_FENCE = re.compile(r"\A\s*---+[ \t]*\n")
+CLOSING_FENCE = re.compile(r"^(?:---+|\.\.\.)[ \t]*$", re.MULTILINE)
+
+
+def _as_names(names: object) -> object:
+    """`rivals: wall`, `rivals: chaser, wall` and an empty `sealed:` mean what they look like."""
+    if isinstance(names, str):
+        return [name.strip() for name in names.split(",")]
+    return () if names is None else names
+
+
+def _as_number(number: object) -> object:
+    if isinstance(number, bool):
+        raise ValueError("It should be a number")
+    return number.removeprefix("$") if isinstance(number, str) else number
+
+
+Names = Annotated[tuple[str, ...], Field(max_length=32), BeforeValidator(_as_names)]
+Count = Annotated[int, Field(ge=1, le=1_000_000), BeforeValidator(_as_number)]
+Amount = Annotated[float, Field(gt=0, le=1e9), BeforeValidator(_as_number)]
+Dollars = Annotated[Decimal, Field(gt=0, le=1_000_000), BeforeValidator(_as_number)]
+
+
+class Guardrails(Frozen):
+    max_step: Count | None = None
+    max_lines: Count | None = None
+    max_think_us: Amount | None = None
+    no_recipe: bool = False
+    sealed: Names = ()
+    lookahead: Lookahead = "full"
+    allow_imports: Names = ()
+
+    @property
+    def grants(self) -> Grants:
+        return Grants(self.lookahead, self.allow_imports)
+
+
+class FrontMatter(Frozen):
+    arena: str = DEFAULT_ARENA
+    role: str | None = None
+    budget_usd: Dollars = Decimal(5)
+    cycles: Count = 10
+    max_minutes: Amount = 120
+    max_turns: Count = 40
+    smallest_gain: Amount | None = None
+    start_from: str = "starter"
+    rivals: Annotated[Names, Field(min_length=1)] | None = None
+    guardrails: Annotated[Guardrails, BeforeValidator(lambda keys: {} if keys is None else keys)] = Guardrails()
+
+
+class Brief(FrontMatter):
+    goal: str
+
+
+def locate_brief(path: Path, workspace_root: Path) -> Path:
+    """The user's own file comes first. Without one, `briefs/open.md` means the shipped brief."""
+    places = [path, workspace_root / path]
+    if path.parent == Path(shipped.BRIEFS.name):
+        places.append(shipped.BRIEFS / path.name)
+    for place in places:
+        if place.exists():
+            return place
+    names = ", ".join(f"briefs/{name}.md" for name in shipped.BRIEF_NAMES)
+    raise BadInput(f"{path}: there is no such file. These briefs work in any folder: {names}.")
+
+
+def read_brief(path: Path) -> Brief:
+    header, prose = _split(read_text(path, MOST_BYTES), path)
+    front = validated(FrontMatter, _parse(header, path), path)
+    goal = "\n".join(line.rstrip() for line in prose.strip().split("\n"))
+    if not goal:
+        raise BadInput(f"{path}: the brief has no goal. Write it in prose, below the front matter.")
+    # Read as prose, a budget or a guardrail would silently not apply.
+    keys = "|".join({*FrontMatter.model_fields, *Guardrails.model_fields})
+    if stray := re.search(rf"^\s*({keys}) *:", goal, re.MULTILINE):
+        raise BadInput(
+            f"{path}: `{stray[1]}` is outside the front matter. Put settings at the very top of the file, "
+            "between two lines of `---`, or reword the line."
+        )
+    return Brief(**dict(front), goal=goal)
+
+
+def _split(text: str, path: Path) -> tuple[str, str]:
+    """The front matter, padded so that its line numbers are the file's, and the prose."""
+    opening = OPENING_FENCE.match(text)
+    if not opening:
+        return "", text
+    closing = CLOSING_FENCE.search(text, opening.end())
+    if not closing:
+        raise BadInput(f"{path}: the front matter never ends. Close it with a line of `---`.")
+    header = "\n" * opening.group().count("\n") + text[opening.end() : closing.start()]
+    return header.replace("\N{NO-BREAK SPACE}", " ").expandtabs(2), text[closing.end() :]
+
+
+class _StrictLoader(yaml.SafeLoader):
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        seen = set()
+        for key, _ in node.value:
+            if str(key.value) in seen:
+                raise yaml.MarkedYAMLError(problem=f"`{key.value}` is set twice", problem_mark=key.start_mark)
+            seen.add(str(key.value))
+        return super().construct_mapping(node, deep)
+
+    def compose_node(self, parent: yaml.Node | None, index: yaml.Node | int | None) -> yaml.Node:
+        if self.check_event(yaml.AliasEvent):
+            raise yaml.MarkedYAMLError(problem="aliases are not supported", problem_mark=self.get_mark())
+        return super().compose_node(parent, index)
+
+
+def _parse(header: str, path: Path) -> object:
+    try:
+        keys = yaml.load(header, _StrictLoader)
+    except yaml.MarkedYAMLError as error:
+        line = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
+        raise BadInput(f"{path}: {line}{error.problem}. Write each setting once, as `key: value`.") from error
+    except (yaml.YAMLError, ValueError, RecursionError) as error:
+        raise BadInput(f"{path}: the front matter cannot be read as YAML: {error}") from error
+    if keys is not None and not isinstance(keys, dict):
+        raise BadInput(f"{path}: write each setting as `key: value`, with a space after the colon.")
+    return keys or {}

@@ -1,0 +1,81 @@
+"""The brains that a brief names, found and checked before anything is paid for."""
+
+import importlib.util
+from dataclasses import dataclass, replace
+
+from checks.recipe import find_recipe
+from harness.arenas import arena_reference, house_brains, load_arena
+from harness.brief import Brief
+from harness.errors import BadInput, blaming
+from harness.matches.match import Player
+from harness.players import find_player, find_role
+from harness.rulebook import rules_text
+from harness.workspace.folder import Workspace
+from sim.arena import Arena, Role
+
+PROJECT_PACKAGES = ("brains", "briefs", "checks", "harness", "ledger", "prompts", "recordings", "sim")
+
+
+@dataclass(frozen=True)
+class Cast:
+    reference: str
+    arena: Arena
+    role: Role
+    rivals: tuple[Player, ...]
+    sealed: frozenset[str]  # brain ids
+
+    @property
+    def is_symmetric(self) -> bool:
+        """Whether a line's brains can play each other."""
+        return len(self.arena.roles) == 1
+
+    def is_sealed(self, player: Player) -> bool:
+        return player.brain.id in self.sealed
+
+
+def assemble(brief: Brief, workspace: Workspace, line: str) -> Cast:
+    """A rival that the line has met before is the same brain now, even if its file has changed."""
+    with blaming("`arena`"):
+        reference = arena_reference(brief.arena, workspace.root)
+        arena = load_arena(reference)
+    with blaming("`role`"):
+        role = find_role(reference, brief.role)
+    house, pinned = house_brains(reference), workspace.store.pinned_rivals(line)
+    opposite = arena.opposite(role)
+    held_out = {house[name].id for each in arena.seats for name in each.yardsticks}
+
+    def find(key: str, name: str) -> Player:
+        with blaming(f"`{key}`"):
+            found = pinned.get(name) or find_player(name, reference, opposite, workspace.store, workspace.root)
+        return replace(found, name=opposite.starter if name == "starter" else name)
+
+    rivals = tuple(find("rivals", name) for name in dict.fromkeys(brief.rivals or role.rivals))
+    for rival in rivals:
+        if rival.brain.id in held_out:
+            raise BadInput(f"`rivals`: `{rival.name}` is a yardstick, which no author may meet. Remove it.")
+    sealed = [find("guardrails.sealed", name).brain for name in (*arena.sealed, *brief.guardrails.sealed)]
+    sealed += [brain for brain in house.values() if brain.id in held_out]
+    cast = Cast(reference, arena, role, rivals, frozenset(brain.id for brain in sealed))
+    _check_imports(brief)
+    if brief.guardrails.no_recipe:
+        public = rules_text(reference, role, brief.guardrails)
+        if recipe := find_recipe(brief.goal, [brain.source for brain in sealed], public):
+            raise BadInput(f'`guardrails.no_recipe` refuses "{recipe.passage}", as {recipe.reason}. Remove it.')
+    return cast
+
+
+def starting_player(brief: Brief, cast: Cast, workspace: Workspace) -> Player:
+    name = brief.start_from
+    with blaming("`start_from`"):
+        player = find_player(name, cast.reference, cast.role, workspace.store, workspace.root)
+    if cast.is_sealed(player):
+        raise BadInput(f"`start_from`: `{name}` is sealed, and the author would read it. Start from another brain.")
+    return player
+
+
+def _check_imports(brief: Brief) -> None:
+    for name in brief.guardrails.allow_imports:
+        if name in PROJECT_PACKAGES or not name.isidentifier():
+            raise BadInput(f"`guardrails.allow_imports`: `{name}` cannot be granted. Name a top-level library.")
+        if importlib.util.find_spec(name) is None:
+            raise BadInput(f"`guardrails.allow_imports`: `{name}` is not installed. Install it, or remove it.")

@@ -1,0 +1,41 @@
+"""The `harness` command. Each command imports what it needs when it runs, so that `--help` is instant."""
+
+import os
+import sqlite3
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from harness.cli import brains, lines, relay, reports
+from harness.errors import HarnessError
+
+app = typer.Typer(
+    help="A language model writes game-playing programs. The harness measures, gates and bills them.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for command in (lines.run, lines.init, lines.record, brains.play, brains.check, reports.notebook):
+    app.command()(command)
+app.add_typer(reports.league, name="league")
+app.add_typer(reports.ledger, name="ledger")
+app.add_typer(relay.relay, name="relay")
+
+
+@app.callback()
+def everywhere(workspace: Annotated[Path | None, typer.Option(hidden=True)] = None) -> None:
+    if workspace:  # accepted before the command's name as well as after it
+        os.environ["HARNESS_WORKSPACE"] = str(workspace)
+
+
+def main() -> None:
+    try:
+        app()
+    except (HarnessError, OSError, sqlite3.OperationalError) as error:
+        from harness.cli.terminal import printable
+
+        print(f"Error: {printable(str(error))}", file=sys.stderr)
+        sys.exit(error.exit_code if isinstance(error, HarnessError) else 1)

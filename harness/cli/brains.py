@@ -1,0 +1,97 @@
+"""Commands about single brains: `play` and `check`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from harness.cli.options import HERE, AsJson, BriefFile, Folder, NoSandbox, Workers, reading
+
+if TYPE_CHECKING:
+    from harness.matches.match import MatchResult
+
+MOST_GAMES, MOST_TICKS = 1_000_000, 10_000_000
+BrainName = Annotated[str, typer.Argument(help="A house brain, LINE, LINE/v002 or a .py file.")]
+
+
+def play(
+    a: BrainName,
+    b: BrainName,
+    games: Annotated[int, typer.Option(min=1, max=MOST_GAMES, help="Sides alternate.")] = 64,
+    ticks: Annotated[int | None, typer.Option(min=1, max=MOST_TICKS, help="A game's length.")] = None,
+    seed: Annotated[int, typer.Option(min=0, help="The same seed plays the same games.")] = 0,
+    arena: Annotated[str | None, typer.Option(help="A name or a .py file. The brains' own, or soccer.")] = None,
+    role: Annotated[str | None, typer.Option(help="A's role, where seats differ.")] = None,
+    workers: Workers = None,
+    no_sandbox: NoSandbox = False,
+    workspace: Folder = HERE,
+    as_json: AsJson = False,
+) -> None:
+    """Play A against B, and report A's score."""
+    from harness.cli.terminal import counting, estimate_json, show_json
+    from harness.matches.executor import Executor
+    from harness.matches.match import Match
+    from harness.players import find_pairing
+
+    pairing = find_pairing(a, b, arena, role, workspace)
+    match = Match(pairing.arena, pairing.player, pairing.opponent, games, seed, ticks, pairing.role)
+    with Executor(workers, sandbox=not no_sandbox) as executor, counting() as watch:
+        [result] = executor.play([match], watch)
+    if not as_json:
+        return _show_result(result)
+    return show_json(
+        estimate_json(result.score)
+        | {
+            "ticks": result.ticks,
+            "cpu_seconds": result.cpu_seconds,
+            "forfeits": result.forfeits,
+            "faults": [fault and vars(fault) for fault in (result.fault, result.opponent_fault)],
+            "think_us": result.think_us,
+            "seed": seed,
+            "diagnostics": result.diagnostics,
+        }
+    )
+
+
+def _show_result(result: "MatchResult") -> None:
+    from harness.arenas import load_arena
+    from harness.cli.terminal import show
+
+    match = result.match
+    for player, fault in ((match.player, result.fault), (match.opponent, result.opponent_fault)):
+        if fault:
+            from harness.prompts import say
+
+            show(f"{player.name} loses all {match.games} games. {say('forfeit', fault=fault)}")
+    if not any(result.forfeits):
+        show(f"{match.player.name} against {match.opponent.name}: {result.score} {load_arena(match.arena).unit}")
+        show(f"{match.games:,} games, 95% interval, seed {match.seed}, {result.cpu_seconds:.2f} CPU-seconds")
+        for name, value in result.diagnostics.items():
+            show(f"  {value:10.1f}  {name}")
+
+
+def check(
+    file: Path,
+    brief: BriefFile,
+    parent: Annotated[
+        str | None, typer.Option(help="What a step is measured from. The brief's start by default.")
+    ] = None,
+    no_sandbox: NoSandbox = False,
+    workspace: Folder = HERE,
+    as_json: AsJson = False,
+) -> None:
+    """Hold a brain against a brief's guardrails. Exits 1 if it breaks one."""
+    from harness.cli.terminal import show, show_json
+    from harness.guardrails import check_file
+    from harness.matches.executor import Executor
+
+    with reading(workspace) as opened, Executor(sandbox=not no_sandbox) as executor:
+        found = check_file(file, brief, parent, opened, executor.play)
+    if as_json:
+        show_json({"passed": not found.breaches, **vars(found)})
+    elif found.breaches:
+        show("\n".join((f"{file} fails.", *found.breaches)))
+    else:
+        step = "" if found.step is None else f", {found.step} changed"
+        show(f"{file} passes: {found.lines} lines{step}, {found.think_us:.0f} µs a tick.")
+    raise typer.Exit(1 if found.breaches else 0)

@@ -1,0 +1,96 @@
+"""Shows a run as it goes: a live panel on a terminal, and plain lines anywhere else."""
+
+import textwrap
+from types import TracebackType
+from typing import Self
+
+from rich.console import Console
+from rich.live import Live
+from rich.panel import Panel
+from rich.spinner import Spinner
+from rich.table import Table
+from rich.text import Text
+
+from harness.cli.terminal import dollars, printable
+from harness.models.conversation import ToolCall, ToolResult, Turn
+from harness.workflow.progress import Status, Watcher
+from harness.workspace.records import Version
+
+STAGES = ("brief", "measure", "propose", "gate", "league")
+MOST_LINES = 12  # of one turn or tool result
+LONGEST_LINE = 400
+
+
+class Display(Watcher):
+    def __init__(self, console: Console) -> None:
+        self._console, self._status = console, Status()
+        self._spinner = Spinner("dots")
+        self._live = Live(console=console, get_renderable=self._panel, transient=True)
+
+    def __enter__(self) -> Self:
+        if self._console.is_interactive:
+            self._live.start()
+        return self
+
+    def __exit__(self, kind: type | None, error: BaseException | None, trace: TracebackType | None) -> None:
+        self._live.stop()
+
+    def status(self, status: Status) -> None:
+        before, self._status = self._status, status
+        if (status.cycle, status.stage) != (before.cycle, before.stage):
+            self._print(
+                f"Cycle {status.cycle} of {status.cycles}: {status.stage} "
+                f"({status.games:,} games, {_spending(status)})",
+                "bold",
+            )
+        if status.score != before.score:
+            self._print(f"  {status.score}", "cyan")
+        if not self._live.is_started and status.activity not in ("", before.activity):
+            self._print(f"  ({status.activity})")
+
+    def notice(self, text: str) -> None:
+        self._print(text, "yellow")
+
+    def turn(self, turn: Turn, recorded: bool) -> None:
+        if turn.text.strip():
+            self._print(_excerpt("author", turn.text, recorded))
+
+    def tool(self, call: ToolCall, result: ToolResult, recorded: bool) -> None:
+        words = (call.arguments or {}).get({"note": "text", "submit": "summary"}.get(call.name, ""))
+        text = str(words) if words and not result.failed else result.text
+        self._print(_excerpt(call.name, text, recorded), "dim")
+
+    def verdict(self, version: Version) -> None:
+        assert version.verdict
+        style = "green" if version.accepted else "red"
+        self._print(_excerpt(f"{version.name} {version.verdict.outcome}", version.verdict.reason), style)
+        if version.departs_from_recording:
+            self.notice(f"  This departs from the recording, in which it was {version.recorded_outcome}.")
+
+    def _print(self, text: str, style: str = "") -> None:
+        self._console.print(Text(printable(text), style), soft_wrap=True)
+
+    def _panel(self) -> Panel:
+        status, grid = self._status, Table.grid(padding=(0, 2))
+        stages = (Text(stage, "bold reverse" if stage == status.stage else "dim") for stage in STAGES)
+        self._spinner.update(text=Text(printable(status.activity)))
+        grid.add_row("Stage", Text(" → ").join(stages))
+        grid.add_row("Doing", self._spinner)
+        grid.add_row("Games", f"{status.games:,}")
+        grid.add_row("Score", Text(printable(status.score)))
+        grid.add_row("Spent", _spending(status))
+        return Panel(grid, title=f"Cycle {max(status.cycle, 1)} of {status.cycles}", title_align="left")
+
+
+def _spending(status: Status) -> str:
+    return f"{dollars(status.spent_usd, status.estimated)} of {dollars(status.budget_usd)}"
+
+
+def _excerpt(label: str, text: str, recorded: bool = False) -> str:
+    lines = [
+        line if len(line) <= LONGEST_LINE else f"{line[:LONGEST_LINE]}…" for line in text.splitlines() if line.strip()
+    ]
+    shown = (
+        lines if len(lines) <= MOST_LINES else [*lines[: MOST_LINES - 1], f"… {len(lines) - MOST_LINES + 1} more lines"]
+    )
+    return f"  {'[recorded] ' * recorded}{label}: " + textwrap.indent("\n".join(shown), " " * 6).lstrip()

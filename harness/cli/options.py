@@ -1,0 +1,24 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+if TYPE_CHECKING:
+    from harness.workspace.folder import Workspace
+
+HERE = Path()
+Folder = Annotated[
+    Path, typer.Option("--workspace", envvar="HARNESS_WORKSPACE", file_okay=False, help="The workspace folder.")
+]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+BriefFile = Annotated[Path, typer.Option("--brief", help="A brief, such as briefs/open.md.")]
+Workers = Annotated[int | None, typer.Option(min=1, max=1024, help="Cores to play on. All by default.")]
+NoSandbox = Annotated[bool, typer.Option("--no-sandbox", help="Let brains do all that you can. Only for trusted code.")]
+
+
+def reading(folder: Path) -> "Workspace":
+    from harness.workspace.folder import Workspace
+
+    return Workspace.open(folder, create=False)

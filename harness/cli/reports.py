@@ -1,0 +1,133 @@
+"""Commands that report on a workspace: the league, the ledger and notebooks."""
+
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+from harness.cli.options import HERE, AsJson, Folder, reading
+
+league = typer.Typer(help="The league.", no_args_is_help=True)
+ledger = typer.Typer(help="The bill.", no_args_is_help=True)
+NOTHING_YET = "Nothing here yet. Try: harness run --brief briefs/open.md"
+
+
+@league.command()
+def table(
+    arena: Annotated[str | None, typer.Option(help="The newest line's arena by default.")] = None,
+    workspace: Folder = HERE,
+    as_json: AsJson = False,
+) -> None:
+    """The standings of the current field."""
+    from harness.arenas import DEFAULT_ARENA, arena_reference
+    from harness.cli.terminal import ESTIMATE_NOTE, dollars, estimate_json, show, show_json, show_table
+    from harness.league import League
+
+    with reading(workspace) as opened:
+        newest = [DEFAULT_ARENA, *(line.arena for line in opened.store.lines().values())][-1]
+        rows = League(opened, arena_reference(arena) if arena else newest).table()
+    if as_json:
+        return show_json(
+            [
+                vars(row)
+                | estimate_json(row.score)
+                | {"played": row.played, "points": row.points, "lineage": row.lineage and row.lineage.as_json()}
+                for row in rows
+            ]
+        )
+    if not rows:
+        return show(NOTHING_YET)
+    several_roles = len({row.role for row in rows}) > 1
+    cells = [
+        (
+            row.name + f" ({row.role})" * several_roles,
+            *(row.played, row.won, row.drawn, row.lost, row.points, row.score),
+            dollars(row.lineage.total_usd, row.lineage.estimated) if row.lineage else "",
+        )
+        for row in rows
+    ]
+    show_table(("Brain", "Played", "Won", "Drawn", "Lost", "Points", "Mean score", "Lineage"), cells)
+    return show(ESTIMATE_NOTE) if any(row.lineage and row.lineage.estimated for row in rows) else None
+
+
+@league.command()
+def yardsticks(workspace: Folder = HERE, as_json: AsJson = False) -> None:
+    """Each accepted version's score against the held-out brains."""
+    from harness.cli.terminal import estimate_json, show, show_json, show_table
+    from harness.history import history
+
+    with reading(workspace) as opened:
+        standings = [each for line in opened.store.lines() for each in history(opened, line)]
+    rows = [(each.version.name, name, score) for each in standings for name, score in each.yardsticks.items()]
+    if as_json:
+        show_json([{"name": name, "yardstick": other, **estimate_json(score)} for name, other, score in rows])
+    elif rows:
+        show_table(("Version", "Yardstick", "Score", "Games"), [(*row, row[2].count) for row in rows], (0, 1))
+    else:
+        show(NOTHING_YET)
+
+
+Grouping = StrEnum("Grouping", "line version stage model kind")
+
+
+@ledger.command("show")
+def show_bill(
+    line: Annotated[str | None, typer.Option(help="One line only.")] = None,
+    by: Annotated[Grouping, typer.Option(help="What each row sums.")] = Grouping.version,
+    workspace: Folder = HERE,
+    as_json: AsJson = False,
+) -> None:
+    """Tokens at list price, and CPU by the hour."""
+    from harness.cli.terminal import ESTIMATE_NOTE, dollars, show, show_json, show_table
+
+    with reading(workspace) as opened:
+        lines = [opened.store.line(line)] if line else opened.store.lines().values()
+        groups, total = opened.book.grouped(by, line), opened.book.totals(line)
+        overhead = opened.book.totals(line, overhead=True)
+    replays = {each.name: each.replay for each in lines if each.replay}
+    if as_json:
+        return show_json(
+            total.as_json()
+            | {
+                "overhead_usd": float(overhead.total_usd),
+                "groups": {name: each.as_json() for name, each in groups.items()},
+                "recorded_tokens_usd": {name: float(each.tokens_usd) for name, each in replays.items()},
+            }
+        )
+    if not groups:
+        return show(NOTHING_YET)
+    rows = [
+        (
+            *(name, each.calls, f"{each.tokens.prompt:,}", f"{each.tokens.cache_read:,}", f"{each.tokens.output:,}"),
+            *(dollars(each.tokens_usd, each.estimated), dollars(each.cpu_usd), dollars(each.total_usd, each.estimated)),
+        )
+        for name, each in (*groups.items(), ("Total", total))
+    ]
+    show_table((by.capitalize(), "Calls", "Read", "Cached", "Written", "Tokens", "CPU", "Total"), rows)
+    show(f"{dollars(overhead.total_usd)} of this is league and yardstick games, which are in no lineage.")
+    if total.uncertain_usd:
+        show(f"{dollars(total.uncertain_usd)} is the worst case of calls whose answer has not come.")
+    for name, replay in replays.items():
+        show(
+            f"{name} is a replay, and bought no tokens. "
+            f"Its recording cost {dollars(replay.tokens_usd, replay.estimated)}."
+        )
+    return show(ESTIMATE_NOTE) if total.estimated or any(each.estimated for each in replays.values()) else None
+
+
+def notebook(
+    line: str,
+    search: Annotated[str, typer.Option(help="Only entries that hold all of these words.")] = "",
+    workspace: Folder = HERE,
+    as_json: AsJson = False,
+) -> None:
+    """A line's notes and verdicts."""
+    from harness import notebook as notebooks
+    from harness.cli.terminal import show, show_json
+
+    with reading(workspace) as opened:
+        found = notebooks.search(opened.store, opened.store.line(line).name, search)
+    if as_json:
+        return show_json([vars(entry) for entry in found])
+    entries = (f"{each.version}, {each.kind}\n" + "\n".join(filter(None, (each.text, each.result))) for each in found)
+    return show("\n\n".join(entries) or "No entry holds those words.")

@@ -1,0 +1,151 @@
+"""What `harness run` prints before and after a run."""
+
+import os
+import shlex
+import shutil
+import sys
+from dataclasses import asdict
+from pathlib import Path
+
+import typer
+
+from harness.cli.display import Display
+from harness.cli.terminal import ESTIMATE_NOTE, dollars, estimate_json, new_console, show, show_json, show_table
+from harness.history import Standing, history
+from harness.matches.executor import Executor
+from harness.workflow.plan import HOW_TO_NAME_A_MODEL, Plan
+from harness.workspace.folder import Workspace
+
+INTERRUPTED = 130
+
+
+def show_preview(workspace: Workspace, plan: Plan, executor: Executor, as_json: bool) -> None:
+    from harness.workflow.preview import preview
+
+    found = preview(workspace, plan, executor)
+    if as_json:
+        return show_json(
+            {
+                key: float(value) if key.endswith("_usd") and value is not None else value
+                for key, value in asdict(found).items()
+            }
+        )
+    cost = f", or {dollars(found.prompt_usd)} uncached" if found.prompt_usd is not None else ""
+    show(f"{found.prompt}\n\n======== Dry run: no model was called and nothing was stored ========")
+    show(f"The opening prompt is about {found.prompt_tokens:,} tokens{cost}.")
+    if plan.recording:
+        show("With no model named, this brief replays a recording and buys no tokens.")
+    return show(
+        f"The run can cost at most {dollars(found.most_usd)}: a budget of {dollars(plan.budget_usd)}, less "
+        f"{dollars(found.spent_usd)} spent on `{found.line}`. It stops after cycle {plan.cycles}, or "
+        f"{plan.brief.max_minutes:g} minutes, if that comes first."
+    )
+
+
+def show_run(root: Path, plan: Plan, executor: Executor, as_json: bool) -> None:
+    from harness.workflow.start import run_line
+
+    with Workspace.open(root) as workspace:
+        with Display(new_console(stderr=as_json)) as display:
+            display.notice(_introduction(plan))
+            try:
+                stopped = run_line(workspace, plan, executor, display)
+            except KeyboardInterrupt:
+                display.notice("Stopped. The same command carries on from here.")
+                raise typer.Exit(INTERRUPTED) from None
+        standings, bill = history(workspace, plan.line.name), workspace.book.totals(plan.line.name)
+        if as_json:
+            versions = [_as_json(each) for each in standings]
+            facts = {"line": plan.line.name, "replay": bool(plan.recording), "stopped": stopped}
+            return show_json(facts | {"versions": versions, "bill": bill.as_json()})
+        show()
+        _show_versions(standings, plan)
+        show(
+            f"\nBill: {dollars(bill.total_usd, bill.estimated)} of {dollars(plan.budget_usd)}, which is "
+            f"{dollars(bill.tokens_usd, bill.estimated)} of tokens and {dollars(bill.cpu_usd)} of CPU."
+            + f" {ESTIMATE_NOTE}"
+            * bill.estimated
+        )
+        show(stopped or _conclusion(plan))
+        return _show_next_steps(workspace, plan)
+
+
+def _introduction(plan: Plan) -> str:
+    if not plan.recording:
+        relay = "\nIn another terminal, `harness relay next` prints the prompt and `harness relay reply` answers it."
+        return (
+            f"Line `{plan.line.name}`, written by {plan.request.model}, with a budget of {dollars(plan.budget_usd)}."
+            + relay * (plan.request.model == "relay")
+        )
+    other_brief = "\nThe recording was made under a different brief. This one's guardrails apply."
+    return (
+        f"This is a REPLAY of a recorded run, as line `{plan.line.name}`. No model is called, and no tokens bought.\n"
+        "The author's turns and tool results are shown as recorded. Guardrails, gates and league games run live.\n"
+        f"{HOW_TO_NAME_A_MODEL}{other_brief * (not plan.recording.follows(plan.brief))}"
+    )
+
+
+def _conclusion(plan: Plan) -> str:
+    if not plan.recording:
+        return "The line has had its cycles. Raise --cycles to carry on."
+    cost = dollars(plan.recording.tokens_usd, plan.recording.estimated)
+    basis = " (estimated, and without any hidden reasoning)" * plan.recording.estimated
+    return (
+        f"This was a replay. The recorded run, by {plan.recording.model}, cost {cost} in tokens{basis}.\n"
+        f"{HOW_TO_NAME_A_MODEL}"
+    )
+
+
+def _show_versions(standings: list[Standing], plan: Plan) -> None:
+    yardsticks = plan.cast.role.yardsticks
+    rows = [
+        (
+            each.version.name,
+            _outcome(each),
+            (each.version.verdict and each.version.verdict.gain) or "",
+            *(each.yardsticks.get(name, "") for name in yardsticks),
+            dollars(each.lineage.total_usd, each.lineage.estimated),
+        )
+        for each in standings
+    ]
+    show_table(
+        ("Version", "Verdict", "Gain at the gate", *(f"Against {name}" for name in yardsticks), "Lineage"), rows, (0, 1)
+    )
+    show(f"Scores are in {plan.cast.arena.unit}, with 95% intervals.")
+
+
+def _outcome(standing: Standing) -> str:
+    version = standing.version
+    if version.number == 1 or not version.verdict:
+        return "starter" if version.verdict else "unfinished"
+    return version.verdict.outcome + f" (recorded: {version.recorded_outcome})" * version.departs_from_recording
+
+
+def _as_json(standing: Standing) -> dict[str, object]:
+    version, verdict = standing.version, standing.version.verdict
+    return {
+        "name": version.name,
+        "brain": version.brain,
+        "outcome": verdict and verdict.outcome,
+        "recorded_outcome": version.recorded_outcome,
+        "reason": verdict and verdict.reason,
+        "summary": version.summary,
+        "gain": estimate_json(verdict.gain) if verdict and verdict.gain else None,
+        "yardsticks": {name: estimate_json(score) for name, score in standing.yardsticks.items()},
+        "lineage": standing.lineage.as_json(),
+    }
+
+
+def _show_next_steps(workspace: Workspace, plan: Plan) -> None:
+    line = plan.line.name
+    best, program = workspace.store.incumbent(line), _program()
+    where = [] if workspace.root == Path() else ["--workspace", str(workspace.root)]
+    opponent = (*plan.cast.role.yardsticks, *plan.cast.role.rivals)[0]
+    show(f"\nBest brain: {workspace.brain_file(best)}\nNotebook:   {workspace.notebook_file(line)}\n\nTry next:")
+    for words in (["play", best.name, opponent], ["league", "table"], ["ledger", "show"], ["notebook", line]):
+        show(f"  {shlex.join([program, *words, *where])}")
+
+
+def _program() -> str:
+    """As the user can type it: `make run` does not put the command on their PATH."""
+    return "harness" if shutil.which("harness") or not sys.argv[0].endswith("harness") else os.path.relpath(sys.argv[0])

@@ -1,0 +1,71 @@
+"""Printing in which text from users and models stays text."""
+
+import contextlib
+import json
+import re
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from decimal import Decimal
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from checks.intervals import Estimate
+from harness.matches.executor import Progress
+
+CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+ESTIMATE_NOTE = "~ marks a cost that rests on estimated tokens."
+UNWRAPPED_WIDTH = 200
+
+
+def printable(text: str) -> str:
+    return CONTROLS.sub("\N{REPLACEMENT CHARACTER}", text)
+
+
+def new_console(stderr: bool = False) -> Console:
+    width = None if (sys.stderr if stderr else sys.stdout).isatty() else UNWRAPPED_WIDTH
+    return Console(stderr=stderr, width=width, markup=False, emoji=False, highlight=False)
+
+
+def show(text: str = "") -> None:
+    print(printable(text), flush=True)
+
+
+def show_json(data: object) -> None:
+    print(json.dumps(data, indent=2, allow_nan=False))
+
+
+def show_table(headings: Sequence[str], rows: Iterable[Sequence[object]], text_columns: Sequence[int] = (0,)) -> None:
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=True)
+    for index, heading in enumerate(headings):
+        table.add_column(
+            Text(printable(heading)), justify="left" if index in text_columns else "right", overflow="fold"
+        )
+    for row in rows:
+        table.add_row(*(Text(printable(str(cell))) for cell in row))
+    new_console().print(table)
+
+
+@contextlib.contextmanager
+def counting() -> Iterator[Callable[[Progress], None]]:
+    """Counts games on a terminal's error stream. Elsewhere only notices are printed, once each."""
+    console, told = new_console(stderr=True), {""}
+    with console.status("Starting") as status:
+
+        def watch(progress: Progress) -> None:
+            status.update(f"{progress.games:,} of {progress.of:,} games")
+            if progress.notice not in told:
+                told.add(progress.notice)
+                console.print(progress.notice)
+
+        yield watch
+
+
+def dollars(amount: Decimal, estimated: bool = False) -> str:
+    return f"{'~' * estimated}${amount:.{4 if 0 < amount < 1 else 2}f}"
+
+
+def estimate_json(score: Estimate) -> dict[str, object]:
+    return {"score": score.mean, "ci95": score.interval, "games": score.count}

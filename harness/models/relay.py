@@ -1,0 +1,123 @@
+"""The relay: any outside model can be the author, by reading one command's output and answering another."""
+
+import contextlib
+import math
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from harness import prompts
+from harness.errors import BadInput, HarnessError
+from harness.frozen import Frozen
+from harness.models.conversation import Conversation, ToolSpec, Turn
+from harness.models.estimate import estimated_reply, turn_tokens
+from harness.models.model import Limits, Reply
+from harness.models.naming import RELAY_LIMITS
+from harness.models.relay_text import earlier_text, parse_reply, request_text
+from harness.workspace.folder import Workspace
+from ledger.prices import Prices
+
+POLL_SECONDS = 0.1
+RESTART_SECONDS = 5  # a run that was started a moment ago may not hold its line yet
+
+
+class RelayRequest(Frozen):
+    version: int
+    turn: int
+    text: str
+    earlier: str  # the cycle up to this text, for an author that joins late
+    tools: tuple[ToolSpec, ...]
+    max_output_tokens: int
+
+
+@dataclass(frozen=True)
+class Mailbox:
+    """One line's row in the workspace. A reply outlives the run, so a restart never asks for it again."""
+
+    workspace: Workspace
+    line: str
+
+    @contextlib.contextmanager
+    def attended(self) -> Iterator[Self]:
+        sql = self.workspace.connection.execute
+        sql("INSERT INTO relay (line) VALUES (?) ON CONFLICT DO UPDATE SET ended_at = NULL", (self.line,))
+        try:
+            yield self
+        finally:
+            sql("UPDATE relay SET ended_at = ? WHERE line = ?", (time.time(), self.line))
+
+    def ask(self, request: RelayRequest) -> Turn:
+        asked, reply = self._read()
+        if not (asked and reply and (asked.version, asked.turn) == (request.version, request.turn)):
+            row = (request.model_dump_json(), self.line)
+            self.workspace.connection.execute("UPDATE relay SET request = ?, reply = NULL WHERE line = ?", row)
+        while not (reply := self._read()[1]):
+            time.sleep(POLL_SECONDS)
+        return reply
+
+    def pending(self) -> RelayRequest | None:
+        request, reply = self._read()
+        return None if reply else request
+
+    def reply(self, text: str) -> Turn:
+        with self.workspace.transaction():
+            request, earlier = self._read()
+            if not request or earlier:
+                raise BadInput("It is not the author's turn. `harness relay next` waits for it.")
+            turn = parse_reply(text, request.tools, f"relay_{request.turn}")
+            if (tokens := turn_tokens(turn)) > request.max_output_tokens:
+                raise BadInput(prompts.say("reply_too_long", tokens=tokens, limit=request.max_output_tokens))
+            row = (turn.model_dump_json(), self.line)
+            self.workspace.connection.execute("UPDATE relay SET reply = ? WHERE line = ?", row)
+        return turn
+
+    def _read(self) -> tuple[RelayRequest | None, Turn | None]:
+        query = "SELECT request, reply FROM relay WHERE line = ?"
+        request, reply = self.workspace.connection.execute(query, (self.line,)).fetchone()
+        return request and RelayRequest.model_validate_json(request), reply and Turn.model_validate_json(reply)
+
+
+@dataclass(frozen=True)
+class Relay:
+    mailbox: Mailbox
+    prices: Prices
+    name: str = "relay"
+    limits: Limits = RELAY_LIMITS
+
+    def answer(self, conversation: Conversation, max_output_tokens: int) -> Reply:
+        request = RelayRequest(
+            version=conversation.version,
+            turn=len(conversation.history),
+            text=request_text(conversation),
+            earlier=earlier_text(conversation),
+            tools=conversation.tools,
+            max_output_tokens=max_output_tokens,
+        )
+        return estimated_reply(conversation, self.mailbox.ask(request))
+
+
+def find_mailbox(workspace: Workspace, line: str | None) -> Mailbox | None:
+    """The named line's, or else the only running one's, or else the last to end."""
+    rows = workspace.connection.execute("SELECT line FROM relay ORDER BY ended_at IS NULL, ended_at")
+    known = [name for (name,) in rows if line in (None, name)]
+    running = [name for name in known if workspace.is_running(name)]
+    if len(running) > 1:
+        raise BadInput(f"Several lines are using the relay: {', '.join(running)}. Choose one with --line.")
+    return Mailbox(workspace, (running or known)[-1]) if known else None
+
+
+def next_request(root: Path, line: str | None = None, timeout: float = math.inf) -> RelayRequest | None:
+    """Waits for the author's turn, and for a run to start if none has. None once the run is over."""
+    started = time.monotonic()
+    while (waited := time.monotonic() - started) <= timeout:
+        with Workspace.open(root, create=False) as workspace:
+            mailbox = find_mailbox(workspace, line)
+            if mailbox and not workspace.is_running(mailbox.line):
+                if waited > min(RESTART_SECONDS, timeout - 1):
+                    return None
+            elif mailbox and (request := mailbox.pending()):
+                return request
+        time.sleep(POLL_SECONDS)
+    raise HarnessError(prompts.say("still_waiting"))

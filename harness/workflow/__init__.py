@@ -1,0 +1,1 @@
+"""The cycle: brief, measure, propose, gate, league."""

@@ -1,0 +1,54 @@
+"""The workflow. Its state holds only a version's number: the workspace holds the rest."""
+
+import contextlib
+import sqlite3
+from collections.abc import Callable
+from functools import partial
+from typing import Any, TypedDict
+
+from langchain_core.runnables import RunnableConfig
+from langgraph.checkpoint.sqlite import SqliteSaver
+from langgraph.graph import END, START, StateGraph
+from langsmith import tracing_context
+
+from harness.workflow import stages
+from harness.workflow.gate import gate
+from harness.workflow.run import Run
+from harness.workspace.folder import BUSY_SECONDS, CHECKPOINTS
+from harness.workspace.records import Version
+
+
+class State(TypedDict):
+    version: int | None
+
+
+def build_graph(run: Run, author: stages.Author) -> StateGraph[State]:
+    def node(name: str, stage: Callable[[Run, Version], None]) -> tuple[str, Any]:
+        return name, lambda state: stage(run, run.enter_stage(name, state["version"]))
+
+    graph = StateGraph(State)
+    graph.add_node("brief", lambda state: {"version": stages.brief(run)})
+    graph.add_sequence(
+        [
+            node("measure", stages.measure),
+            node("propose", partial(stages.propose, author)),
+            node("gate", gate),
+            node("league", stages.league),
+        ]
+    )
+    graph.add_edge(START, "brief")
+    graph.add_conditional_edges("brief", lambda state: "measure" if state["version"] else END, ["measure", END])
+    graph.add_edge("league", "brief")
+    return graph
+
+
+def run_graph(run: Run, author: stages.Author) -> None:
+    """Resume where the line stopped, or else start its next cycle. Any stage may safely run twice."""
+    path = run.workspace.state / CHECKPOINTS
+    config: RunnableConfig = {"configurable": {"thread_id": run.line.name}, "recursion_limit": 10**8}
+    # Tracing is off whatever the environment says, since it would upload the run.
+    with contextlib.closing(sqlite3.connect(path, BUSY_SECONDS, check_same_thread=False)) as checkpoints:
+        graph = build_graph(run, author).compile(checkpointer=SqliteSaver(checkpoints))
+        with tracing_context(enabled=False):
+            interrupted = graph.get_state(config).next
+            graph.invoke(None if interrupted else {"version": None}, config, durability="sync")

@@ -1,0 +1,45 @@
+"""A dry run: the prompt that the next cycle would open with, and the most that the run can cost."""
+
+from dataclasses import dataclass
+from decimal import Decimal
+
+from harness.matches.executor import Executor
+from harness.models.estimate import count_tokens
+from harness.models.naming import model_prices, relay_prices
+from harness.models.relay_text import opening_text
+from harness.workflow import stages
+from harness.workflow.plan import Plan, found_line
+from harness.workflow.progress import Watcher
+from harness.workflow.run import Run
+from harness.workspace.folder import Workspace
+from ledger.usage import Usage
+
+
+@dataclass(frozen=True)
+class Preview:
+    line: str
+    prompt: str
+    prompt_tokens: int  # estimated
+    prompt_usd: Decimal | None  # at the named model's uncached rate
+    spent_usd: Decimal
+    most_usd: Decimal
+
+
+def preview(workspace: Workspace, plan: Plan, executor: Executor) -> Preview:
+    """Runs the brief and measure stages on a copy in memory. No model is called and nothing is kept."""
+    model, price, settings = plan.request.model, plan.request.price, workspace.settings
+    prices = None
+    if model and not plan.recording:
+        prices = relay_prices(settings, price) if model == "relay" else model_prices(model, settings, price)
+    spent = workspace.book.spent_usd(plan.line.name)
+    with workspace.copy_in_memory() as copy:
+        found_line(copy, plan)
+        cycles = max(plan.cycles, len(copy.store.versions(plan.line.name)))
+        run = Run(copy, plan.line, plan.brief, spent + 1, cycles, executor, Watcher())
+        version = run.enter_stage("measure", stages.brief(run) or 0)
+        stages.measure(run, version)
+        opening = copy.store.opening(version)
+    prompt = opening_text(opening.system, opening.tools, opening.report)
+    tokens = count_tokens(prompt)
+    cost = prices.rates(tokens).cost(Usage(input=tokens)) if prices else None
+    return Preview(plan.line.name, prompt, tokens, cost, spent, max(plan.budget_usd - spent, Decimal(0)))

@@ -1,0 +1,34 @@
+"""What a run tells whoever is watching."""
+
+from dataclasses import dataclass
+from decimal import Decimal
+
+from harness.models.conversation import ToolCall, ToolResult, Turn
+from harness.workspace.records import Version
+
+
+@dataclass(frozen=True)
+class Status:
+    cycle: int = 0
+    cycles: int = 0
+    stage: str = "brief"
+    activity: str = ""
+    games: int = 0
+    score: str = ""
+    spent_usd: Decimal = Decimal(0)
+    budget_usd: Decimal = Decimal(0)
+    estimated: bool = False
+
+
+class Watcher:
+    """Ignores everything. Override what you want to see."""
+
+    def status(self, status: Status) -> None: ...
+
+    def notice(self, text: str) -> None: ...
+
+    def turn(self, turn: Turn, recorded: bool) -> None: ...
+
+    def tool(self, call: ToolCall, result: ToolResult, recorded: bool) -> None: ...
+
+    def verdict(self, version: Version) -> None: ...

@@ -1,0 +1,103 @@
+"""A workspace: SQLite under `.harness/` is the truth, and the files beside it are readable copies."""
+
+import contextlib
+import fcntl
+import os
+import sqlite3
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import IO, Self
+
+from harness.errors import BadInput
+from harness.files import write_atomically
+from harness.settings import load_settings
+from harness.workspace.records import Version
+from harness.workspace.schema import migrate
+from harness.workspace.store import Store
+from ledger.book import Book
+from ledger.totals import Totals
+
+BUSY_SECONDS = 60
+STATE, DATABASE, CHECKPOINTS = ".harness", "workspace.sqlite", "checkpoints.sqlite"
+
+
+class Workspace:
+    def __init__(self, root: Path, connection: sqlite3.Connection) -> None:
+        self.root, self.state, self.connection = root, root / STATE, connection
+        self.settings = load_settings(root)
+        connection.executescript("PRAGMA journal_mode = WAL; PRAGMA foreign_keys = ON")
+        migrate(connection)
+        self.store = Store(connection)
+        self.book = Book(connection, self.settings.cpu_usd_per_hour)
+
+    @classmethod
+    def open(cls, root: Path = Path(), create: bool = True) -> Self:
+        """Without `create`, a folder that holds no workspace reads as an empty one and is left untouched."""
+        database = root / STATE / DATABASE
+        if create and not database.exists():
+            write_atomically(root / STATE / ".gitignore", "*\n")
+        try:
+            return cls(root, _connect(database if create or database.exists() else ":memory:"))
+        except sqlite3.DatabaseError as error:
+            raise BadInput(f"{database}: {error}.") from error
+
+    def copy_in_memory(self) -> "Workspace":
+        copy = _connect(":memory:")
+        self.connection.backup(copy)
+        return Workspace(self.root, copy)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.connection.close()
+
+    def transaction(self) -> contextlib.AbstractContextManager[None]:
+        return self.book.writing()
+
+    def brain_file(self, version: Version) -> Path:
+        return self.root / "brains" / "generated" / f"{version.name}.py"
+
+    def notebook_file(self, line: str) -> Path:
+        return self.root / "notebooks_llm" / f"{line}.md"
+
+    def lineage_cost(self, line: str, number: int) -> Totals:
+        """All that it took to reach a version: failed attempts and the line's own ancestors included."""
+        ancestor = self.store.line(line).ancestor
+        own = self.book.totals(line, through_version=number, overhead=False)
+        return own + self.lineage_cost(*ancestor) if ancestor else own
+
+    @contextlib.contextmanager
+    def holding(self, line: str) -> Iterator[None]:
+        """One run a line. The system frees the lock however its holder ends."""
+        with self._lock_file(line) as lock:
+            # Tried again, since `is_running` holds the lock for an instant.
+            if not any(_try_lock(lock, fcntl.LOCK_EX, after) for after in (0, 0.05, 0.2)):
+                lock.seek(0)
+                raise BadInput(f"Line `{line}` is being run by process {lock.read()}. Wait, or use --line.")
+            lock.truncate(0)
+            lock.write(str(os.getpid()))
+            lock.flush()
+            yield
+
+    def is_running(self, line: str) -> bool:
+        with self._lock_file(line) as lock:
+            return not _try_lock(lock, fcntl.LOCK_SH)
+
+    def _lock_file(self, line: str) -> IO[str]:
+        (self.state / "locks").mkdir(exist_ok=True)
+        return (self.state / "locks" / line).open("a+")
+
+
+def _connect(database: Path | str) -> sqlite3.Connection:
+    return sqlite3.connect(database, BUSY_SECONDS, isolation_level=None, check_same_thread=False)
+
+
+def _try_lock(file: IO[str], kind: int, after_seconds: float = 0) -> bool:
+    time.sleep(after_seconds)
+    try:
+        fcntl.flock(file, kind | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True

@@ -1,0 +1,97 @@
+"""What a workspace remembers about a line. These are stored as JSON, so a new field needs a default."""
+
+from decimal import Decimal
+from typing import Literal
+
+from pydantic import Field
+
+from checks.intervals import Estimate
+from checks.sequential import Outcome
+from harness.brief import Brief
+from harness.frozen import Frozen
+from harness.models.conversation import Message, ToolResult, ToolSpec, Turn
+from sim.cache import digest_of
+
+
+def version_name(line: str, number: int) -> str:
+    return f"{line}/v{number:03d}"
+
+
+class Provenance(Frozen):
+    """The run that a replayed line repeats."""
+
+    recording: str  # a digest of the recording and the brief
+    model: str
+    tokens_usd: Decimal
+    estimated: bool
+
+
+class Line(Frozen):
+    name: str
+    arena: str
+    role: str
+    seed: int
+    ancestor: tuple[str, int] | None = None  # another line's version that this one started from
+    replay: Provenance | None = None
+
+    def seed_for(self, version: int, purpose: str) -> int:
+        """Unrelated seeds for each use, so that the gate never plays a game that the author has seen."""
+        return int(digest_of(str(self.seed), str(version), purpose)[:12], 16)
+
+
+class Verdict(Frozen):
+    outcome: Outcome
+    reason: str  # as the author is told
+    gain: Estimate | None = None
+    against: dict[str, Estimate] = Field(default_factory=dict)
+    games: int = 0
+
+
+class Version(Frozen):
+    """Version 1 is the starting brain, and cycle N makes version N + 1."""
+
+    line: str
+    number: int
+    brief: Brief
+    model: str = ""
+    parent: int | None = None
+    brain: str | None = None  # the author's latest draft, until the cycle ends
+    summary: str = ""
+    hurried: bool = False  # whether the latest message told the author that money is short
+    proposed: Literal["submitted", "left"] | None = None  # how the author's part ended
+    verdict: Verdict | None = None
+    recorded_outcome: Outcome | None = None
+    finished: bool = False
+
+    @property
+    def name(self) -> str:
+        return version_name(self.line, self.number)
+
+    @property
+    def accepted(self) -> bool:
+        return self.verdict is not None and self.verdict.outcome == "accepted"
+
+    @property
+    def departs_from_recording(self) -> bool:
+        return self.verdict is not None and self.recorded_outcome not in (None, self.verdict.outcome)
+
+
+class Opening(Frozen):
+    """Stored as sent, because a provider rejects a conversation whose start has changed."""
+
+    system: str
+    tools: tuple[ToolSpec, ...]
+    report: str = ""
+
+
+class Step(Frozen):
+    """One turn of the author, and the results of its calls so far."""
+
+    message: Message
+    turn: Turn
+    results: tuple[ToolResult, ...] = ()
+
+
+class Note(Frozen):
+    version: int
+    text: str

@@ -1,0 +1,45 @@
+"""The database's tables. To change them, append a migration: a released one is never edited."""
+
+import sqlite3
+
+from harness.errors import BadInput
+from ledger.book import SCHEMA as LEDGER_TABLES
+
+_FIRST = (
+    *LEDGER_TABLES,
+    "CREATE TABLE brains (id TEXT PRIMARY KEY, source TEXT NOT NULL, arrays BLOB NOT NULL)",
+    "CREATE TABLE lines (name TEXT PRIMARY KEY, record TEXT NOT NULL)",
+    """CREATE TABLE versions (line TEXT REFERENCES lines, number INTEGER, record TEXT NOT NULL,
+        PRIMARY KEY (line, number))""",
+    """CREATE TABLE rivals (line TEXT REFERENCES lines, name TEXT, brain TEXT NOT NULL REFERENCES brains,
+        grants TEXT NOT NULL, PRIMARY KEY (line, name))""",
+    """CREATE TABLE openings (line TEXT REFERENCES lines, version INTEGER, record TEXT NOT NULL,
+        PRIMARY KEY (line, version))""",
+    """CREATE TABLE steps (line TEXT REFERENCES lines, version INTEGER, number INTEGER, record TEXT NOT NULL,
+        PRIMARY KEY (line, version, number))""",
+    """CREATE TABLE notes (id INTEGER PRIMARY KEY, line TEXT NOT NULL REFERENCES lines, version INTEGER NOT NULL,
+        text TEXT NOT NULL)""",
+    "CREATE INDEX notes_by_line ON notes (line)",
+    """CREATE TABLE results (id INTEGER PRIMARY KEY, arena TEXT NOT NULL, rules_version INTEGER NOT NULL,
+        held_out INTEGER NOT NULL, player TEXT NOT NULL, opponent TEXT NOT NULL, record TEXT NOT NULL)""",
+    "CREATE INDEX results_by_player ON results (player, opponent)",
+    "CREATE TABLE relay (line TEXT PRIMARY KEY, request TEXT, reply TEXT, ended_at REAL)",
+)
+MIGRATIONS: tuple[tuple[str, ...], ...] = (_FIRST,)
+
+
+def migrate(connection: sqlite3.Connection) -> None:
+    """Each migration happens whole or not at all, even when two commands open the workspace at once."""
+    while (version := _version(connection)) < len(MIGRATIONS):
+        with connection:
+            connection.execute("BEGIN IMMEDIATE")
+            if _version(connection) == version:
+                for statement in MIGRATIONS[version]:
+                    connection.execute(statement)
+                connection.execute(f"PRAGMA user_version = {version + 1}")
+    if version > len(MIGRATIONS):
+        raise BadInput("This workspace was written by a newer release of the harness. Upgrade to open it.")
+
+
+def _version(connection: sqlite3.Connection) -> int:
+    return int(connection.execute("PRAGMA user_version").fetchone()[0])

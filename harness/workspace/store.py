@@ -1,0 +1,91 @@
+"""Reads and writes a workspace's lines, versions, brains and conversations."""
+
+import sqlite3
+
+from pydantic import TypeAdapter
+
+from harness.brain import Brain
+from harness.errors import BadInput, suggestion
+from harness.matches.match import Grants, Player
+from harness.workspace.records import Line, Note, Opening, Step, Version
+
+GRANTS = TypeAdapter(Grants)
+
+
+class Store:
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        self._sql = connection.execute
+
+    def add_brain(self, brain: Brain) -> str:
+        self._sql("INSERT OR IGNORE INTO brains VALUES (?, ?, ?)", (brain.id, brain.source, brain.arrays))
+        return brain.id
+
+    def brain(self, brain_id: str) -> Brain:
+        return Brain(*self._sql("SELECT source, arrays FROM brains WHERE id = ?", (brain_id,)).fetchone())
+
+    def add_line(self, line: Line) -> None:
+        self._sql("INSERT INTO lines VALUES (?, ?)", (line.name, line.model_dump_json()))
+
+    def lines(self) -> dict[str, Line]:
+        rows = self._sql("SELECT name, record FROM lines ORDER BY rowid")
+        return {name: Line.model_validate_json(record) for name, record in rows}
+
+    def line(self, name: str) -> Line:
+        lines = self.lines()
+        if name not in lines:
+            way_out = suggestion(name, lines) if lines else "This workspace has none yet: try `harness run`."
+            raise BadInput(f"There is no line `{name}`. {way_out}")
+        return lines[name]
+
+    def save(self, version: Version, **changes: object) -> Version:
+        version = version.model_copy(update=changes)
+        row = (version.line, version.number, version.model_dump_json())
+        self._sql("INSERT OR REPLACE INTO versions VALUES (?, ?, ?)", row)
+        return version
+
+    def versions(self, line: str) -> list[Version]:
+        rows = self._sql("SELECT record FROM versions WHERE line = ? ORDER BY number", (line,))
+        return [Version.model_validate_json(record) for (record,) in rows]
+
+    def version(self, line: str, number: int) -> Version:
+        row = self._sql("SELECT record FROM versions WHERE line = ? AND number = ?", (line, number)).fetchone()
+        return Version.model_validate_json(row[0])
+
+    def incumbent(self, line: str) -> Version:
+        return [version for version in self.versions(line) if version.accepted][-1]
+
+    def player(self, version: Version) -> Player:
+        if version.brain is None:
+            raise BadInput(f"{version.name} has no brain: its author wrote none.")
+        return Player(version.name, self.brain(version.brain), version.brief.guardrails.grants)
+
+    def pin_rival(self, line: str, rival: Player) -> None:
+        row = (line, rival.name, self.add_brain(rival.brain), GRANTS.dump_json(rival.grants).decode())
+        self._sql("INSERT OR IGNORE INTO rivals VALUES (?, ?, ?, ?)", row)
+
+    def pinned_rivals(self, line: str) -> dict[str, Player]:
+        rows = self._sql("SELECT name, brain, grants FROM rivals WHERE line = ?", (line,)).fetchall()
+        return {name: Player(name, self.brain(brain), GRANTS.validate_json(grants)) for name, brain, grants in rows}
+
+    def save_opening(self, version: Version, opening: Opening) -> None:
+        row = (version.line, version.number, opening.model_dump_json())
+        self._sql("INSERT OR REPLACE INTO openings VALUES (?, ?, ?)", row)
+
+    def opening(self, version: Version) -> Opening:
+        query = "SELECT record FROM openings WHERE line = ? AND version = ?"
+        return Opening.model_validate_json(self._sql(query, (version.line, version.number)).fetchone()[0])
+
+    def save_step(self, version: Version, number: int, step: Step) -> None:
+        row = (version.line, version.number, number, step.model_dump_json())
+        self._sql("INSERT OR REPLACE INTO steps VALUES (?, ?, ?, ?)", row)
+
+    def steps(self, version: Version) -> list[Step]:
+        query = "SELECT record FROM steps WHERE line = ? AND version = ? ORDER BY number"
+        return [Step.model_validate_json(record) for (record,) in self._sql(query, (version.line, version.number))]
+
+    def add_note(self, version: Version, text: str) -> None:
+        self._sql("INSERT INTO notes (line, version, text) VALUES (?, ?, ?)", (version.line, version.number, text))
+
+    def notes(self, line: str) -> list[Note]:
+        rows = self._sql("SELECT version, text FROM notes WHERE line = ? ORDER BY id", (line,))
+        return [Note(version=version, text=text) for version, text in rows]

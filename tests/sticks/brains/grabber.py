@@ -1,0 +1,5 @@
+"""Takes all that it may."""
+
+
+def move(view):
+    return 3

@@ -1,0 +1,5 @@
+"""Always takes one."""
+
+
+def move(view):
+    return 1

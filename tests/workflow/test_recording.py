@@ -1,0 +1,70 @@
+import pytest
+
+from harness.errors import BadInput
+from harness.history import history
+from harness.recording import read_recording, record_line, save_recording
+from harness.workflow.progress import Watcher
+from harness.workspace.folder import Workspace
+from tests.scripts import ALWAYS_TWO, PERFECT, Script, call, run, submitting, write_brief
+
+
+class Listener(Watcher):
+    def __init__(self):
+        self.tools = []
+
+    def tool(self, call, result, recorded):
+        self.tools.append((call.name, result.text, recorded))
+
+
+@pytest.fixture(scope="module")
+def original(tmp_path_factory, executor):
+    folder, listener = tmp_path_factory.mktemp("original"), Listener()
+    with Workspace.open(folder) as workspace:
+        author = Script([call("note", text="Kept.")], submitting(PERFECT), submitting(ALWAYS_TWO))
+        run(workspace, executor, write_brief(folder), author, listener, cycles=2, seed=77)
+        save_recording(record_line(workspace, "line"), folder / "run.json")
+        return folder / "run.json", history(workspace, "line"), listener
+
+
+def replay(workspace, executor, brief, original, watcher=None):
+    run(workspace, executor, brief, watcher=watcher, model=f"replay:{original[0]}", cycles=None)
+
+
+def test_a_replay_reaches_the_same_verdicts_and_buys_no_tokens(workspace, executor, tmp_path, original):
+    _, standings, heard = original
+    listener = Listener()
+    replay(workspace, executor, write_brief(tmp_path), original, listener)
+    for then, now in zip(standings, history(workspace, "demo-line"), strict=True):
+        assert (now.version.brain, now.version.verdict) == (then.version.brain, then.version.verdict)
+        assert now.yardsticks == then.yardsticks
+    assert listener.tools == [(name, text, True) for name, text, _ in heard.tools]
+    assert [note.text for note in workspace.store.notes("demo-line")] == ["Kept."]
+    bill = workspace.book.totals()
+    assert bill.tokens_usd == 0 < bill.cpu_usd
+    assert workspace.store.line("demo-line").replay.tokens_usd == standings[-1].lineage.tokens_usd
+
+
+def test_guardrails_run_live_and_a_departure_is_reported(workspace, executor, tmp_path, original):
+    replay(workspace, executor, write_brief(tmp_path), original)
+    replay(workspace, executor, write_brief(tmp_path, "guardrails: {max_lines: 1}"), original)
+    assert not workspace.store.version("demo-line", 2).departs_from_recording
+    assert workspace.store.version("demo-line-2", 2).departs_from_recording
+
+
+def test_a_live_model_never_continues_a_replay(workspace, executor, tmp_path):
+    with pytest.raises(BadInput, match="are replays"):
+        run(workspace, executor, write_brief(tmp_path), Script(), line="demo-line")
+
+
+@pytest.mark.parametrize(
+    ("damage", "complaint"),
+    [
+        (lambda text: text[:500], "not all of one"),
+        (lambda text: text.replace('"format": 1', '"format": 99'), "newer release"),
+        (lambda text: text.replace('"seed"', '"sead"'), "`seed` is missing"),
+    ],
+)
+def test_a_damaged_recording_is_refused(tmp_path, original, damage, complaint):
+    (tmp_path / "bad.json").write_text(damage(original[0].read_text()))
+    with pytest.raises(BadInput, match=complaint):
+        read_recording(tmp_path / "bad.json")
