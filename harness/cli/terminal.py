@@ -18,6 +18,7 @@ from harness.matches.executor import Progress
 CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 ESTIMATE_NOTE = "~ marks a cost that rests on estimated tokens."
 UNWRAPPED_WIDTH = 200
+SMALLEST_SHOWN = Decimal("0.0001")
 
 
 def printable(text: str) -> str:
@@ -64,6 +65,8 @@ def counting() -> Iterator[Callable[[Progress], None]]:
 
 
 def dollars(amount: Decimal, estimated: bool = False) -> str:
+    if 0 < amount < SMALLEST_SHOWN:
+        return f"<${SMALLEST_SHOWN}"
     return f"{'~' * estimated}${amount:.{4 if 0 < amount < 1 else 2}f}"
 
 
