@@ -1,17 +1,17 @@
 """One tick of a block of worlds, laid side by side so that the innermost loops vectorise.
 
-bodies[body, x | y | vx | vy, lane]      the ball is the last body in use
-goal[lane]                               a world whose ball is in a goal stands still
+Two things keep them vectorised. Each quantity has its own array, since LLVM falls back to scalar code if rows
+might overlap. And a change is multiplied by `playing`, since a branch would compile to slow masked stores.
 """
 
+import math
 from collections.abc import Callable
-from typing import cast
+from typing import NamedTuple, cast
 
-from numba import int64
 from numba.cpython.unsafe import numbers
 
 from sim.arena import Floats, Ints
-from sim.compiled import inlined, stack_array
+from sim.compiled import inlined
 from sim.soccer import mechanics
 from sim.soccer.rules import (
     BALL_RADIUS,
@@ -22,160 +22,156 @@ from sim.soccer.rules import (
     PLAYER_TOP_SPEED,
     POST_RADIUS,
     SUB_STEPS,
-    VX,
-    VY,
-    X,
-    Y,
 )
 
 LANES = 64  # a block then fits the first-level cache
 MOST_HITS = LANES * BODIES * BODIES  # each body against every other and a post
 
 trailing_zeros = cast(Callable[[int], int], numbers.trailing_zeros)
-_suspect_bits = stack_array((BODIES + 1, LANES), int64)
-_hit_places = stack_array((MOST_HITS, 2), int64)  # body, lane
-_hit_losses = stack_array((MOST_HITS, 3))  # vx lost, vy lost, time
+
+
+class Block(NamedTuple):
+    ball: int  # the last body in use
+    lanes: int
+    x: Floats  # [body, lane], as are the next six
+    y: Floats
+    vx: Floats
+    vy: Floats
+    ax: Floats  # legal accelerations
+    ay: Floats
+    near: Ints  # row i has bit j if i may hit the body j < i, and bit i if it may hit a post
+    busy: Ints  # [lane]: bit i if row i of `near` is not empty
+    playing: Floats  # [lane]: 1, or 0 once the ball is in a goal and the world stands still
+    touched: Ints  # [lane]: a bit for each player that has touched the ball
+    hit_places: Ints  # [hit]: body, lane
+    hit_losses: Floats  # [hit]: vx lost, vy lost, time
 
 
 @inlined
-def tick(bodies: Floats, pushes: Floats, ball: int, lanes: int, goal: Ints, touched: Ints) -> None:
-    """`pushes[player, x | y, lane]` are legal accelerations. `touched` gains a bit for each toucher."""
-    suspects, places, losses = _suspect_bits(), _hit_places(), _hit_losses()
-    _accelerate(bodies, pushes, ball, lanes, goal)
+def tick(block: Block) -> None:
+    places, losses = block.hit_places, block.hit_losses
+    _accelerate(block)
     for _ in range(SUB_STEPS):
-        _find_suspects(bodies, ball, lanes, suspects)
+        _find_near(block)
         hits = 0
-        for lane in range(lanes):
-            if suspects[BODIES, lane] != 0 and goal[lane] == 0:
-                hits = _list_hits(bodies, ball, lane, suspects, touched, places, losses, hits)
+        for lane in range(block.lanes):
+            if block.busy[lane] and block.playing[lane]:
+                hits = _list_hits(block, lane, hits)
         for hit in range(hits):
-            bodies[places[hit, 0], VX, places[hit, 1]] -= losses[hit, 0]
-            bodies[places[hit, 0], VY, places[hit, 1]] -= losses[hit, 1]
-        _bounce_and_move(bodies, ball, lanes, goal)
+            block.vx[places[hit, 0], places[hit, 1]] -= losses[hit, 0]
+            block.vy[places[hit, 0], places[hit, 1]] -= losses[hit, 1]
+        _bounce_and_move(block)
         for hit in range(hits):
-            bodies[places[hit, 0], X, places[hit, 1]] += losses[hit, 0] * losses[hit, 2]
-            bodies[places[hit, 0], Y, places[hit, 1]] += losses[hit, 1] * losses[hit, 2]
-        find_goals(bodies, ball, lanes, goal)
+            block.x[places[hit, 0], places[hit, 1]] += losses[hit, 0] * losses[hit, 2]
+            block.y[places[hit, 0], places[hit, 1]] += losses[hit, 1] * losses[hit, 2]
+        find_playing(block)
 
 
 @inlined
-def find_goals(bodies: Floats, ball: int, lanes: int, goal: Ints) -> None:
-    for lane in range(lanes):
-        goal[lane] = mechanics.goal_at(bodies[ball, X, lane], bodies[ball, Y, lane])
+def goal_in(block: Block, lane: int) -> int:
+    return mechanics.goal_at(block.x[block.ball, lane], block.y[block.ball, lane])
 
 
 @inlined
-def _radius(body: int, ball: int) -> float:
-    return BALL_RADIUS if body == ball else PLAYER_RADIUS
+def find_playing(block: Block) -> None:
+    for lane in range(block.lanes):
+        block.playing[lane] = goal_in(block, lane) == 0
 
 
 @inlined
-def _accelerate(bodies: Floats, pushes: Floats, ball: int, lanes: int, goal: Ints) -> None:
-    for body in range(ball + 1):
-        top_speed = BALL_TOP_SPEED if body == ball else PLAYER_TOP_SPEED
-        for lane in range(lanes):
-            vx, vy = bodies[body, VX, lane], bodies[body, VY, lane]
-            new_vx, new_vy = mechanics.capped(
-                vx + pushes[body, X, lane], vy + pushes[body, Y, lane], top_speed
-            )
-            bodies[body, VX, lane] = vx if goal[lane] else new_vx
-            bodies[body, VY, lane] = vy if goal[lane] else new_vy
+def _radius(block: Block, body: int) -> float:
+    return BALL_RADIUS if body == block.ball else PLAYER_RADIUS
 
 
 @inlined
-def _against_body(bodies: Floats, body: int, other: int, lane: int) -> tuple[float, float, float, float]:
-    return (
-        bodies[body, X, lane] - bodies[other, X, lane],
-        bodies[body, Y, lane] - bodies[other, Y, lane],
-        bodies[body, VX, lane] - bodies[other, VX, lane],
-        bodies[body, VY, lane] - bodies[other, VY, lane],
-    )
+def _accelerate(block: Block) -> None:
+    for body in range(block.ball + 1):
+        top_speed = BALL_TOP_SPEED if body == block.ball else PLAYER_TOP_SPEED
+        for lane in range(block.lanes):
+            playing = block.playing[lane]
+            vx = block.vx[body, lane] + block.ax[body, lane] * playing
+            vy = block.vy[body, lane] + block.ay[body, lane] * playing
+            block.vx[body, lane], block.vy[body, lane] = mechanics.capped(vx, vy, top_speed if playing else math.inf)
 
 
 @inlined
-def _against_post(bodies: Floats, body: int, lane: int) -> tuple[float, float, float, float]:
-    px, py = mechanics.from_nearest_post(bodies[body, X, lane], bodies[body, Y, lane])
-    return px, py, bodies[body, VX, lane], bodies[body, VY, lane]
+def _against_body(block: Block, body: int, other: int, lane: int) -> tuple[float, float, float, float]:
+    px, py = block.x[body, lane] - block.x[other, lane], block.y[body, lane] - block.y[other, lane]
+    return px, py, block.vx[body, lane] - block.vx[other, lane], block.vy[body, lane] - block.vy[other, lane]
 
 
 @inlined
-def _find_suspects(bodies: Floats, ball: int, lanes: int, suspects: Ints) -> None:
-    """Row i gets bit j if i may hit body j < i, and bit i for a post. The last row marks the nonzero rows."""
-    for lane in range(lanes):
-        suspects[BODIES, lane] = 0
-    for body in range(ball + 1):
-        radius = _radius(body, ball)
-        for lane in range(lanes):
-            px, py, vx, vy = _against_post(bodies, body, lane)
-            suspects[body, lane] = (
-                1 << body if mechanics.may_collide(px, py, vx, vy, radius + POST_RADIUS) else 0
-            )
+def _against_post(block: Block, body: int, lane: int) -> tuple[float, float, float, float]:
+    px, py = mechanics.from_nearest_post(block.x[body, lane], block.y[body, lane])
+    return px, py, block.vx[body, lane], block.vy[body, lane]
+
+
+@inlined
+def _find_near(block: Block) -> None:
+    for lane in range(block.lanes):
+        block.busy[lane] = 0
+    for body in range(block.ball + 1):
+        radius = _radius(block, body)
+        for lane in range(block.lanes):
+            px, py, vx, vy = _against_post(block, body, lane)
+            block.near[body, lane] = 1 << body if mechanics.may_collide(px, py, vx, vy, radius + POST_RADIUS) else 0
         for other in range(body):
-            for lane in range(lanes):
-                px, py, vx, vy = _against_body(bodies, body, other, lane)
-                near = mechanics.may_collide(px, py, vx, vy, radius + PLAYER_RADIUS)
-                suspects[body, lane] |= 1 << other if near else 0
-        for lane in range(lanes):
-            suspects[BODIES, lane] |= 1 << body if suspects[body, lane] else 0
+            for lane in range(block.lanes):
+                px, py, vx, vy = _against_body(block, body, other, lane)
+                is_near = mechanics.may_collide(px, py, vx, vy, radius + PLAYER_RADIUS)
+                block.near[body, lane] |= 1 << other if is_near else 0
+        for lane in range(block.lanes):
+            block.busy[lane] |= 1 << body if block.near[body, lane] else 0
 
 
 @inlined
-def _list_hits(
-    bodies: Floats,
-    ball: int,
-    lane: int,
-    suspects: Ints,
-    touched: Ints,
-    places: Ints,
-    losses: Floats,
-    hits: int,
-) -> int:
+def _list_hits(block: Block, lane: int, hits: int) -> int:
     """Append what each body in this lane loses. Nothing is applied yet, so the order cannot matter."""
-    rows = suspects[BODIES, lane]
-    while rows:
-        body, rows = trailing_zeros(rows), rows & (rows - 1)
-        others = suspects[body, lane]
+    bodies = block.busy[lane]
+    while bodies:
+        body, bodies = trailing_zeros(bodies), bodies & (bodies - 1)
+        others = block.near[body, lane]
         while others:
             other, others = trailing_zeros(others), others & (others - 1)
-            is_post = other == body
-            px, py, vx, vy = (
-                _against_post(bodies, body, lane) if is_post else _against_body(bodies, body, other, lane)
-            )
-            reach = _radius(body, ball) + (POST_RADIUS if is_post else PLAYER_RADIUS)
-            collides, dx, dy, time = mechanics.contact(px, py, vx, vy, reach)
-            if not collides:
-                continue
-            share = other_share = mechanics.PLAYER_SHARE_OF_PLAYER
-            if is_post:
-                share = mechanics.SHARE_OF_POST
-            elif body == ball:
-                share, other_share = mechanics.BALL_SHARE_OF_PLAYER, mechanics.PLAYER_SHARE_OF_BALL
-                touched[lane] |= 1 << other
-            hits = _append(places, losses, hits, body, lane, share * dx, share * dy, time)
-            if not is_post:
-                hits = _append(places, losses, hits, other, lane, -other_share * dx, -other_share * dy, time)
+            hits = _hit_post(block, lane, body, hits) if other == body else _hit_player(block, lane, body, other, hits)
     return hits
 
 
 @inlined
-def _append(
-    places: Ints, losses: Floats, hits: int, body: int, lane: int, dx: float, dy: float, time: float
-) -> int:
-    places[hits, 0], places[hits, 1] = body, lane
-    losses[hits, 0], losses[hits, 1], losses[hits, 2] = dx, dy, time
-    return hits + 1
+def _hit_post(block: Block, lane: int, body: int, hits: int) -> int:
+    px, py, vx, vy = _against_post(block, body, lane)
+    collides, dx, dy, time = mechanics.contact(px, py, vx, vy, _radius(block, body) + POST_RADIUS)
+    _note(block, hits, body, lane, mechanics.SHARE_OF_POST, dx, dy, time)
+    return hits + collides
 
 
 @inlined
-def _bounce_and_move(bodies: Floats, ball: int, lanes: int, goal: Ints) -> None:
-    for body in range(ball + 1):
-        radius = _radius(body, ball)
-        for lane in range(lanes):
-            x, y = bodies[body, X, lane], bodies[body, Y, lane]
-            vx, vy = bodies[body, VX, lane], bodies[body, VY, lane]
+def _hit_player(block: Block, lane: int, body: int, player: int, hits: int) -> int:
+    px, py, vx, vy = _against_body(block, body, player, lane)
+    collides, dx, dy, time = mechanics.contact(px, py, vx, vy, _radius(block, body) + PLAYER_RADIUS)
+    is_ball = body == block.ball
+    share = mechanics.BALL_SHARE_OF_PLAYER if is_ball else mechanics.PLAYER_SHARE_OF_PLAYER
+    players_share = mechanics.PLAYER_SHARE_OF_BALL if is_ball else mechanics.PLAYER_SHARE_OF_PLAYER
+    block.touched[lane] |= (collides & is_ball) << player
+    _note(block, hits, body, lane, share, dx, dy, time)
+    _note(block, hits + 1, player, lane, -players_share, dx, dy, time)
+    return hits + 2 * collides
+
+
+@inlined
+def _note(block: Block, hit: int, body: int, lane: int, share: float, dx: float, dy: float, time: float) -> None:
+    """Written even for a miss, and then overwritten: that is quicker than a branch that is hard to predict."""
+    block.hit_places[hit, 0], block.hit_places[hit, 1] = body, lane
+    block.hit_losses[hit, 0], block.hit_losses[hit, 1], block.hit_losses[hit, 2] = share * dx, share * dy, time
+
+
+@inlined
+def _bounce_and_move(block: Block) -> None:
+    for body in range(block.ball + 1):
+        radius = _radius(block, body)
+        for lane in range(block.lanes):
+            x, y, vx, vy = block.x[body, lane], block.y[body, lane], block.vx[body, lane], block.vy[body, lane]
             new_vx, new_vy = mechanics.off_walls(x, y, vx, vy, radius)
-            still = goal[lane] != 0
-            bodies[body, X, lane] = x if still else x + new_vx * DT
-            bodies[body, Y, lane] = y if still else y + new_vy * DT
-            bodies[body, VX, lane] = vx if still else new_vx
-            bodies[body, VY, lane] = vy if still else new_vy
+            playing = block.playing[lane]
+            block.x[body, lane], block.y[body, lane] = x + new_vx * DT * playing, y + new_vy * DT * playing
+            block.vx[body, lane], block.vy[body, lane] = vx + (new_vx - vx) * playing, vy + (new_vy - vy) * playing

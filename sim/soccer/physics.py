@@ -5,16 +5,46 @@ from numba import int64
 from numba.extending import register_jitable
 
 from sim.arena import Floats, Ints
-from sim.compiled import kernel, reads, stack_array, writes
+from sim.compiled import inlined, kernel, reads, stack_array, writes
 from sim.soccer import lanes, mechanics
-from sim.soccer.lanes import LANES
-from sim.soccer.rules import BODIES, X, Y
+from sim.soccer.lanes import LANES, MOST_HITS, Block
+from sim.soccer.rules import BODIES, VX, VY, X, Y
 
 __all__ = ["advance", "step"]
 
-_block_of_bodies = stack_array((BODIES, 4, LANES))
-_block_of_pushes = stack_array((BODIES, 2, LANES))
-_block_of_ints = stack_array((LANES,), int64)
+_body_floats, _body_ints = stack_array((BODIES, LANES)), stack_array((BODIES, LANES), int64)
+_lane_floats, _lane_ints = stack_array((LANES,)), stack_array((LANES,), int64)
+_hit_places, _hit_losses = stack_array((MOST_HITS, 2), int64), stack_array((MOST_HITS, 3))
+
+
+@inlined
+def _load(block: Block, states: Floats, accelerations: Floats) -> None:
+    for body in range(block.ball + 1):
+        for lane in range(block.lanes):
+            block.x[body, lane], block.y[body, lane] = states[lane, body, X], states[lane, body, Y]
+            block.vx[body, lane], block.vy[body, lane] = states[lane, body, VX], states[lane, body, VY]
+    for player in range(block.ball):
+        for lane in range(block.lanes):
+            block.ax[player, lane], block.ay[player, lane] = (
+                accelerations[lane, player, X],
+                accelerations[lane, player, Y],
+            )
+        for lane in range(block.lanes):
+            legal = mechanics.legal_acceleration(block.ax[player, lane], block.ay[player, lane])
+            block.ax[player, lane], block.ay[player, lane] = legal
+    for lane in range(block.lanes):
+        block.ax[block.ball, lane] = block.ay[block.ball, lane] = block.touched[lane] = 0
+    lanes.find_playing(block)
+
+
+@inlined
+def _unload(block: Block, states: Floats, goal: Ints, touched: Ints) -> None:
+    for body in range(block.ball + 1):
+        for lane in range(block.lanes):
+            states[lane, body, X], states[lane, body, Y] = block.x[body, lane], block.y[body, lane]
+            states[lane, body, VX], states[lane, body, VY] = block.vx[body, lane], block.vy[body, lane]
+    for lane in range(block.lanes):
+        goal[lane], touched[lane] = lanes.goal_in(block, lane), block.touched[lane]
 
 
 @kernel(writes(3), reads(3), int64, writes(1, int64), writes(1, int64))
@@ -30,31 +60,14 @@ def advance(states: Floats, accelerations: Floats, ticks: int, goal: Ints, touch
         raise ValueError("states must be (N, P + 1, 4) and accelerations (N, P, 2), with P <= 10")
     if len(goal) != worlds or len(touched) != worlds:
         raise ValueError("goal and touched must be (N,)")
-    bodies, pushes = _block_of_bodies(), _block_of_pushes()
-    block_goal, block_touched = _block_of_ints(), _block_of_ints()
     for first in range(0, worlds, LANES):
-        count = min(LANES, worlds - first)
-        block, block_accelerations = states[first:], accelerations[first:]
-        for lane in range(count):
-            for body in range(ball + 1):
-                for part in range(4):
-                    bodies[body, part, lane] = block[lane, body, part]
-            for player in range(ball):
-                for part in range(2):
-                    pushes[player, part, lane] = block_accelerations[lane, player, part]
-            pushes[ball, X, lane] = pushes[ball, Y, lane] = block_touched[lane] = 0
-        for player in range(ball):
-            for lane in range(count):
-                push = mechanics.legal_acceleration(pushes[player, X, lane], pushes[player, Y, lane])
-                pushes[player, X, lane], pushes[player, Y, lane] = push
-        lanes.find_goals(bodies, ball, count, block_goal)
+        motion = _body_floats(), _body_floats(), _body_floats(), _body_floats(), _body_floats(), _body_floats()
+        contacts = _body_ints(), _lane_ints(), _lane_floats(), _lane_ints(), _hit_places(), _hit_losses()
+        block = Block(ball, min(LANES, worlds - first), *motion, *contacts)
+        _load(block, states[first:], accelerations[first:])
         for _ in range(ticks):
-            lanes.tick(bodies, pushes, ball, count, block_goal, block_touched)
-        for lane in range(count):
-            goal[first + lane], touched[first + lane] = block_goal[lane], block_touched[lane]
-            for body in range(ball + 1):
-                for part in range(4):
-                    block[lane, body, part] = bodies[body, part, lane]
+            lanes.tick(block)
+        _unload(block, states[first:], goal[first:], touched[first:])
 
 
 @register_jitable
