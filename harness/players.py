@@ -65,8 +65,10 @@ def find_player(name: str, arena: str, role: Role, store: "Store | None", folder
     return player
 
 
-def find_pairing(a: str, b: str, arena: str | None = None, role: str | None = None, root: Path = Path()) -> Pairing:
-    """Unless they are given, the arena and A's role are those of a line that is named."""
+def find_pairing(
+    a: str, b: str, arena: str | None = None, role: str | None = None, root: Path = Path(), alike: bool = False
+) -> Pairing:
+    """By default the arena and A's role are those of a line that is named. `alike` gives B that role too."""
     reference = arena_reference(arena or DEFAULT_ARENA)
     on_disk = [name.endswith(".py") or name in ("starter", *house_brains(reference)) for name in (a, b)]
     with contextlib.ExitStack() as stack:
@@ -80,7 +82,7 @@ def find_pairing(a: str, b: str, arena: str | None = None, role: str | None = No
                 reference = line.arena
             role = role or (own.role if own and own.arena == reference else None)
         mine = find_role(reference, role)
-        theirs = load_arena(reference).opposite(mine)
+        theirs = mine if alike else load_arena(reference).opposite(mine)
         return Pairing(
             reference, mine.name, find_player(a, reference, mine, store), find_player(b, reference, theirs, store)
         )

@@ -18,7 +18,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (lines.run, lines.init, lines.record, brains.play, brains.check, reports.notebook):
+for command in (lines.run, lines.init, lines.record, brains.play, brains.same, brains.check, reports.notebook):
     app.command()(command)
 app.add_typer(reports.league, name="league")
 app.add_typer(reports.ledger, name="ledger")

@@ -1,4 +1,4 @@
-"""Commands about single brains: `play` and `check`."""
+"""Commands about single brains: `play`, `same` and `check`."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -12,6 +12,9 @@ if TYPE_CHECKING:
 
 MOST_GAMES, MOST_TICKS = 1_000_000, 10_000_000
 BrainName = Annotated[str, typer.Argument(help="A house brain, LINE, LINE/v002 or a .py file.")]
+Seed = Annotated[int, typer.Option(min=0, help="The same seed plays the same games.")]
+ArenaName = Annotated[str | None, typer.Option(help="A name or a .py file. The brains' own, or soccer.")]
+RoleName = Annotated[str | None, typer.Option(help="A's role, where seats differ.")]
 
 
 def play(
@@ -19,9 +22,9 @@ def play(
     b: BrainName,
     games: Annotated[int, typer.Option(min=1, max=MOST_GAMES, help="Sides alternate.")] = 64,
     ticks: Annotated[int | None, typer.Option(min=1, max=MOST_TICKS, help="A game's length.")] = None,
-    seed: Annotated[int, typer.Option(min=0, help="The same seed plays the same games.")] = 0,
-    arena: Annotated[str | None, typer.Option(help="A name or a .py file. The brains' own, or soccer.")] = None,
-    role: Annotated[str | None, typer.Option(help="A's role, where seats differ.")] = None,
+    seed: Seed = 0,
+    arena: ArenaName = None,
+    role: RoleName = None,
     workers: Workers = None,
     no_sandbox: NoSandbox = False,
     workspace: Folder = HERE,
@@ -68,6 +71,40 @@ def _show_result(result: "MatchResult") -> None:
         show(f"{match.games:,} games, 95% interval, seed {match.seed}, {result.cpu_seconds:.2f} CPU-seconds")
         for name, value in result.diagnostics.items():
             show(f"  {value:10.1f}  {name}")
+
+
+def same(
+    a: BrainName,
+    b: BrainName,
+    states: Annotated[int, typer.Option(min=1, max=100_000_000, help="The least number to compare.")] = 150_000,
+    seed: Seed = 0,
+    arena: ArenaName = None,
+    role: RoleName = None,
+    workers: Workers = None,
+    no_sandbox: NoSandbox = False,
+    workspace: Folder = HERE,
+    as_json: AsJson = False,
+) -> None:
+    """Show both brains the same states from real games. Exits 1 at the first move that differs."""
+    from dataclasses import asdict
+
+    from harness.cli.terminal import counting, show, show_json
+    from harness.equivalence import compare_moves
+    from harness.matches.executor import Executor
+    from harness.players import find_pairing
+
+    pairing = find_pairing(a, b, arena, role, workspace, alike=True)
+    with Executor(workers, sandbox=not no_sandbox) as executor, counting() as watch:
+        found = compare_moves(pairing, executor, states, seed, watch)
+    if as_json:
+        show_json({"same": not found.difference, **asdict(found)})
+    elif first := found.difference:
+        show(f"They differ at tick {first.tick} of game {first.game} against {found.rival}, with seed {seed}.")
+        show("\n".join(f"  {name}: {value}" for name, value in first.view.items()))
+        show(f"{a} answers {first.moves[0]}\n{b} answers {first.moves[1]}")
+    else:
+        show(f"{a} and {b} make exactly the same moves in {found.states:,} states.")
+    raise typer.Exit(1 if found.difference else 0)
 
 
 def check(

@@ -4,7 +4,7 @@ import contextlib
 import json
 import re
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
 
 from rich import box
@@ -13,7 +13,7 @@ from rich.table import Table
 from rich.text import Text
 
 from checks.intervals import Estimate
-from harness.matches.executor import Progress
+from harness.matches.executor import Progress, Watch
 
 CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 ESTIMATE_NOTE = "~ marks a cost that rests on estimated tokens."
@@ -35,7 +35,8 @@ def show(text: str = "") -> None:
 
 
 def show_json(data: object) -> None:
-    print(json.dumps(data, indent=2, allow_nan=False))
+    """JSON has no NaN or infinity, so those become strings."""
+    print(json.dumps(json.loads(json.dumps(data), parse_constant=str), indent=2))
 
 
 def show_table(headings: Sequence[str], rows: Iterable[Sequence[object]], text_columns: Sequence[int] = (0,)) -> None:
@@ -50,7 +51,7 @@ def show_table(headings: Sequence[str], rows: Iterable[Sequence[object]], text_c
 
 
 @contextlib.contextmanager
-def counting() -> Iterator[Callable[[Progress], None]]:
+def counting() -> Iterator[Watch]:
     """Counts games on a terminal's error stream. Elsewhere only notices are printed, once each."""
     console, told = new_console(stderr=True), {""}
     with console.status("Starting") as status:

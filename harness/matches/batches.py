@@ -2,13 +2,13 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 
 from harness.arenas import load_arena
-from harness.matches.match import Fault, Match, MatchResult, Player
-from sim.arena import Floats
+from harness.matches.match import Comparison, Fault, Match, MatchResult, Player
+from sim.arena import Arena, Floats, Role
 
 LARGEST_BATCH = 256
 SMALLEST_SHARE = 16  # below this, waking the seats costs more than another core saves
@@ -22,18 +22,22 @@ class Batch:
     seat: int  # the player's
     games: range
 
-    def seating(self, seats: int) -> list[Player]:
-        return [self.match.player if seat == self.seat else self.match.opponent for seat in range(seats)]
+    def seating(self, arena: Arena) -> list[tuple[Player, Role, int]]:
+        """Who sits where, and whose random numbers they draw. A shadow comes last, and draws the player's."""
+        match = self.match
+        seats = [(match.player if n == self.seat else match.opponent, role, n) for n, role in enumerate(arena.seats)]
+        return [*seats, (match.shadow, arena.seats[self.seat], self.seat)] if match.shadow else seats
 
 
 @dataclass(frozen=True)
 class BatchResult:
-    ticks: int = 0
-    referee_seconds: float = 0.0
-    seat_seconds: Sequence[float] = ()
-    scores: Floats | None = None  # (games, seats), or None after a fault
-    diagnostics: Mapping[str, Floats] = field(default_factory=dict)
-    faults: Mapping[int, Fault] = field(default_factory=dict)  # by seat
+    ticks: int
+    referee_seconds: float
+    seat_seconds: Sequence[float]
+    scores: Floats  # (games, seats)
+    diagnostics: Mapping[str, Floats]
+    faults: Mapping[int, Fault]  # by seat. With any, the scores mean nothing
+    comparison: Comparison
 
 
 def split(match: Match, workers: int) -> list[Batch]:
@@ -57,19 +61,27 @@ def join(match: Match, played: Sequence[tuple[Batch, BatchResult]], own_seconds:
     fault, opponent_fault = _first_faults(played)
     scores, opponent_scores = np.empty(match.games), np.empty(match.games)
     measures: dict[str, Floats] = {}
+    comparison = _joined([result.comparison for _, result in played])
     if fault or opponent_fault:
         loss = load_arena(match.arena).forfeit_loss
         scores[:], opponent_scores[:] = (-loss if fault else loss), (-loss if opponent_fault else loss)
     else:
         for batch, result in played:
-            assert result.scores is not None
             places = np.array(batch.games) - match.first_game
             scores[places] = result.scores[:, batch.seat]
             opponent_scores[places] = np.delete(result.scores, batch.seat, axis=1).mean(axis=1)
             for name, values in result.diagnostics.items():
                 measures.setdefault(name, np.empty(match.games))[places] = values[:, batch.seat]
     means = {name: float(values.mean()) for name, values in measures.items()}
-    return MatchResult(match, scores, opponent_scores, means, ticks, cpu_seconds, think_us, fault, opponent_fault)
+    return MatchResult(
+        match, scores, opponent_scores, means, ticks, cpu_seconds, think_us, fault, opponent_fault, comparison
+    )
+
+
+def _joined(parts: Sequence[Comparison]) -> Comparison:
+    differences = (part.difference for part in parts if part.difference)
+    first = min(differences, key=lambda each: (each.tick, each.game), default=None)
+    return Comparison(sum(part.states for part in parts), first, next((p.fault for p in parts if p.fault), None))
 
 
 def _first_faults(played: Sequence[tuple[Batch, BatchResult]]) -> tuple[Fault | None, Fault | None]:

@@ -40,6 +40,13 @@ class Progress:
     notice: str = ""
 
 
+Watch = Callable[[Progress], None]
+
+
+def unwatched(progress: Progress) -> None:
+    pass
+
+
 class Worker:
     def __init__(self, sandbox: bool) -> None:
         near, far = socket.socketpair()
@@ -84,9 +91,7 @@ class Executor:
         while self._idle:
             self._idle.pop().stop()
 
-    def play(
-        self, matches: Sequence[Match], watch: Callable[[Progress], None] = lambda progress: None
-    ) -> list[MatchResult]:
+    def play(self, matches: Sequence[Match], watch: Watch = unwatched) -> list[MatchResult]:
         """`watch` is called a few times a second. If it raises, the games stop at once."""
         started = time.thread_time()
         share = -(-self.size // max(len(matches), 1))

@@ -38,6 +38,7 @@ class Match:
     ticks: int | None = None  # the arena's standard length by default
     role: str | None = None  # the first seat's by default
     first_game: int = 0  # so that a later match can carry on from an earlier one
+    shadow: Player | None = None  # is shown all that the player sees, to compare their moves
 
     def game_seed(self, game: int) -> int:
         return self.seed << 32 | game
@@ -53,6 +54,21 @@ class Fault:
 
 
 @dataclass(frozen=True)
+class Difference:
+    tick: int
+    game: int
+    view: Mapping[str, object]
+    moves: tuple[object, object]  # the player's, the shadow's
+
+
+@dataclass(frozen=True)
+class Comparison:
+    states: int = 0
+    difference: Difference | None = None  # the first
+    fault: Fault | None = None  # the shadow's
+
+
+@dataclass(frozen=True)
 class MatchResult:
     """From the player's side. A brain that faults in any game forfeits them all."""
 
@@ -63,8 +79,9 @@ class MatchResult:
     ticks: int
     cpu_seconds: float  # of all processes, less start-up and compiling
     think_us: float  # the player's CPU time per tick
-    fault: Fault | None = None
-    opponent_fault: Fault | None = None
+    fault: Fault | None
+    opponent_fault: Fault | None
+    comparison: Comparison
 
     @property
     def score(self) -> Estimate:

@@ -2,14 +2,16 @@
 
 import time
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from harness.arenas import load_arena
 from harness.matches import host
 from harness.matches.batches import Batch, BatchResult
 from harness.matches.channel import SeatPlan
-from harness.matches.match import Fault
+from harness.matches.match import Comparison, Fault
 from harness.matches.nursery import Nursery
 from harness.matches.seat import SILENT_SECONDS, Seat
+from harness.matches.shadow import Shadowed
 from harness.matches.staging import stage
 from sim.arena import Games, IllegalMove
 
@@ -28,26 +30,26 @@ class Referee:
         return time.process_time() + self._retired_seconds + sum(seat.cpu_seconds() for seat in self._seats)
 
     def play(self, batch: Batch) -> BatchResult:
-        arena = load_arena(batch.match.arena)
-        players = batch.seating(len(arena.seats))
-        plans = [stage(player, arena, role, self._sandbox) for player, role in zip(players, arena.seats, strict=True)]
-        seats = self._take_seats(plans)
-        seeds = [batch.match.game_seed(game) for game in batch.games]
-        ticks = batch.match.ticks or arena.ticks
+        match, arena = batch.match, load_arena(batch.match.arena)
+        seating = batch.seating(arena)
+        seats = self._take_seats([stage(player, arena, role, self._sandbox) for player, role, _ in seating])
+        seeds, ticks = [match.game_seed(game) for game in batch.games], match.ticks or arena.ticks
         started = time.process_time()
         with host.claimed_core(self._cores) as core:
             host.pin(0, core)
             boards = [
                 seat.begin(seeds, place, player.brain.program.params.values(), core, arena.patience)
-                for place, (seat, player) in enumerate(zip(seats, players, strict=True))
+                for seat, (player, _, place) in zip(seats, seating, strict=True)
             ]
-            games = arena.start(seeds, ticks, boards)
+            games = arena.start(seeds, ticks, boards[: len(arena.seats)])
+            if match.shadow:
+                games = Shadowed(games, boards, batch.seat, arena.seats[batch.seat], batch.games)
             faults = self._run(games, seats, ticks, arena.patience)
-        costs = (games.ticks_played(), time.process_time() - started, [seat.playing_seconds() for seat in seats])
+        costs = games.ticks_played(), time.process_time() - started, [seat.playing_seconds() for seat in seats]
         self._retire([seats[place] for place in faults])
-        if faults:
-            return BatchResult(*costs, faults=faults)
-        return BatchResult(*costs, games.scores(), games.diagnostics())
+        compared = games.comparison if isinstance(games, Shadowed) else Comparison()
+        compared = replace(compared, fault=faults.pop(len(arena.seats), None))
+        return BatchResult(*costs, games.scores(), games.diagnostics(), faults, compared)
 
     def _run(self, games: Games, seats: Sequence[Seat], ticks: int, patience: float) -> dict[int, Fault]:
         def report() -> None:

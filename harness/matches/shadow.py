@@ -1,0 +1,56 @@
+"""Shows a second brain every view that the player sees, and compares their moves."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from harness.matches.match import Comparison, Difference
+from sim.arena import Board, Floats, Games, Role
+
+
+class Shadowed:
+    """Games with one more seat, the last, whose moves are never played. They stop at the first difference."""
+
+    def __init__(self, games: Games, boards: Sequence[Board], seat: int, role: Role, numbers: range) -> None:
+        self._games, self._seat, self._role, self._numbers = games, seat, role, numbers
+        self._real, self._shadow, self._shadow_seat = boards[seat], boards[-1], len(boards) - 1
+        self._tick = self._states = 0
+        self._difference: Difference | None = None
+
+    @property
+    def comparison(self) -> Comparison:
+        return Comparison(self._states, self._difference)
+
+    def show(self) -> Sequence[int]:
+        turn = () if self._difference else self._games.show()
+        # Private copies, since either brain can write to its board.
+        self._views, self._acting = self._real.views.copy(), (self._real.acting != 0) & (self._seat in turn)
+        if self._seat not in turn:
+            return turn
+        self._shadow.views[:], self._shadow.acting[:] = self._views, self._acting
+        return *turn, self._shadow_seat
+
+    def advance(self) -> None:
+        real, shadow = (board.moves.reshape(len(self._acting), -1) for board in (self._real, self._shadow))
+        differs = ((real != shadow) & ~(np.isnan(real) & np.isnan(shadow))).any(axis=1) & self._acting
+        self._states += int(self._acting.sum())
+        if differs.any():
+            self._difference = self._describe(int(differs.argmax()))
+        else:
+            self._games.advance()
+            self._tick += 1
+
+    def _describe(self, game: int) -> Difference:
+        row, columns = self._views[game], self._role.columns()
+        view = {each.name: row[columns[each.name]].reshape(each.shape).tolist() for each in self._role.view}
+        moves = self._real.moves[game].tolist(), self._shadow.moves[game].tolist()
+        return Difference(self._tick, self._numbers[game], view, moves)
+
+    def ticks_played(self) -> int:
+        return self._games.ticks_played()
+
+    def scores(self) -> Floats:
+        return self._games.scores()
+
+    def diagnostics(self) -> Mapping[str, Floats]:
+        return self._games.diagnostics()
