@@ -5,6 +5,8 @@ import sys
 from collections.abc import Collection, Iterator
 
 ALWAYS_ALLOWED = frozenset({*sys.stdlib_module_names, "numpy", "numba"})
+EVALUATORS = frozenset({"exec", "eval", "compile", "__import__", "__builtins__"})
+LOADERS = frozenset({"builtins", "code", "codeop", "importlib", "marshal", "pickle", "pkgutil", "runpy", "zipimport"})
 
 
 def imported_names(tree: ast.AST) -> Iterator[str]:
@@ -25,3 +27,9 @@ def forbidden_imports(tree: ast.AST, allowed: Collection[str]) -> list[str]:
         )
 
     return sorted({name for name in imported_names(tree) if not is_allowed(name)})
+
+
+def hidden_code(tree: ast.AST) -> list[str]:
+    """Ways to run code or load modules that no other check could see."""
+    names = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name) and node.id in EVALUATORS}
+    return sorted(names | LOADERS.intersection(name.partition(".")[0] for name in imported_names(tree)))

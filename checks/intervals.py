@@ -31,12 +31,16 @@ class Estimate:
         return f"{self.mean:+.{digits}f} ± " + ("?" if self.margin is None else f"{self.margin:.{digits}f}")
 
 
-def estimate(samples: Sequence[float] | NDArray[np.float64], tail: float = 0.025) -> Estimate:
-    """Student's t interval, which leaves out `tail` on each side."""
+def t_quantile(count: int, tail: float) -> float:
     from scipy.special import stdtrit  # slow to import, and referees never need it
 
+    return float(stdtrit(count - 1, 1 - tail))
+
+
+def estimate(samples: Sequence[float] | NDArray[np.float64]) -> Estimate:
+    """With Student's 95% interval."""
     values = np.asarray(samples, float)
     count, mean = len(values), float(values.mean())
     if count < 2:
         return Estimate(mean, None, count)
-    return Estimate(mean, float(stdtrit(count - 1, 1 - tail) * values.std(ddof=1) / math.sqrt(count)), count)
+    return Estimate(mean, t_quantile(count, 0.025) * float(values.std(ddof=1)) / math.sqrt(count), count)

@@ -1,4 +1,4 @@
-"""Finds passages that hand an author a design: code, or the words of a sealed brain."""
+"""Finds passages that hand an author a design: code, or the names, constants and words of a sealed brain."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -6,12 +6,16 @@ from dataclasses import dataclass
 
 CODE = re.compile(
     r"^ *(```|~~~).*\n.*"
-    r"|^ *(def \w+\(|for \w+ in .*:$|from [\w.]+ import \w|import [\w.]+( as \w+)?$|@njit).*",
+    r"|^[ >`]*(def \w+\(|(for \w+ in|if|while) .*[(\[<>=].*:$|from [\w.]+ import \w|import [\w.]+( as \w+)?$|@njit).*"
+    r"|^[ >`]*(return .*[(\[].*[)\]]|[\w.\[\], ]{1,40}[-+*]?= .*[(\[*].*[\w)\]])`?$"
+    r"|`[^`\n]*\b(view|np)\.\w+[^`\n]* [-+*/] [^`\n]*`",
     re.MULTILINE,
 )
-COINED_NAME = re.compile(r"\b[A-Za-z]\w*_\w+\b")
+COINED_NAME = re.compile(r"\b[A-Za-z][A-Za-z0-9]*_\w+\b")
+NUMBER = re.compile(r"(?<![\w.$])\d+(?:\.\d+)?")
 WORD = re.compile(r"[a-z0-9]+")
 SHARED_WORDS = 7
+SHARED_CONSTANTS = 2  # in one sentence. One may be chance, and numbers up to 10 never count
 
 
 @dataclass(frozen=True)
@@ -21,18 +25,28 @@ class Recipe:
 
 
 def find_recipe(prose: str, sealed_sources: Iterable[str], public: str) -> Recipe | None:
-    """Names and phrases in `public`, which the author is shown anyway, give nothing away."""
+    """What is in `public`, which the author is shown anyway, gives nothing away."""
     if code := CODE.search(prose):
         return Recipe(code.group().strip(), "it is code")
-    sealed = "\n".join(sealed_sources)
-    secret_names = set(COINED_NAME.findall(sealed)) - set(COINED_NAME.findall(public))
-    secret_phrases = set(_phrases(sealed)) - set(_phrases(public))
-    for sentence in re.split(r"(?<=[.!?])\s+|\n\s*\n", prose):
-        if secret_names.intersection(COINED_NAME.findall(sentence)):
-            return Recipe(sentence, "it uses a name from a sealed brain")
-        if secret_phrases.intersection(_phrases(sentence)):
-            return Recipe(sentence, "it repeats a passage from a sealed brain")
+    for source in sealed_sources:
+        names, constants = _names(source) - _names(public), _constants(source) - _constants(public)
+        phrases = set(_phrases(source)) - set(_phrases(public))
+        for sentence in re.split(r"(?<=[.!?])\s+|\n\s*\n", prose):
+            if names & _names(sentence):
+                return Recipe(sentence, "it uses a name from a sealed brain")
+            if len(constants & _constants(sentence)) >= SHARED_CONSTANTS:
+                return Recipe(sentence, "it gives constants from a sealed brain")
+            if phrases.intersection(_phrases(sentence)):
+                return Recipe(sentence, "it repeats a passage from a sealed brain")
     return None
+
+
+def _names(text: str) -> set[str]:
+    return {name.lower() for name in COINED_NAME.findall(text)}
+
+
+def _constants(text: str) -> set[float]:
+    return set(map(float, NUMBER.findall(text))) - set(range(11))
 
 
 def _phrases(text: str) -> Iterator[tuple[str, ...]]:

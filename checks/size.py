@@ -1,33 +1,75 @@
-"""How long a brain is and how far it has moved, whatever its layout and comments."""
+"""How long a brain is and how far it has moved, whatever its layout, comments and names."""
 
 import ast
 import copy
 import difflib
+import io
+import math
+import re
+import zipfile
+from collections.abc import Iterator
 
-LINE_WIDTH = 100
+TOKENS_PER_LINE = 32  # about what fits in 100 columns
+# Text and array data can hold compressed code, so each costs more than the code that would fit in it.
+CHARACTERS_PER_LINE = 10
+BYTES_PER_LINE = 8
+MOST_COMPARISONS = 1_000_000
+
+STRING = r"""[bf]?(?:'''.*?'''|\"\"\".*?\"\"\"|'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*")"""
+TOKEN = re.compile(rf"{STRING}|\d[\d.]*(?:e[-+]?\d+)?|\w+|[-+*/<>=!:]+|\S")
+SHORT = re.compile(r"'\w{0,24}'|[^\W\d]\w{0,63}|[^'\"]{1,24}")  # a key, a name, a number or an operator
 
 
 def canonical_lines(tree: ast.Module) -> list[str]:
-    """One statement a line, with no comments or docstrings. A long one counts once per 100 characters."""
-    bare = _WithoutDocstrings().visit(copy.deepcopy(tree))
-    lines = (line for line in ast.unparse(bare).split("\n") if line.strip())
-    return [piece for line in lines for piece in _pieces(line)]
+    """One statement a line, with no comments or docstrings, and long statements wrapped."""
+    text = ast.unparse(ast.fix_missing_locations(_Unpacker().visit(copy.deepcopy(tree))))
+    return [piece for line in text.split("\n") for piece in _wrapped(line)]
+
+
+def array_lines(arrays: bytes) -> int:
+    """What an `.npz` file counts as, by its size once unpacked."""
+    size = len(arrays)
+    if zipfile.is_zipfile(file := io.BytesIO(arrays)):
+        with zipfile.ZipFile(file) as archive:
+            size = max(size, sum(member.file_size for member in archive.infolist()))
+    return math.ceil(size / BYTES_PER_LINE)
 
 
 def step_size(before: list[str], after: list[str]) -> int:
     """Lines added, removed or rewritten. A rewritten line counts once."""
+    for _ in range(2):  # the same start, then the same end
+        same = next((n for n, (a, b) in enumerate(zip(before, after, strict=False)) if a != b), None)
+        same = min(len(before), len(after)) if same is None else same
+        before, after = before[same:][::-1], after[same:][::-1]
+    if len(before) * len(after) > MOST_COMPARISONS:
+        return max(len(before), len(after))
     changes = difflib.SequenceMatcher(None, before, after, autojunk=False).get_opcodes()
-    return sum(
-        max(end - start, new_end - new_start) for kind, start, end, new_start, new_end in changes if kind != "equal"
-    )
+    return sum(max(end - start, to - since) for kind, start, end, since, to in changes if kind != "equal")
 
 
-def _pieces(line: str) -> list[str]:
-    code = line.lstrip()
-    indent = line.removesuffix(code)
-    return [indent + code[start : start + LINE_WIDTH] for start in range(0, len(code), LINE_WIDTH)]
+def _wrapped(line: str) -> Iterator[str]:
+    indent, tokens = line.removesuffix(line.lstrip()), TOKEN.findall(line)
+    short = [token if SHORT.fullmatch(token) else "…" for token in tokens]
+    for start in range(0, len(short), TOKENS_PER_LINE):
+        yield indent + " ".join(short[start : start + TOKENS_PER_LINE])
+    for token in tokens:
+        if not SHORT.fullmatch(token):
+            yield from (token[at : at + CHARACTERS_PER_LINE] for at in range(0, len(token), CHARACTERS_PER_LINE))
+    yield from (indent + token for token in tokens if token in (":=", "lambda"))  # statements in disguise
 
 
-class _WithoutDocstrings(ast.NodeTransformer):
-    def visit_Expr(self, node: ast.Expr) -> ast.Expr | None:
+class _Unpacker(ast.NodeTransformer):
+    def visit_Expr(self, node: ast.Expr) -> ast.AST | list[ast.Expr] | None:
+        if isinstance(node.value, ast.Tuple | ast.List):
+            return [ast.Expr(each) for each in node.value.elts]
         return None if isinstance(node.value, ast.Constant) else node
+
+    def visit_Assign(self, node: ast.Assign) -> list[ast.Assign]:
+        """`a, b = 1, 2` is two statements, and so is `a = b = 1`."""
+        match node:
+            case ast.Assign([ast.Tuple(targets) | ast.List(targets)], ast.Tuple(values) | ast.List(values)):
+                if len(targets) == len(values):
+                    pairs = zip(targets, values, strict=True)
+                    return [each for target, value in pairs for each in self.visit_Assign(ast.Assign([target], value))]
+        values = [node.value] + node.targets[:1] * (len(node.targets) - 1)
+        return [ast.Assign([target], value) for target, value in zip(node.targets, values, strict=True)]

@@ -2,12 +2,15 @@
 
 import ast
 import functools
+import io
 import keyword
 import symtable
 import sys
+import tokenize
 import warnings
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeGuard
 
 from harness.errors import BadInput, blaming
 from harness.files import read_bytes, read_text
@@ -25,7 +28,7 @@ class BadBrain(BadInput):
 
 @dataclass(frozen=True)
 class Program:
-    """A brain's code with its `TUNABLE` table taken out, so that new values need no new compiling."""
+    """What runs: no comments or docstrings for code to hide in, and no `TUNABLE` values to force a new compile."""
 
     code: str
     params: dict[str, float]
@@ -36,6 +39,9 @@ class Brain:
     source: str
     arrays: bytes = b""
 
+    def __reduce__(self) -> tuple[type, tuple[str, bytes]]:
+        return Brain, (self.source, self.arrays)  # without what is cached: a syntax tree is slow to pickle
+
     @functools.cached_property
     def id(self) -> str:
         return digest_of(self.source, self.arrays)
@@ -43,15 +49,17 @@ class Brain:
     @functools.cached_property
     def program(self) -> Program:
         """Raises BadBrain unless the source is Python that defines `move`."""
-        for statement in self.tree.body:
+        tree, params = self.tree, {}
+        cuts = [(node, '""') for node in ast.walk(tree) if _is_docstring(node)]
+        for statement in tree.body:
             match statement:
                 case ast.Assign([ast.Name(name)], table) | ast.AnnAssign(ast.Name(name), _, table) if (
                     name == TUNABLE and table
                 ):
-                    return Program(_without(self.source, statement), _tunable_values(table))
-        return Program(self.source, {})
+                    cuts, params = [*cuts, (statement, "pass")], _tunable_values(table)
+        return Program(_without_comments(_replaced(self.source, cuts)), params)
 
-    @property
+    @functools.cached_property
     def tree(self) -> ast.Module:
         if len(self.source.encode()) > MOST_SOURCE_BYTES:
             raise BadBrain(f"the source is over the limit of {MOST_SOURCE_BYTES:,} bytes.")
@@ -77,13 +85,27 @@ def read_brain(path: Path) -> Brain:
     return brain
 
 
-def _without(source: str, statement: ast.stmt) -> str:
+def _is_docstring(node: ast.AST) -> TypeGuard[ast.stmt]:
+    return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
+
+
+def _replaced(source: str, cuts: list[tuple[ast.stmt, str]]) -> str:
     """Line numbers are kept, for tracebacks."""
-    lines = source.encode().split(b"\n")
-    first, last = statement.lineno - 1, (statement.end_lineno or statement.lineno) - 1
-    rest = lines[first][: statement.col_offset] + b"pass" + lines[last][statement.end_col_offset :]
-    lines[first : last + 1] = [rest] + [b""] * (last - first)
-    return b"\n".join(lines).decode()
+    lines = source.encode().splitlines()
+    for statement, text in sorted(cuts, key=lambda cut: (cut[0].lineno, cut[0].col_offset), reverse=True):
+        first, last = statement.lineno - 1, (statement.end_lineno or statement.lineno) - 1
+        rest = lines[first][: statement.col_offset] + text.encode() + lines[last][statement.end_col_offset :]
+        lines[first : last + 1] = [rest] + [b""] * (last - first)
+    return b"\n".join([*lines, b""]).decode()
+
+
+def _without_comments(source: str) -> str:
+    lines = source.split("\n")
+    for token in tokenize.generate_tokens(io.StringIO(source).readline):
+        if token.type == tokenize.COMMENT:
+            row, column = token.start
+            lines[row - 1] = lines[row - 1][:column].rstrip()
+    return "\n".join(lines)
 
 
 def _tunable_values(table: ast.expr) -> dict[str, float]:

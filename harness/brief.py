@@ -51,6 +51,11 @@ class Guardrails(Frozen):
     allow_imports: Names = ()
 
     @property
+    def keeps_drafts(self) -> bool:
+        """Whether a losing draft carries over. Where steps are limited, each starts from the incumbent."""
+        return self.max_step is None
+
+    @property
     def grants(self) -> Grants:
         return Grants(self.lookahead, self.allow_imports)
 
@@ -63,6 +68,7 @@ class FrontMatter(Frozen):
     max_minutes: Amount = 120
     max_turns: Count = 40
     smallest_gain: Amount | None = None
+    max_gate_games: Count = 10_000
     start_from: str = "starter"
     rivals: Annotated[Names, Field(min_length=1)] | None = None
     guardrails: Annotated[Guardrails, BeforeValidator(lambda keys: {} if keys is None else keys)] = Guardrails()

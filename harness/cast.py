@@ -1,10 +1,14 @@
 """The brains that a brief names, found and checked before anything is paid for."""
 
 import importlib.util
+import re
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
+from checks.copying import NEAR, copied_share
 from checks.recipe import find_recipe
 from harness.arenas import arena_reference, house_brains, load_arena
+from harness.brain import Brain
 from harness.brief import Brief
 from harness.errors import BadInput, blaming
 from harness.matches.match import Player
@@ -22,7 +26,7 @@ class Cast:
     arena: Arena
     role: Role
     rivals: tuple[Player, ...]
-    sealed: frozenset[str]  # brain ids
+    sealed: tuple[Brain, ...]  # the yardsticks included
 
     @property
     def is_symmetric(self) -> bool:
@@ -30,7 +34,7 @@ class Cast:
         return len(self.arena.roles) == 1
 
     def is_sealed(self, player: Player) -> bool:
-        return player.brain.id in self.sealed
+        return player.brain in self.sealed
 
 
 def assemble(brief: Brief, workspace: Workspace, line: str) -> Cast:
@@ -42,7 +46,7 @@ def assemble(brief: Brief, workspace: Workspace, line: str) -> Cast:
         role = find_role(reference, brief.role)
     house, pinned = house_brains(reference), workspace.store.pinned_rivals(line)
     opposite = arena.opposite(role)
-    held_out = {house[name].id for each in arena.seats for name in each.yardsticks}
+    held_out = {name: house[name] for each in arena.seats for name in each.yardsticks}
 
     def find(key: str, name: str) -> Player:
         with blaming(f"`{key}`"):
@@ -51,16 +55,18 @@ def assemble(brief: Brief, workspace: Workspace, line: str) -> Cast:
 
     rivals = tuple(find("rivals", name) for name in dict.fromkeys(brief.rivals or role.rivals))
     for rival in rivals:
-        if rival.brain.id in held_out:
-            raise BadInput(f"`rivals`: `{rival.name}` is a yardstick, which no author may meet. Remove it.")
+        if any(_is_copy(rival.brain, yardstick) for yardstick in held_out.values()):
+            raise BadInput(
+                f"`rivals`: `{rival.name}` is a yardstick or a near copy of one, which no author may meet. Remove it."
+            )
     sealed = [find("guardrails.sealed", name).brain for name in (*arena.sealed, *brief.guardrails.sealed)]
-    sealed += [brain for brain in house.values() if brain.id in held_out]
-    cast = Cast(reference, arena, role, rivals, frozenset(brain.id for brain in sealed))
+    sealed += held_out.values()
+    cast = Cast(reference, arena, role, rivals, tuple(dict.fromkeys(sealed)))
     _check_imports(brief)
-    if brief.guardrails.no_recipe:
-        public = rules_text(reference, role, brief.guardrails)
-        if recipe := find_recipe(brief.goal, [brain.source for brain in sealed], public):
-            raise BadInput(f'`guardrails.no_recipe` refuses "{recipe.passage}", as {recipe.reason}. Remove it.')
+    for rival in rivals:
+        if not cast.is_sealed(rival) and any(_is_copy(rival.brain, brain) for brain in cast.sealed):
+            raise BadInput(f"`rivals`: `{rival.name}` is a near copy of a sealed brain. Seal it too, or remove it.")
+    _check_prose(brief, cast, held_out)
     return cast
 
 
@@ -68,9 +74,24 @@ def starting_player(brief: Brief, cast: Cast, workspace: Workspace) -> Player:
     name = brief.start_from
     with blaming("`start_from`"):
         player = find_player(name, cast.reference, cast.role, workspace.store, workspace.root)
-    if cast.is_sealed(player):
-        raise BadInput(f"`start_from`: `{name}` is sealed, and the author would read it. Start from another brain.")
+    if any(_is_copy(player.brain, sealed) for sealed in cast.sealed):
+        raise BadInput(f"`start_from`: `{name}` is sealed or a near copy of a sealed brain. Start from another.")
     return player
+
+
+def _is_copy(brain: Brain, original: Brain) -> bool:
+    return brain == original or copied_share(brain.tree, original.tree) >= NEAR
+
+
+def _check_prose(brief: Brief, cast: Cast, yardsticks: Iterable[str]) -> None:
+    for name in yardsticks:
+        if re.search(rf"\b{re.escape(name)}\b", brief.goal, re.IGNORECASE):
+            raise BadInput(f"The goal names the yardstick `{name}`, which no author may hear of. Remove it.")
+    if brief.guardrails.no_recipe:
+        visible = (rival.brain.source for rival in cast.rivals if not cast.is_sealed(rival))
+        public = "\n".join((rules_text(cast.reference, cast.role, brief.guardrails), *visible))
+        if recipe := find_recipe(brief.goal, [brain.source for brain in cast.sealed], public):
+            raise BadInput(f'`guardrails.no_recipe` refuses "{recipe.passage}", as {recipe.reason}. Remove it.')
 
 
 def _check_imports(brief: Brief) -> None:

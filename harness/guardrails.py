@@ -1,24 +1,26 @@
-"""Holds a brain against a brief's guardrails."""
+"""Holds a brain against a brief's guardrails: first its source, then a short trial."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from checks.imports import forbidden_imports
-from checks.size import canonical_lines, step_size
-from harness import prompts
+from checks.copying import NEAR, copied_share
+from checks.imports import forbidden_imports, hidden_code
+from checks.size import array_lines, canonical_lines, step_size
 from harness.brain import BadBrain, Brain, read_brain
 from harness.brief import Guardrails, locate_brief, read_brief
 from harness.cast import Cast, assemble, starting_player
 from harness.errors import blaming
 from harness.matches.match import Match, MatchResult, Player
 from harness.players import find_player
+from harness.prompts import say
 from harness.rulebook import exported_upwards
 from harness.workspace.folder import Workspace
+from sim.cache import digest_of
 
 # Enough games that waking the seat adds little to its time, and few enough to answer at once.
-TRIAL_GAMES = 16
-TRIAL_TICKS = 1000
+TRIAL_GAMES, TRIAL_TICKS = 16, 1000
+CONTRACT_GAMES = 8
 
 Play = Callable[[Sequence[Match]], list[MatchResult]]
 
@@ -29,20 +31,36 @@ class Inspection:
     lines: int | None = None
     step: int | None = None
     think_us: float | None = None
+    fingerprint: str | None = None  # equal for brains that play alike
+    trespass: str | None = None  # an attempt on forbidden code
 
 
 def inspect(brain: Brain, parent: Brain, rules: Guardrails, cast: Cast, play: Play) -> Inspection:
     """No game is played for a brain whose source already breaks a rule."""
-    found = _read(brain, parent, rules, cast)
+    try:
+        found = _read(brain, parent, rules, cast)
+    except (BadBrain, RecursionError) as error:
+        return Inspection((say("not_a_brain", problem=error),))
     if found.breaches:
         return found
-    player, ticks = Player("trial", brain, rules.grants), min(TRIAL_TICKS, cast.arena.ticks)
-    [trial] = play([Match(cast.reference, player, cast.rivals[0], TRIAL_GAMES, 0, ticks, cast.role.name)])
-    if trial.fault:
-        return replace(found, breaches=(prompts.say("forfeit", fault=trial.fault),))
-    if rules.max_think_us and trial.think_us > rules.max_think_us:
-        found = replace(found, breaches=(_over("max_think_us", round(trial.think_us, 1), rules.max_think_us),))
-    return replace(found, think_us=trial.think_us)
+    match = trial_match(Player("trial", brain, rules.grants), cast)
+    [trial] = play([match])
+    breach = say("forfeit", fault=trial.fault) if trial.fault else too_slow(trial.think_us, rules)
+    breach = breach or _broken_contract(match, play)
+    return replace(found, breaches=(breach,) if breach else (), think_us=trial.think_us, fingerprint=fingerprint(trial))
+
+
+def trial_match(player: Player, cast: Cast) -> Match:
+    ticks = min(TRIAL_TICKS, cast.arena.ticks)
+    return Match(cast.reference, player, cast.rivals[0], TRIAL_GAMES, 0, ticks, cast.role.name)
+
+
+def fingerprint(trial: MatchResult) -> str:
+    return digest_of(trial.scores.tobytes(), repr(trial.diagnostics))[:16]
+
+
+def too_slow(think_us: float, rules: Guardrails) -> str | None:
+    return _over("max_think_us", round(think_us, 1), rules.max_think_us)
 
 
 def check_file(file: Path, brief_file: Path, parent: str | None, workspace: Workspace, play: Play) -> Inspection:
@@ -56,19 +74,36 @@ def check_file(file: Path, brief_file: Path, parent: str | None, workspace: Work
 
 
 def _read(brain: Brain, parent: Brain, rules: Guardrails, cast: Cast) -> Inspection:
-    try:
-        _ = brain.program
-        lines = canonical_lines(brain.tree)
-    except (BadBrain, RecursionError) as error:
-        return Inspection((prompts.say("not_a_brain", problem=error),))
-    step = step_size(canonical_lines(parent.tree), lines) if rules.max_step else None
-    sizes = (("max_lines", len(lines), rules.max_lines), ("max_step", step, rules.max_step))
-    breaches = [_over(rule, size, limit) for rule, size, limit in sizes if size and limit and size > limit]
+    _ = brain.program
+    tree = brain.tree
+    code, arrays = canonical_lines(tree), array_lines(brain.arrays)
+    lines, step = len(code) + arrays, None
+    if rules.max_step:
+        step = step_size(canonical_lines(parent.tree), code) + arrays * (brain.arrays != parent.arrays)
     granted = cast.arena.modules.get(rules.lookahead, ())
-    if names := forbidden_imports(brain.tree, (*granted, *exported_upwards(granted), *rules.allow_imports)):
-        breaches.append(prompts.say("forbidden_imports", names=names))
-    return Inspection(tuple(breaches), len(lines), step)
+    imports = forbidden_imports(tree, (*granted, *exported_upwards(granted), *rules.allow_imports))
+    public = [parent.tree, *(rival.brain.tree for rival in cast.rivals if not cast.is_sealed(rival))]
+    is_copy = any(copied_share(tree, sealed.tree, public) >= NEAR for sealed in cast.sealed)
+    breaches = (
+        _over("max_lines", lines, rules.max_lines),
+        _over("max_step", step or 0, rules.max_step),
+        imports and say("forbidden_imports", names=imports),
+        (hidden := hidden_code(tree)) and say("hidden_code", names=hidden),
+        is_copy and say("near_copy"),
+    )
+    trespass = next((f"import {name}" for name in imports if name.partition(".")[0] == "brains"), None)
+    trespass = "a near copy of a sealed brain" if is_copy else trespass
+    return Inspection(tuple(str(each) for each in breaches if each), lines, step, trespass=trespass)
 
 
-def _over(rule: str, measured: float, limit: float) -> str:
-    return prompts.say("over_limit", rule=rule, measured=measured, limit=limit)
+def _broken_contract(trial: Match, play: Play) -> str | None:
+    """A second process plays one of the games alone, and must make the same moves."""
+    [twins] = play([replace(trial, games=CONTRACT_GAMES, shadow=trial.player, shadow_alone=True)])
+    if fault := twins.fault or twins.comparison.fault:
+        return say("forfeit", fault=fault)
+    difference = twins.comparison.difference
+    return say("broken_contract", tick=difference.tick) if difference else None
+
+
+def _over(rule: str, measured: float, limit: float | None) -> str | None:
+    return say("over_limit", rule=rule, measured=measured, limit=limit) if limit and measured > limit else None

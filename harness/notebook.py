@@ -13,21 +13,21 @@ DIGEST_ENTRIES = 20
 @dataclass(frozen=True)
 class Entry:
     version: str
-    kind: str  # "note", or the gate's outcome
+    kind: str  # "note", "refused attempt", or the gate's outcome
     text: str
     result: str = ""
 
 
 def entries(store: Store, line: str) -> list[Entry]:
-    notes: dict[int, list[str]] = {}
-    for note in store.notes(line):
-        notes.setdefault(note.version, []).append(note.text)
+    remarks: dict[int, list[tuple[str, str]]] = {}
+    for kind, notes in (("note", store.notes(line)), ("refused attempt", store.trespasses(line))):
+        for note in notes:
+            remarks.setdefault(note.version, []).append((kind, note.text))
     found = []
     for version in store.versions(line):
-        label = version.name.partition("/")[2]
-        found += [Entry(label, "note", text) for text in notes.get(version.number, ())]
+        found += [Entry(version.label, kind, text) for kind, text in remarks.get(version.number, ())]
         if version.verdict:
-            found.append(Entry(label, version.verdict.outcome, version.summary, version.verdict.reason))
+            found.append(Entry(version.label, version.verdict.outcome, version.summary, version.verdict.reason))
     return found
 
 

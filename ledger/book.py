@@ -69,17 +69,25 @@ class Book:
         details = {**_settling(reservation), "cause": cause}
         self._append("refusal", reservation.call.charge, Decimal(0), details)
 
-    def answer(self, line: str, version: int, turn: int) -> Answer | None:
+    def answer(self, line: str, version: int, turn: int, purpose: str = "author") -> Answer | None:
         row = self._connection.execute(
             f"""SELECT model, response, picodollars, estimated, {", ".join(BUCKETS)}
                 FROM ledger_entries JOIN ledger_responses ON entry = id
-                WHERE line = ? AND version = ? AND turn = ? ORDER BY id LIMIT 1""",
-            (line, version, turn),
+                WHERE line = ? AND version = ? AND turn = ? AND purpose = ? ORDER BY id LIMIT 1""",
+            (line, version, turn, purpose),
         ).fetchone()
         if row is None:
             return None
         model, response, picos, estimated, *buckets = row
         return Answer(model, response, Usage(*buckets), to_usd(picos), bool(estimated))
+
+    def response_for(self, purpose: str, model: str) -> str | None:
+        """The first answer that any line bought from this model for this purpose."""
+        query = (
+            "SELECT response FROM ledger_responses JOIN ledger_entries ON id = entry WHERE purpose = ? AND model = ?"
+        )
+        row = self._connection.execute(query, (purpose, model)).fetchone()
+        return str(row[0]) if row else None
 
     def spent_usd(self, line: str) -> Decimal:
         """What counts against a line's budget: both accounts, and open reservations."""

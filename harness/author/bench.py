@@ -35,7 +35,7 @@ class Bench:
         self._run, self._store, self._version = run, run.workspace.store, version
         self._cast, self._rules = run.cast(version), version.brief.guardrails
         self._incumbent = self._store.player(self._store.incumbent(version.line))
-        self._draft = self._store.brain(version.brain) if version.brain else self._incumbent.brain
+        self._draft = self._store.player(version if version.brain else self._store.starting_draft(version)).brain
         self._inspections: dict[str, Inspection] = {}
 
     def use(self, call: ToolCall) -> Effect:
@@ -51,8 +51,15 @@ class Bench:
 
     def _write_brain(self, call: tools.WriteBrain) -> Effect:
         source = call.source.removeprefix("\N{ZERO WIDTH NO-BREAK SPACE}").replace("\r\n", "\n").replace("\r", "\n")
-        self._draft = Brain(source.rstrip("\n") + "\n", self._draft.arrays)
-        return Effect(say("draft_saved", found=self._inspect(), rules=self._rules), draft=self._draft)
+        return self._redraft(Brain(source.rstrip("\n") + "\n", self._draft.arrays))
+
+    def _restore_brain(self, call: tools.RestoreBrain) -> Effect:
+        known = self._own_versions(playable=False) if self._rules.keeps_drafts else {"incumbent": self._incumbent}
+        return self._redraft(self._find(call.name, known).brain)
+
+    def _redraft(self, brain: Brain) -> Effect:
+        self._draft = brain
+        return Effect(say("draft_saved", found=self._inspect(), rules=self._rules), draft=brain)
 
     def _edit_brain(self, call: tools.EditBrain) -> Effect:
         if (count := self._draft.source.count(call.old)) != 1:
@@ -64,7 +71,7 @@ class Bench:
             return Effect(self._draft.source)
         player = self._find(call.name, self._rivals() | self._own_versions(playable=False))
         if self._cast.is_sealed(player):
-            self._run.watcher.notice(f"The author asked to read the sealed brain `{call.name}`, and was refused.")
+            self._run.log_trespass(self._version, f"read_brain {call.name}")
             raise Misuse(say("sealed", name=call.name))
         return Effect(player.brain.source)
 
@@ -95,6 +102,7 @@ class Bench:
             play = partial(self._run.play, self._version, "a trial of the draft")
             found = inspect(self._draft, self._incumbent.brain, self._rules, self._cast, play)
             self._inspections[self._draft.id] = found
+            self._run.log_trespass(self._version, found.trespass)
         return self._inspections[self._draft.id]
 
     def _require_legal_draft(self) -> None:
@@ -107,7 +115,7 @@ class Bench:
     def _own_versions(self, playable: bool) -> dict[str, Player]:
         earlier = [each for each in self._store.versions(self._version.line) if each.brain and each.verdict]
         played = [each for each in earlier if each.accepted or (each.verdict and each.verdict.games)]
-        own = {each.name.partition("/")[2]: self._store.player(each) for each in (played if playable else earlier)}
+        own = {each.label: self._store.player(each) for each in (played if playable else earlier)}
         return {"incumbent": self._incumbent, **own}
 
     def _find(self, name: str, known: dict[str, Player]) -> Player:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 from harness.author.bench import Bench, Effect
+from harness.author.recipe_judge import refuse_a_recipe
 from harness.models.conversation import Conversation, Exchange, Message, ToolResult
 from harness.models.metered import MeteredModel
 from harness.models.model import ContextFull, Model, ModelError
@@ -25,6 +26,11 @@ class LiveAuthor:
     @property
     def name(self) -> str:
         return self.model.name
+
+    def vet(self, run: Run, prose: str, version: int) -> None:
+        # An outside author has one context, so it would read the recipe that it was asked to judge.
+        if not self.model.limits.billed_by_estimate:
+            refuse_a_recipe(run, self.model, prose, version)
 
     def propose(self, run: Run, version: Version) -> None:
         _Loop(run, version, self.model).finish()

@@ -33,12 +33,14 @@ def standing_orders(brief: Brief, cast: Cast) -> Opening:
 
 def opening_report(store: Store, version: Version, results: Sequence[MatchResult], cycles: int) -> str:
     incumbent, entries = store.incumbent(version.line), notebook.entries(store, version.line)
+    start = store.starting_draft(version)
     return prompts.render(
         "report",
         version=version,
         cycles=cycles,
         incumbent=incumbent,
-        source=store.player(incumbent).brain.source,
+        start=start,
+        source=store.player(start).brain.source,
         results=results,
         overall=overall_score(results),
         previous=store.version(version.line, version.number - 1),

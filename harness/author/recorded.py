@@ -15,6 +15,9 @@ class RecordedAuthor:
     def name(self) -> str:
         return "replay"
 
+    def vet(self, run: Run, prose: str, version: int) -> None:
+        """A recording cannot be asked anything."""
+
     def propose(self, run: Run, version: Version) -> None:
         cycle, store = self.recording.cycles[version.number - 2], run.workspace.store
         for step in cycle.steps:

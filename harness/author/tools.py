@@ -25,6 +25,10 @@ class EditBrain(Frozen):
     new: str
 
 
+class RestoreBrain(Frozen):
+    name: str = "incumbent"
+
+
 class ReadBrain(Frozen):
     name: str = "draft"
 
@@ -49,6 +53,7 @@ class Submit(Frozen):
 TOOLS: dict[str, type[Frozen]] = {
     "write_brain": WriteBrain,
     "edit_brain": EditBrain,
+    "restore_brain": RestoreBrain,
     "read_brain": ReadBrain,
     "play": Play,
     "note": Note,

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from harness.cli import brains, lines, relay, reports
+from harness.cli import brains, doctor, lines, relay, reports
 from harness.errors import HarnessError
 
 app = typer.Typer(
@@ -18,7 +18,16 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (lines.run, lines.init, lines.record, brains.play, brains.same, brains.check, reports.notebook):
+for command in (
+    lines.run,
+    lines.init,
+    lines.record,
+    brains.play,
+    brains.same,
+    brains.check,
+    reports.notebook,
+    doctor.doctor,
+):
     app.command()(command)
 app.add_typer(reports.league, name="league")
 app.add_typer(reports.ledger, name="ledger")

@@ -125,7 +125,15 @@ def check(
     with reading(workspace) as opened, Executor(sandbox=not no_sandbox) as executor:
         found = check_file(file, brief, parent, opened, executor.play)
     if as_json:
-        show_json({"passed": not found.breaches, **vars(found)})
+        show_json(
+            {
+                "passed": not found.breaches,
+                "breaches": found.breaches,
+                "lines": found.lines,
+                "step": found.step,
+                "think_us": found.think_us,
+            }
+        )
     elif found.breaches:
         show("\n".join((f"{file} fails.", *found.breaches)))
     else:

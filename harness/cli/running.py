@@ -131,6 +131,7 @@ def _as_json(standing: Standing) -> dict[str, object]:
         "reason": verdict and verdict.reason,
         "summary": version.summary,
         "gain": estimate_json(verdict.gain) if verdict and verdict.gain else None,
+        "against": {name: estimate_json(score) for name, score in (verdict.against if verdict else {}).items()},
         "yardsticks": {name: estimate_json(score) for name, score in standing.yardsticks.items()},
         "lineage": standing.lineage.as_json(),
     }

@@ -38,6 +38,7 @@ class BatchResult:
     diagnostics: Mapping[str, Floats]
     faults: Mapping[int, Fault]  # by seat. With any, the scores mean nothing
     comparison: Comparison
+    trespass: str
 
 
 def split(match: Match, workers: int) -> list[Batch]:
@@ -62,6 +63,7 @@ def join(match: Match, played: Sequence[tuple[Batch, BatchResult]], own_seconds:
     scores, opponent_scores = np.empty(match.games), np.empty(match.games)
     measures: dict[str, Floats] = {}
     comparison = _joined([result.comparison for _, result in played])
+    trespass = next((result.trespass for _, result in played if result.trespass), None)
     if fault or opponent_fault:
         loss = load_arena(match.arena).forfeit_loss
         scores[:], opponent_scores[:] = (-loss if fault else loss), (-loss if opponent_fault else loss)
@@ -74,7 +76,7 @@ def join(match: Match, played: Sequence[tuple[Batch, BatchResult]], own_seconds:
                 measures.setdefault(name, np.empty(match.games))[places] = values[:, batch.seat]
     means = {name: float(values.mean()) for name, values in measures.items()}
     return MatchResult(
-        match, scores, opponent_scores, means, ticks, cpu_seconds, think_us, fault, opponent_fault, comparison
+        match, scores, opponent_scores, means, ticks, cpu_seconds, think_us, fault, opponent_fault, comparison, trespass
     )
 
 

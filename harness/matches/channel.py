@@ -6,6 +6,7 @@ from mmap import mmap
 from pathlib import Path
 
 import numpy as np
+from numba.core.caching import UserProvidedCacheLocator
 
 from harness.brain import MOST_TUNABLES
 from harness.matches.batches import LARGEST_BATCH
@@ -26,6 +27,12 @@ class SeatPlan:
     packages: tuple[str, ...]
     sandbox: bool
 
+    @property
+    def compiled(self) -> Path:
+        """Where numba keeps this brain's code, by its own rule for a cache folder."""
+        name: str = UserProvidedCacheLocator.get_suitable_cache_subpath(self.folder / "brain.py")
+        return self.folder / "compiled" / name
+
 
 def shared_layout(role: Role) -> np.dtype[np.void]:
     return np.dtype(
@@ -35,6 +42,7 @@ def shared_layout(role: Role) -> np.dtype[np.void]:
             ("acting", np.int64, (LARGEST_BATCH,)),
             ("rng_words", np.uint64, (LARGEST_BATCH, 4)),  # a generator's state, which gives no seed away
             ("params", np.float64, (MOST_TUNABLES,)),
+            ("trespass", "S256", (1,)),
             ("games", np.int64, (1,)),
         ]
     )
@@ -45,6 +53,7 @@ class Shared:
         layout = shared_layout(role)
         parts = np.ndarray((), layout, mmap(descriptor, layout.itemsize))
         self.rng_words, self.params, self.games = parts["rng_words"], parts["params"], parts["games"]
+        self.trespass = parts["trespass"]
         self._board = Board(parts["views"], parts["moves"].reshape(-1, *role.move_shape), parts["acting"])
 
     def board(self, games: int) -> Board:

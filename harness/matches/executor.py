@@ -1,9 +1,11 @@
 """The one way to play matches: a pool of referee processes that every command shares."""
 
 import os
+import shutil
 import socket
 import subprocess
 import sys
+import tempfile
 import time
 from collections import deque
 from collections.abc import Callable, Sequence
@@ -50,13 +52,15 @@ def unwatched(progress: Progress) -> None:
 class Worker:
     def __init__(self, sandbox: bool) -> None:
         near, far = socket.socketpair()
+        self._scratch = tempfile.mkdtemp(prefix="harness-")
         environment = {name: os.environ[name] for name in PASSED_ON if name in os.environ} | ONE_THREAD
         environment |= {
             "PYTHONPATH": os.pathsep.join(filter(None, sys.path)),
             "PYTHONHASHSEED": "0",
             "HARNESS_CACHE": str(cache_root()),
         }
-        command = [sys.executable, "-P", "-m", "harness.matches.worker", str(far.fileno()), str(int(sandbox))]
+        command = [sys.executable, "-P", "-m", "harness.matches.worker"]
+        command += [str(far.fileno()), str(int(sandbox)), self._scratch]
         # Standard input is a lifeline: however this process ends, it closes and the worker's group dies.
         with far:
             self._process = subprocess.Popen(
@@ -73,6 +77,7 @@ class Worker:
         host.kill_group(self._process.pid)
         self._process.communicate()
         self.connection.close()
+        shutil.rmtree(self._scratch, ignore_errors=True)
 
 
 class Executor:
@@ -143,4 +148,4 @@ class Executor:
 
 def _is_settled(result: BatchResult) -> bool:
     """No other batch can find an earlier fault, or looking for one would cost another long wait."""
-    return any(fault.tick == 0 or fault.kind in ("hung", "slow") for fault in result.faults.values())
+    return any(fault.tick == 0 or fault.kind in ("hung", "slow", "flooded") for fault in result.faults.values())

@@ -39,6 +39,7 @@ class Match:
     role: str | None = None  # the first seat's by default
     first_game: int = 0  # so that a later match can carry on from an earlier one
     shadow: Player | None = None  # is shown all that the player sees, to compare their moves
+    shadow_alone: bool = False  # it is then shown only the last game of each batch
 
     def game_seed(self, game: int) -> int:
         return self.seed << 32 | game
@@ -48,7 +49,7 @@ class Match:
 class Fault:
     """Why a brain forfeits. `detail` may come from its sandbox, so it is untrusted text."""
 
-    kind: Literal["raised", "illegal", "exited", "hung", "slow"]
+    kind: Literal["raised", "illegal", "exited", "hung", "slow", "flooded"]
     detail: str
     tick: int
 
@@ -82,6 +83,7 @@ class MatchResult:
     fault: Fault | None
     opponent_fault: Fault | None
     comparison: Comparison
+    trespass: str | None  # the player's attempt on forbidden code, as untrusted text
 
     @property
     def score(self) -> Estimate:

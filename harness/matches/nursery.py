@@ -3,6 +3,7 @@
 import os
 import pickle
 import select
+import shutil
 import signal
 import socket
 import sys
@@ -20,11 +21,12 @@ SEAT_DESCRIPTORS = 3  # commands, replies, memory
 class Nursery:
     """The referee's end. Create it before the first batch arrives."""
 
-    def __init__(self) -> None:
+    def __init__(self, scratch: str) -> None:
+        self.scratch = scratch  # holds each seat's own folder
         self._socket, far = socket.socketpair()
         if os.fork() == 0:
             self._socket.close()
-            _serve(far)
+            _serve(far, scratch)
         far.close()
         self._answers = Connection(os.dup(self._socket.fileno()))
 
@@ -40,7 +42,7 @@ class Nursery:
         return code, seconds
 
 
-def _serve(referee: socket.socket) -> NoReturn:
+def _serve(referee: socket.socket, scratch: str) -> NoReturn:
     try:
         answers = Connection(os.dup(referee.fileno()))
         while LIFELINE not in select.select([LIFELINE, referee.fileno()], [], [])[0]:
@@ -49,6 +51,7 @@ def _serve(referee: socket.socket) -> NoReturn:
                 break
             answers.send(_fork_seat(descriptors) if descriptors else _reap(pickle.loads(request)))
     finally:
+        shutil.rmtree(scratch, ignore_errors=True)
         host.kill_group(os.getpgrp())
         os._exit(1)
 

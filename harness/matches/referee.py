@@ -43,13 +43,15 @@ class Referee:
             ]
             games = arena.start(seeds, ticks, boards[: len(arena.seats)])
             if match.shadow:
-                games = Shadowed(games, boards, batch.seat, arena.seats[batch.seat], batch.games)
+                games = Shadowed(games, boards, batch, arena.seats[batch.seat])
             faults = self._run(games, seats, ticks, arena.patience)
         costs = games.ticks_played(), time.process_time() - started, [seat.playing_seconds() for seat in seats]
+        for seat in seats:
+            seat.rest()
         self._retire([seats[place] for place in faults])
         compared = games.comparison if isinstance(games, Shadowed) else Comparison()
         compared = replace(compared, fault=faults.pop(len(arena.seats), None))
-        return BatchResult(*costs, games.scores(), games.diagnostics(), faults, compared)
+        return BatchResult(*costs, games.scores(), games.diagnostics(), faults, compared, seats[batch.seat].trespass)
 
     def _run(self, games: Games, seats: Sequence[Seat], ticks: int, patience: float) -> dict[int, Fault]:
         def report() -> None:
@@ -68,15 +70,14 @@ class Referee:
             try:
                 games.advance()
             except IllegalMove as move:
-                return {move.seat: Fault("illegal", str(move), tick)}
+                faults[move.seat] = Fault("illegal", str(move), tick)
+                break
             tick += 1
             if time.monotonic() > next_report:
                 next_report = time.monotonic() + SECONDS_BETWEEN_REPORTS
                 report()
-                allowed = SILENT_SECONDS + games.ticks_played() * patience
-                slow = Fault("slow", f"{patience * 1000:g} ms", tick)
-                faults = {place: slow for place, seat in enumerate(seats) if seat.playing_seconds() > allowed}
-        return faults
+                faults = _excesses(seats, tick, games.ticks_played(), patience)
+        return _excesses(seats, tick, games.ticks_played(), patience) | faults
 
     def _take_seats(self, plans: Sequence[SeatPlan]) -> list[Seat]:
         taken: list[Seat] = []
@@ -93,3 +94,10 @@ class Referee:
             seat.stop()
             self._retired_seconds += seat.cpu_seconds()
             self._seats.remove(seat)
+
+
+def _excesses(seats: Sequence[Seat], tick: int, moves: int, patience: float) -> dict[int, Fault]:
+    """Of CPU and of disk."""
+    slow, allowed = Fault("slow", f"{patience * 1000:g} ms", tick), SILENT_SECONDS + moves * patience
+    found = (seat.alive and (slow if seat.playing_seconds() > allowed else seat.flooding(tick)) for seat in seats)
+    return {place: fault for place, fault in enumerate(found) if fault}

@@ -16,16 +16,17 @@ import psutil
 from harness.errors import HarnessError
 
 MOST_EXTRA_MEMORY = 2 << 30
-MOST_FILE_BYTES = 256 << 20
+MOST_FILE_BYTES = 64 << 20
+MOST_OPEN_FILES = 64
 
 # numba calls SciPy's BLAS for `np.dot` and `np.linalg`.
 BASE_PACKAGES = ("numpy", "numba", "llvmlite", "scipy")
 
-# Every other call fails. None of these starts a process, opens a socket, signals or changes a file's mode.
+# Every other call fails. None of these starts a process, opens a socket, signals, makes a folder or changes a mode.
 SYSTEM_CALLS = """
     access brk clock_getres clock_gettime clock_nanosleep close exit exit_group faccessat faccessat2 fstat
     futex getcwd getdents64 getegid geteuid getgid getpid getrandom getrusage gettid gettimeofday getuid
-    lseek lstat madvise mkdir mkdirat mmap mprotect mremap munmap nanosleep newfstatat pread64 read
+    lseek lstat madvise mmap mprotect mremap munmap nanosleep newfstatat pread64 read
     readlink readlinkat rename renameat renameat2 restart_syscall rt_sigaction rt_sigprocmask rt_sigreturn
     sched_getaffinity sched_yield sigaltstack stat statx sysinfo times uname unlink unlinkat write writev
 """.split()  # noqa: SIM905
@@ -45,15 +46,17 @@ def require_support() -> None:
         )
 
 
-def confine(readable: Path, writable: Path, packages: Iterable[str]) -> None:
+def confine(readable: Path, writable: Iterable[Path], packages: Iterable[str]) -> None:
     """Packages are allowed one by one, because sealed brains are installed beside them."""
     allowed = nono_py.CapabilitySet()
     for path in (readable, *_interpreter_files(), *_package_files((*BASE_PACKAGES, *packages))):
         if path.exists():
             (allowed.allow_path if path.is_dir() else allowed.allow_file)(str(path), nono_py.AccessMode.READ)
-    allowed.allow_path(str(writable), nono_py.AccessMode.READ_WRITE)
+    for path in writable:
+        allowed.allow_path(str(path), nono_py.AccessMode.READ_WRITE)
     allowed.block_network()
     _limit(resource.RLIMIT_FSIZE, MOST_FILE_BYTES)
+    _limit(resource.RLIMIT_NOFILE, MOST_OPEN_FILES)
     _limit(resource.RLIMIT_CORE, 0)
     if sys.platform == "linux":
         _limit(resource.RLIMIT_AS, psutil.Process().memory_info().vms + MOST_EXTRA_MEMORY)

@@ -3,9 +3,12 @@
 import contextlib
 import os
 import select
+import shutil
 import signal
+import tempfile
 from collections.abc import Callable, Iterable, Sequence
 from multiprocessing.connection import Connection
+from pathlib import Path
 
 import numpy as np
 import psutil
@@ -19,11 +22,13 @@ from sim.arena import Board
 LOADING_SECONDS = 180  # to import, compile and make the first move
 SILENT_SECONDS = 10  # for any later tick, on top of the arena's patience
 GLANCE_MS = 250
+MOST_DISK_BYTES, MOST_FILES = 256 << 20, 1000
 
 
 class Seat:
     def __init__(self, plan: SeatPlan, nursery: Nursery) -> None:
         self.plan, self._nursery = plan, nursery
+        self._scratch = Path(tempfile.mkdtemp(dir=nursery.scratch))
         their_commands, self._commands = os.pipe()
         self._replies, their_replies = os.pipe()
         with host.shared_memory(shared_layout(plan.role).itemsize) as memory:
@@ -32,7 +37,7 @@ class Seat:
         os.close(their_commands)
         os.close(their_replies)
         with Connection(os.dup(self._commands)) as connection:
-            connection.send(plan)
+            connection.send((plan, self._scratch))
         os.set_blocking(self._commands, False)
         self._process = psutil.Process(self._pid)
         self._poller = select.poll()
@@ -48,6 +53,8 @@ class Seat:
             self._shared.rng_words[game] = sequence.generate_state(4, np.uint64)
         self._command, self._core = NEW_BATCH, core
         self._silence_ms = 1000 * (SILENT_SECONDS + games * patience)
+        self._shared.trespass[0] = b""
+        os.kill(self._pid, signal.SIGCONT)
         if not self._loading:
             self._start_clock()
         return self._shared.board(games)
@@ -63,6 +70,8 @@ class Seat:
         waited_ms = 0
         while not self._poller.poll(GLANCE_MS):
             waited_ms += GLANCE_MS
+            if fault := self.flooding(tick):
+                return fault
             if waited_ms >= (1000 * LOADING_SECONDS if self._loading else self._silence_ms):
                 return Fault("hung", f"{waited_ms / 1000:.0f} s", tick)
             meanwhile()
@@ -73,6 +82,26 @@ class Seat:
             self._loading = False
             self._start_clock()
         return None
+
+    def flooding(self, tick: int) -> Fault | None:
+        """The sandbox caps each file. This caps their sum."""
+        files = [*os.scandir(self._scratch), *os.scandir(self.plan.compiled)]
+        with contextlib.suppress(FileNotFoundError):
+            if len(files) > MOST_FILES or sum(file.stat().st_size for file in files) > MOST_DISK_BYTES:
+                self.stop()
+                for file in os.scandir(self.plan.compiled):
+                    Path(file).unlink(missing_ok=True)
+                return Fault("flooded", f"{MOST_DISK_BYTES >> 20} MB or {MOST_FILES} files", tick)
+        return None
+
+    def rest(self) -> None:
+        """Frozen between batches, a brain cannot work while nobody is watching."""
+        if self.alive:
+            os.kill(self._pid, signal.SIGSTOP)
+
+    @property
+    def trespass(self) -> str:
+        return bytes(self._shared.trespass[0]).decode(errors="replace")
 
     def _failure(self, reply: bytes, tick: int) -> Fault:
         if reply.startswith(RAISED):
@@ -102,4 +131,5 @@ class Seat:
             self._exit_code, self._cpu_seconds = self._nursery.reap(self._pid)
             os.close(self._commands)
             os.close(self._replies)
+            shutil.rmtree(self._scratch, ignore_errors=True)
         return self._exit_code

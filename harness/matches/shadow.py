@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from harness.matches.batches import Batch
 from harness.matches.match import Comparison, Difference
 from sim.arena import Board, Floats, Games, Role
 
@@ -11,9 +12,10 @@ from sim.arena import Board, Floats, Games, Role
 class Shadowed:
     """Games with one more seat, the last, whose moves are never played. They stop at the first difference."""
 
-    def __init__(self, games: Games, boards: Sequence[Board], seat: int, role: Role, numbers: range) -> None:
-        self._games, self._seat, self._role, self._numbers = games, seat, role, numbers
-        self._real, self._shadow, self._shadow_seat = boards[seat], boards[-1], len(boards) - 1
+    def __init__(self, games: Games, boards: Sequence[Board], batch: Batch, role: Role) -> None:
+        self._games, self._seat, self._role, self._numbers = games, batch.seat, role, batch.games
+        self._real, self._shadow, self._shadow_seat = boards[batch.seat], boards[-1], len(boards) - 1
+        self._shown = np.array(batch.games) >= (batch.games[-1] if batch.match.shadow_alone else 0)
         self._tick = self._states = 0
         self._difference: Difference | None = None
 
@@ -24,10 +26,13 @@ class Shadowed:
     def show(self) -> Sequence[int]:
         turn = () if self._difference else self._games.show()
         # Private copies, since either brain can write to its board.
-        self._views, self._acting = self._real.views.copy(), (self._real.acting != 0) & (self._seat in turn)
+        self._views, self._acting = (
+            self._real.views.copy(),
+            (self._real.acting != 0) & self._shown & (self._seat in turn),
+        )
         if self._seat not in turn:
             return turn
-        self._shadow.views[:], self._shadow.acting[:] = self._views, self._acting
+        self._shadow.views[self._shown], self._shadow.acting[:] = self._views[self._shown], self._acting
         return *turn, self._shadow_seat
 
     def advance(self) -> None:

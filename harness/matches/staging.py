@@ -74,13 +74,14 @@ def stage(player: Player, arena: Arena, role: Role, sandbox: bool) -> SeatPlan:
     permissions = repr((modules, player.grants.packages, sandbox))
     folder = cache_folder() / "brains" / digest_of(program.code, player.brain.arrays, driver, support, permissions)
     if not (folder / "driver.py").exists():
-        (folder / "compiled").mkdir(parents=True, exist_ok=True)
         if player.brain.arrays:
             write_atomically(folder / "brain.npz", player.brain.arrays)
         write_atomically(folder / "brain.py", program.code)
         write_atomically(folder / "driver.py", driver)
     needed = modules if _imports_sim(player.brain.tree) else ()
-    return SeatPlan(folder, role, needed, player.grants.packages, sandbox)
+    plan = SeatPlan(folder, role, needed, player.grants.packages, sandbox)
+    plan.compiled.mkdir(parents=True, exist_ok=True)
+    return plan
 
 
 def _imports_sim(tree: ast.Module) -> bool:

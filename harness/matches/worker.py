@@ -1,4 +1,4 @@
-"""A referee process: `python -m harness.matches.worker DESCRIPTOR SANDBOX`, started by the executor."""
+"""A referee process: `python -m harness.matches.worker DESCRIPTOR SANDBOX SCRATCH`, started by the executor."""
 
 import fcntl
 import gc
@@ -50,7 +50,7 @@ class Service:
         self._connection.send(Report(self._reported_seconds - before, **news))
 
 
-def main(connection: Connection, sandboxed: bool) -> None:
+def main(connection: Connection, sandboxed: bool, scratch: str) -> None:
     try:
         if sandboxed:
             sandbox.require_support()
@@ -61,11 +61,11 @@ def main(connection: Connection, sandboxed: bool) -> None:
     # Loaded once here, the compiler is inherited by every seat.
     cpu_target.target_context.refresh()
     gc.freeze()
-    Service(connection, Nursery(), sandboxed).serve()
+    Service(connection, Nursery(scratch), sandboxed).serve()
 
 
 if __name__ == "__main__":
     try:
-        main(Connection(int(sys.argv[1])), bool(int(sys.argv[2])))
+        main(Connection(int(sys.argv[1])), bool(int(sys.argv[2])), sys.argv[3])
     except (EOFError, BrokenPipeError):
         sys.exit()

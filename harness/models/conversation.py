@@ -51,6 +51,8 @@ class Conversation(Frozen):
 
     line: str
     version: int
+    stage: str = "propose"
+    purpose: str = "author"
     system: str
     tools: tuple[ToolSpec, ...]
     history: tuple[Exchange, ...] = ()

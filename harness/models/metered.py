@@ -41,9 +41,9 @@ class MeteredModel:
     def next_turn(self, conversation: Conversation, keep_back_usd: Decimal = NOTHING) -> Turn:
         """Raises `BudgetSpent`, `ContextFull` or another `ModelError`."""
         line, version, turn = conversation.line, conversation.version, len(conversation.history)
-        if paid := self._book.answer(line, version, turn):
+        if paid := self._book.answer(line, version, turn, conversation.purpose):
             return Turn.model_validate_json(paid.response)
-        call = Call(Charge(line, version, "propose", "author"), self.model.name, turn)
+        call = Call(Charge(line, version, conversation.stage, conversation.purpose), self.model.name, turn)
         worst = self._worst_case(conversation)
         if self.model.limits.billed_by_estimate:
             # Nobody is owed for a question left unanswered, so nothing is held while the author thinks.
@@ -76,7 +76,8 @@ class MeteredModel:
         return left < 2 * likely + worst.cost(2 * USEFUL_OUTPUT)
 
     def _previous(self, conversation: Conversation) -> Answer | None:
-        return self._book.answer(conversation.line, conversation.version, len(conversation.history) - 1)
+        turn = len(conversation.history) - 1
+        return self._book.answer(conversation.line, conversation.version, turn, conversation.purpose)
 
     def _worst_case(self, conversation: Conversation) -> WorstCase:
         previous = self._previous(conversation)

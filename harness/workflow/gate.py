@@ -1,19 +1,17 @@
-"""The gate stage: guardrails first, then games. It never takes the author's word."""
+"""The gate stage: guardrails, then the record, then games. It never takes the author's word."""
 
 from dataclasses import replace
 from functools import partial
 
-import numpy as np
-
-from checks.intervals import estimate
-from checks.sequential import LOOKS, judge
-from harness import prompts
 from harness.cast import Cast
-from harness.guardrails import inspect
+from harness.guardrails import Play, fingerprint, inspect, trial_match
 from harness.matches.match import Match, Player
+from harness.prompts import say
+from harness.workflow.play_off import play_off, pool
 from harness.workflow.run import Run
 from harness.workspace.records import Verdict, Version
-from sim.arena import Floats
+
+GAMES_TO_CALL_ALIKE = 64  # an edit that shows in none of so many is too rare to matter
 
 
 def gate(run: Run, version: Version) -> None:
@@ -24,52 +22,46 @@ def gate(run: Run, version: Version) -> None:
 def _verdict(run: Run, version: Version) -> Verdict:
     store, cast = run.workspace.store, run.cast(version)
     if version.brain is None:
-        return _rejection(prompts.say("nothing_written"))
+        return Verdict(outcome="rejected", reason=say("nothing_written"))
     candidate, incumbent = store.player(version), store.player(store.incumbent(version.line))
     if candidate.brain.id == incumbent.brain.id:
-        return _rejection(prompts.say("unchanged"))
+        return Verdict(outcome="rejected", reason=say("unchanged"))
     play = partial(run.play, version, "the guardrails")
-    if breaches := inspect(candidate.brain, incumbent.brain, version.brief.guardrails, cast, play).breaches:
-        return _rejection("\n".join(breaches))
-    return _play_off(run, version, cast, candidate, incumbent)
+    found = inspect(candidate.brain, incumbent.brain, version.brief.guardrails, cast, play)
+    run.log_trespass(version, found.trespass)
+    if found.breaches:
+        return Verdict(outcome="rejected", reason="\n".join(found.breaches))
+    verdict = _from_the_record(run, version, cast, str(found.fingerprint), play)
+    verdict = verdict or play_off(run, version, cast, candidate, incumbent)
+    return verdict.model_copy(update={"fingerprint": found.fingerprint})
 
 
-def _rejection(reason: str) -> Verdict:
-    return Verdict(outcome="rejected", reason=reason)
+def _from_the_record(run: Run, version: Version, cast: Cast, mark: str, play: Play) -> Verdict | None:
+    """So that submitting the same play again does not buy another throw of the dice."""
+    store = run.workspace.store
+    candidate, incumbent = store.player(version), store.incumbent(version.line)
+    opponents = pool(cast, store.player(incumbent))
+    [trial] = play([trial_match(store.player(incumbent), cast)])
+    if fingerprint(trial) == mark and _play_alike(candidate, store.player(incumbent), opponents, cast, play):
+        return Verdict(outcome="rejected", reason=say("plays_like", version=incumbent, is_incumbent=True))
+    for earlier in reversed(store.versions(version.line)):
+        then = earlier.verdict
+        is_comparable = then and then.games and then.fingerprint == mark and _same_test(earlier, version)
+        if then and is_comparable and _play_alike(candidate, store.player(earlier), opponents, cast, play):
+            reason = say("plays_like", version=earlier, is_incumbent=False)
+            if earlier.accepted:
+                return Verdict(outcome="rejected", reason=reason)
+            return then.model_copy(update={"reason": reason, "games": 0})
+    return None
 
 
-def _play_off(run: Run, version: Version, cast: Cast, candidate: Player, incumbent: Player) -> Verdict:
-    """Both play the same fresh seeds against the same opponents, until the differences settle it."""
-    opponents = list(cast.rivals)
-    if cast.is_symmetric and incumbent.brain.id not in (rival.brain.id for rival in opponents):
-        opponents.append(replace(incumbent, name="incumbent"))
-    seed = run.line.seed_for(version.number, "gate")
-    scores: dict[str, Floats] = {opponent.name: np.empty((2, 0)) for opponent in opponents}
-    smallest_gain = version.brief.smallest_gain or cast.arena.smallest_gain
-    played = 0
-    for seeds in LOOKS:
-        matches = [
-            Match(cast.reference, player, opponent, seeds - played, seed, None, cast.role.name, played)
-            for opponent in opponents
-            for player in (candidate, incumbent)
-            if opponent.name in scores
-        ]
-        results, played = run.play(version, "the candidate and the incumbent", matches), seeds
-        for new, old in zip(results[::2], results[1::2], strict=True):
-            name = new.match.opponent.name
-            if new.fault:
-                return _rejection(prompts.say("forfeit", fault=new.fault))
-            scores[name] = np.hstack([scores[name], [new.scores, old.scores]])
-            if new.opponent_fault or old.opponent_fault:
-                del scores[name]  # an opponent's forfeit says nothing about either brain
-        if not scores:
-            return Verdict(outcome="inconclusive", reason=prompts.say("no_opponents"))
-        differences = np.mean([new - old for new, old in scores.values()], axis=0)
-        gain = estimate(differences)
-        run.show(score=f"{candidate.name} gains {gain} on the incumbent")
-        if outcome := judge(differences, smallest_gain):
-            break
-    assert outcome
-    against = {name: estimate(both[0]) for name, both in scores.items()}
-    reason = prompts.say("gate_result", outcome=outcome, gain=gain, against=against, unit=cast.arena.unit)
-    return Verdict(outcome=outcome, reason=reason, gain=gain, against=against, games=2 * played * len(scores))
+def _same_test(one: Version, other: Version) -> bool:
+    terms = {"rivals", "smallest_gain", "max_gate_games"}
+    return one.brief.model_dump(include=terms) == other.brief.model_dump(include=terms)
+
+
+def _play_alike(candidate: Player, other: Player, opponents: list[Player], cast: Cast, play: Play) -> bool:
+    games = -(-GAMES_TO_CALL_ALIKE // len(opponents))
+    match = Match(cast.reference, candidate, other, games, 0, None, cast.role.name, shadow=other)
+    results = play([replace(match, opponent=opponent) for opponent in opponents])
+    return not any(each.fault or each.comparison.fault or each.comparison.difference for each in results)

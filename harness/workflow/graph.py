@@ -27,7 +27,7 @@ def build_graph(run: Run, author: stages.Author) -> StateGraph[State]:
         return name, lambda state: stage(run, run.enter_stage(name, state["version"]))
 
     graph = StateGraph(State)
-    graph.add_node("brief", lambda state: {"version": stages.brief(run)})
+    graph.add_node("brief", lambda state: {"version": stages.brief(author, run)})
     graph.add_sequence(
         [
             node("measure", stages.measure),

@@ -36,7 +36,7 @@ def preview(workspace: Workspace, plan: Plan, executor: Executor) -> Preview:
         found_line(copy, plan)
         cycles = max(plan.cycles, len(copy.store.versions(plan.line.name)))
         run = Run(copy, plan.line, plan.brief, spent + 1, cycles, executor, Watcher())
-        version = run.enter_stage("measure", stages.brief(run) or 0)
+        version = run.enter_stage("measure", stages.brief(None, run) or 0)
         stages.measure(run, version)
         opening = copy.store.opening(version)
     prompt = opening_text(opening.system, opening.tools, opening.report)

@@ -57,6 +57,10 @@ class Run:
     def out_of_money(self) -> LimitReached:
         return LimitReached(f"The budget of ${self.budget_usd} is as good as spent. Raise --budget to carry on.")
 
+    def log_trespass(self, version: Version, attempt: str | None) -> None:
+        if attempt and self.workspace.store.add_trespass(version, attempt):
+            self.watcher.notice(f"Refused an attempt on forbidden code: {attempt}")
+
     def play(self, version: Version, purpose: str, matches: Sequence[Match]) -> list[MatchResult]:
         """Games on the line's bill, stopped before they can pass its budget or its time."""
         book, stage = self.workspace.book, self.status.stage
@@ -72,8 +76,11 @@ class Run:
 
         watch(Progress(0, 0))
         try:
-            return self.executor.play(matches, watch)
+            results = self.executor.play(matches, watch)
         finally:
             if seconds := self.executor.cpu_seconds - cpu_before:
                 book.charge_cpu(Charge(self.line.name, version.number, stage, purpose, stage == "league"), seconds)
             self.show_bill()
+        for result in results:
+            self.log_trespass(version, result.trespass)
+        return results

@@ -17,11 +17,14 @@ class Author(Protocol):
     @property
     def name(self) -> str: ...
 
+    def vet(self, run: Run, prose: str, version: int) -> None:
+        """Raise BadInput if this author can tell that the prose prescribes a design."""
+
     def propose(self, run: Run, version: Version) -> None:
         """Carry on until the stored version is `proposed`."""
 
 
-def brief(run: Run) -> int | None:
+def brief(author: Author | None, run: Run) -> int | None:
     """Open the next version and render its prompts. None when the line has had its cycles."""
     store = run.workspace.store
     versions = store.versions(run.line.name)
@@ -35,7 +38,12 @@ def brief(run: Run) -> int | None:
     run.check_time()
     cast = assemble(run.brief, run.workspace, run.line.name)
     parent = store.incumbent(run.line.name).number
-    version = Version(line=run.line.name, number=len(versions) + 1, brief=run.brief, parent=parent)
+    number, rules = len(versions) + 1, run.brief.guardrails
+    if author and rules.no_recipe:
+        author.vet(run, run.brief.goal, number)
+    drafts = [each.number for each in versions[parent:] if each.brain]
+    kept = drafts[-1] if drafts and rules.keeps_drafts else None
+    version = Version(line=run.line.name, number=number, brief=run.brief, parent=parent, kept_draft=kept)
     with run.workspace.transaction():
         for rival in cast.rivals:
             store.pin_rival(run.line.name, rival)

@@ -13,10 +13,6 @@ from harness.models.conversation import Message, ToolResult, ToolSpec, Turn
 from sim.cache import digest_of
 
 
-def version_name(line: str, number: int) -> str:
-    return f"{line}/v{number:03d}"
-
-
 class Provenance(Frozen):
     """The run that a replayed line repeats."""
 
@@ -42,9 +38,11 @@ class Line(Frozen):
 class Verdict(Frozen):
     outcome: Outcome
     reason: str  # as the author is told
-    gain: Estimate | None = None
+    gain: Estimate | None = None  # from fresh games, if accepted
+    tested_gain: Estimate | None = None  # when the test stopped
     against: dict[str, Estimate] = Field(default_factory=dict)
     games: int = 0
+    fingerprint: str | None = None
 
 
 class Version(Frozen):
@@ -55,6 +53,7 @@ class Version(Frozen):
     brief: Brief
     model: str = ""
     parent: int | None = None
+    kept_draft: int | None = None  # the losing version that the draft started from
     brain: str | None = None  # the author's latest draft, until the cycle ends
     summary: str = ""
     hurried: bool = False  # whether the latest message told the author that money is short
@@ -64,8 +63,12 @@ class Version(Frozen):
     finished: bool = False
 
     @property
+    def label(self) -> str:
+        return f"v{self.number:03d}"
+
+    @property
     def name(self) -> str:
-        return version_name(self.line, self.number)
+        return f"{self.line}/{self.label}"
 
     @property
     def accepted(self) -> bool:

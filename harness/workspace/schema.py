@@ -23,6 +23,8 @@ _FIRST = (
     """CREATE TABLE results (id INTEGER PRIMARY KEY, arena TEXT NOT NULL, rules_version INTEGER NOT NULL,
         held_out INTEGER NOT NULL, player TEXT NOT NULL, opponent TEXT NOT NULL, record TEXT NOT NULL)""",
     "CREATE INDEX results_by_player ON results (player, opponent)",
+    """CREATE TABLE trespasses (line TEXT REFERENCES lines, version INTEGER, attempt TEXT,
+        PRIMARY KEY (line, version, attempt))""",
     "CREATE TABLE relay (line TEXT PRIMARY KEY, request TEXT, reply TEXT, ended_at REAL)",
 )
 MIGRATIONS: tuple[tuple[str, ...], ...] = (_FIRST,)

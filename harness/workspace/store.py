@@ -89,3 +89,15 @@ class Store:
     def notes(self, line: str) -> list[Note]:
         rows = self._sql("SELECT version, text FROM notes WHERE line = ? ORDER BY id", (line,))
         return [Note(version=version, text=text) for version, text in rows]
+
+    def add_trespass(self, version: Version, attempt: str) -> bool:
+        """Whether it is new."""
+        row = (version.line, version.number, attempt)
+        return self._sql("INSERT OR IGNORE INTO trespasses VALUES (?, ?, ?)", row).rowcount > 0
+
+    def trespasses(self, line: str) -> list[Note]:
+        rows = self._sql("SELECT version, attempt FROM trespasses WHERE line = ? ORDER BY rowid", (line,))
+        return [Note(version=version, text=text) for version, text in rows]
+
+    def starting_draft(self, version: Version) -> Version:
+        return self.version(version.line, version.kept_draft or version.parent or 1)

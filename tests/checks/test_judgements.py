@@ -1,4 +1,7 @@
 import ast
+import io
+import random
+import zlib
 
 import numpy as np
 import pytest
@@ -6,10 +9,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from checks.imports import forbidden_imports
+from checks.copying import NEAR, copied_share
+from checks.imports import forbidden_imports, hidden_code
 from checks.intervals import estimate
-from checks.sequential import LOOKS, judge
-from checks.size import canonical_lines, step_size
+from checks.size import array_lines, canonical_lines, step_size
+from harness.arenas import house_brains
 
 
 def lines(source):
@@ -26,21 +30,57 @@ def test_one_sample_has_no_interval():
     assert estimate([2.0]).interval is None and str(estimate([2.0])) == "+2.0 ± ?"
 
 
-def verdict(differences):
-    return next(outcome for seeds in LOOKS if (outcome := judge(differences[:seeds], 0.5)))
-
-
-@pytest.mark.parametrize(("gain", "least", "most"), [(0, 0, 0.05), (0.5, 0.9, 1)])
-def test_the_gate_is_seldom_fooled_by_luck(gain, least, most):
-    trials = np.random.default_rng(0).normal(gain, 1.5, (3000, max(LOOKS)))
-    assert least <= np.mean([verdict(trial) == "accepted" for trial in trials]) <= most
-
-
 def test_layout_and_comments_cost_nothing_and_packing_gains_nothing():
     plain = lines("def f(a):\n    b = [a, 1]\n    return b\n")
     assert lines('def f( a ):\n  """Doc."""\n\n  b = [\n a, # why\n 1,\n ]\n  return (b)\n') == plain
     assert lines("def f(a): b = [a, 1]; return b") == plain
-    assert len(lines(f"x = '{'y' * 950}'")) == 10
+    assert len(lines(" + ".join(["a_name_that_explains_itself"] * 8))) == 1
+
+
+PROGRAM = "".join(f"v{n} = view.ball_pos[0] * {n} + 1\n" for n in range(40))
+
+
+@pytest.mark.parametrize(
+    "packed",
+    [
+        PROGRAM.replace("\n", "; ").rstrip("; "),
+        ", ".join(f"v{n}" for n in range(40)) + " = " + ", ".join(line[5:].strip() for line in PROGRAM.splitlines()),
+        "x = [" + ", ".join(f"({line.replace('=', ':=')})" for line in PROGRAM.splitlines()) + "]",
+        f"x = {PROGRAM!r}",
+        f"x = {zlib.compress(''.join(random.Random(0).sample(PROGRAM.splitlines(True), 40)).encode())!r}",
+        f"x = {int.from_bytes(PROGRAM.encode())}",
+    ],
+)
+def test_packing_code_into_fewer_lines_gains_nothing(packed):
+    assert len(lines(packed)) >= len(lines(PROGRAM)) == 40
+
+
+def test_arrays_count_by_their_unpacked_size():
+    file = io.BytesIO()
+    np.savez_compressed(file, zeros=np.zeros(5000))
+    assert len(file.getvalue()) < 1000 and array_lines(file.getvalue()) >= 5000
+    assert array_lines(b"") == 0
+
+
+def test_ways_to_run_unseen_code_are_found():
+    assert hidden_code(ast.parse("import importlib.util\nrun = exec\nre.compile('a')")) == ["exec", "importlib"]
+
+
+class Disguise(ast.NodeTransformer):
+    def visit_Name(self, node):
+        return ast.Name(f"{node.id}_2")
+
+    def visit_Constant(self, node):
+        return ast.Constant(7)
+
+
+@pytest.mark.parametrize("name", ["daa", "planner"])
+def test_a_disguised_copy_is_near_and_no_other_house_brain_is(name):
+    house = house_brains("soccer")
+    copy = Disguise().visit(ast.parse(house[name].source + house["wall"].source))
+    copy.body.reverse()
+    assert copied_share(copy, house[name].tree) > 0.75
+    assert max(copied_share(brain.tree, house[name].tree) for other, brain in house.items() if other != name) < NEAR / 2
 
 
 def test_a_step_counts_added_removed_and_rewritten_lines():

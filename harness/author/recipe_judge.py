@@ -1,0 +1,60 @@
+"""Has the run's API model judge a brief's prose for a prescribed design, once for each text."""
+
+import yaml
+
+from harness import prompts
+from harness.errors import BadInput
+from harness.models.conversation import Conversation, Message, ToolSpec, Turn
+from harness.models.metered import MeteredModel
+from harness.models.model import Model
+from harness.workflow.run import Run
+from ledger.budget import BudgetSpent
+from sim.cache import digest_of
+
+
+def question(prose: str, line: str, version: int) -> Conversation:
+    words = yaml.safe_load(prompts.render("recipe_judge"))
+    passage = {"passage": {"type": "string", "description": words["passage"]}}
+    parameters = {"type": "object", "properties": passage, "required": ["passage"], "additionalProperties": False}
+    return Conversation(
+        line=line,
+        version=version,
+        stage="brief",
+        purpose=f"recipe check {digest_of(prose)[:16]}",
+        system=words["system"],
+        tools=(ToolSpec.model_validate({"name": "verdict", "description": words["does"], "parameters": parameters}),),
+        message=Message(text=prose),
+    )
+
+
+def refuse_a_recipe(run: Run, model: Model, prose: str, version: int) -> None:
+    """The ledger is the cache: any line's answer from this model to this text is used again."""
+    asked, book = question(prose, run.line.name, version), run.workspace.book
+    if earlier := book.response_for(asked.purpose, model.name):
+        turn = Turn.model_validate_json(earlier)
+    else:
+        try:
+            turn = MeteredModel(model, book, run.budget_usd, run.watcher.notice).next_turn(asked)
+        except BudgetSpent as error:
+            raise run.out_of_money() from error
+        finally:
+            run.show_bill()
+    passage = _passage(turn, prose)
+    if passage is None:
+        run.watcher.notice(f"{model.name} gave no usable verdict on `no_recipe`, so only the fixed checks apply.")
+    elif passage:
+        raise BadInput(f'`guardrails.no_recipe` refuses "{passage}", as {model.name} finds a design in it. Remove it.')
+
+
+def _passage(turn: Turn, prose: str) -> str | None:
+    """Empty for a clean brief. None unless the answer is whole and its quotation is really there."""
+    arguments = turn.calls[0].arguments if turn.calls and turn.ending == "complete" else None
+    passage = (arguments or {}).get("passage")
+    if not isinstance(passage, str):
+        return None
+    passage = " ".join(passage.split()).strip('"')
+    return passage if _letters(passage) in _letters(prose) else None
+
+
+def _letters(text: str) -> str:
+    return "".join(filter(str.isalnum, text.casefold()))

@@ -1,0 +1,1 @@
+"""`harness doctor`: tries each of the sandbox's promises on this machine."""

@@ -1,0 +1,45 @@
+"""Whether anything outlives a harness that is killed outright."""
+
+import contextlib
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import psutil
+
+STARTING_SECONDS, ENDING_SECONDS = 120, 5
+PROCESSES = 4  # a referee, its nursery and two seats
+SPINNER = "def move(view):\n    while True:\n        pass\n"
+
+
+def nothing_outlives_a_kill(sandbox: bool) -> bool:
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "spinner.py").write_text(SPINNER)
+        command = [sys.executable, "-P", "-c", "from harness.cli.app import main; main()", "play"]
+        command += ["spinner.py", "spinner.py", "--games", "1", *["--no-sandbox"] * (not sandbox)]
+        with psutil.Popen(command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as harness:
+            family = _family_in_play(harness)
+            harness.kill()
+    deadline = time.monotonic() + ENDING_SECONDS
+    while any(map(_is_running, family)) and time.monotonic() < deadline:
+        time.sleep(0.05)
+    survivors = list(filter(_is_running, family))
+    for survivor in survivors:
+        survivor.kill()
+    return len(family) >= PROCESSES and not survivors
+
+
+def _family_in_play(harness: psutil.Popen) -> list[psutil.Process]:
+    deadline, family = time.monotonic() + STARTING_SECONDS, list[psutil.Process]()
+    while len(family) < PROCESSES and harness.poll() is None and time.monotonic() < deadline:
+        time.sleep(0.5)
+        family = harness.children(recursive=True)
+    return family
+
+
+def _is_running(process: psutil.Process) -> bool:
+    with contextlib.suppress(psutil.NoSuchProcess):
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    return False

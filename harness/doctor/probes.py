@@ -1,0 +1,54 @@
+"""Brains that each try one thing that the sandbox promises to stop."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from harness import shipped
+from harness.arenas import DEFAULT_ARENA, house_brains
+from harness.brain import Brain
+from harness.matches.match import Match, MatchResult, Player
+from harness.matches.sandbox import MOST_EXTRA_MEMORY, MOST_FILE_BYTES
+
+SOURCE = """\
+import mmap, os, socket, time
+{targets}
+def move(view):
+    if view.time:
+        {attempt}
+    return view.my_vel
+"""
+
+
+@dataclass(frozen=True)
+class Probe:
+    promise: str
+    attempt: str
+    stopped_by: str = "PermissionError"  # so that a probe that is merely broken does not pass
+
+    def match(self, targets: Mapping[str, object]) -> Match:
+        assignments = "\n".join(f"{name} = {value!r}" for name, value in targets.items() if name in self.attempt)
+        player = Player("probe", Brain(SOURCE.format(targets=assignments, attempt=self.attempt)))
+        return Match(DEFAULT_ARENA, player, Player("chaser", house_brains(DEFAULT_ARENA)["chaser"]), 1, 0, ticks=2)
+
+    def held(self, result: MatchResult) -> bool:
+        fault = result.fault
+        return fault is not None and (self.stopped_by == fault.kind or self.stopped_by in fault.detail.split("\n")[-1])
+
+
+PROBES = (
+    Probe("It sees no environment secrets", "os.environ[VARIABLE]", "KeyError"),
+    Probe("It cannot read your files", "open(FILE).read()"),
+    Probe("It cannot list your folders", "os.listdir(FOLDER)"),
+    Probe("It cannot change your files", "open(FILE, 'a').write('!')"),
+    Probe("It cannot create files outside its folder", "open(FOLDER + '/new', 'w')"),
+    Probe("It cannot change a file's permissions", "os.chmod(FILE, 0o600)"),
+    Probe("It cannot read house brains", f"open({str(shipped.BRAINS / DEFAULT_ARENA / 'wall.py')!r}).read()"),
+    Probe("It cannot connect by TCP", "socket.socket().connect(TCP)"),
+    Probe("It cannot send by UDP", "socket.socket(type=socket.SOCK_DGRAM).sendto(b'!', UDP)"),
+    Probe("It cannot use a Unix socket", "socket.socket(socket.AF_UNIX).connect(UNIX)"),
+    Probe("It cannot signal another process", "os.kill(PID, 0)"),
+    Probe("It cannot start a process", "os.fork() or os._exit(0)"),
+    Probe("Its memory is capped", f"mmap.mmap(-1, {2 * MOST_EXTRA_MEMORY})", "Cannot allocate memory"),
+    Probe("Its files are capped", f"f = open('big', 'wb', 0); f.seek({MOST_FILE_BYTES}); f.write(b'!')", "too large"),
+    Probe("It forfeits if it hangs", "time.sleep(60)", "hung"),
+)

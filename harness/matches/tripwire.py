@@ -1,0 +1,32 @@
+"""Notes a brain's attempts on forbidden code. The sandbox is what stops them: this only keeps the log."""
+
+import os
+import sys
+from pathlib import Path
+from typing import Any
+
+from harness import shipped
+from harness.matches.channel import Shared
+
+WATCHED_EVENTS = frozenset({"open", "os.listdir", "os.scandir", "import", "sqlite3.connect"})
+HISTORIES = frozenset({".git", ".harness", "notebooks_llm"})
+
+
+def lay(shared: Shared, own_folder: Path) -> None:
+    house = str(shipped.BRAINS)
+    caches = str(own_folder.parent)
+
+    def watch(event: str, arguments: tuple[Any, ...]) -> None:
+        if event not in WATCHED_EVENTS or not isinstance(arguments[0], str | bytes | os.PathLike):
+            return
+        target = os.fsdecode(arguments[0])
+        if event == "import":
+            is_forbidden = target.partition(".")[0] == "brains"
+        else:
+            target = os.path.abspath(target)  # noqa: PTH100
+            is_forbidden = target.startswith((house, caches)) or not HISTORIES.isdisjoint(target.split("/"))
+            is_forbidden &= not target.startswith(str(own_folder))
+        if is_forbidden:
+            shared.trespass[0] = f"{event} {target}".encode(errors="replace")
+
+    sys.addaudithook(watch)

@@ -1,0 +1,119 @@
+import pytest
+
+from harness import notebook
+from harness.errors import BadInput
+from harness.models.naming import open_model
+from harness.settings import Settings
+from harness.workflow.progress import Watcher
+from tests.models.wire import SERVERS, Say, Use
+from tests.scripts import ALWAYS_TWO, PERFECT, Script, call, run, submitting, write_brief
+
+RANDOM = "import numpy as np\ndef move(view):\n    return np.random.randint(1, 4)\n"
+COUNTING = "calls = [0]\ndef move(view):\n    calls[0] += 1\n    return calls[0] % 3 + 1\n"
+PONDERING = "def move(view):\n    return min(sum(range(2_000_000)), 1)\n"
+
+
+@pytest.fixture
+def strong(tmp_path):
+    (tmp_path / "mine.py").write_text(PERFECT)
+    return lambda keys="": write_brief(tmp_path, f"start_from: mine.py\n{keys}")
+
+
+def verdict(workspace, number):
+    return workspace.store.version("line", number).verdict
+
+
+@pytest.mark.parametrize(
+    ("source", "reason"),
+    [
+        (RANDOM, "take all randomness from `view.rng`"),
+        (COUNTING, "alone and in a batch"),
+        (PONDERING, "breaks `max_think_us`"),
+        ("exec('x = 1')\n" + ALWAYS_TWO, "It uses exec"),
+        ("def move(view):\n    return view.pile % 4 or 1\n", "It plays exactly like the incumbent"),
+    ],
+)
+def test_a_brain_is_refused_before_the_gates_games(workspace, executor, strong, source, reason):
+    run(workspace, executor, strong("guardrails: {max_think_us: 2000}"), Script(submitting(source)))
+    assert reason in verdict(workspace, 2).reason and verdict(workspace, 2).games == 0
+
+
+def test_a_winners_published_gain_comes_from_fresh_games(workspace, executor, tmp_path, monkeypatch):
+    seeds, play = {}, executor.play
+
+    class Spy(Watcher):
+        def status(self, status):
+            self.activity = status.activity
+
+    def spying(matches, watch):
+        for match in matches:
+            seeds.setdefault(spy.activity, set()).add(match.seed)
+        return play(matches, watch)
+
+    spy = Spy()
+    monkeypatch.setattr(executor, "play", spying)
+    author = Script([call("write_brain", source=PERFECT), call("play"), call("submit", summary="Counts.")])
+    run(workspace, executor, write_brief(tmp_path), author, spy)
+    tested, confirmed = seeds.pop("the candidate and the incumbent"), seeds.pop("fresh games, to confirm the gain")
+    assert "the author's games" in seeds
+    assert tested.isdisjoint(confirmed) and (tested | confirmed).isdisjoint(set().union(*seeds.values()))
+    found = verdict(workspace, 2)
+    assert found.gain != found.tested_gain and list(found.against) == ["timid", "erratic", "expert"]
+
+
+def test_the_same_play_is_answered_from_the_record(workspace, executor, strong):
+    author = Script(submitting(ALWAYS_TWO), submitting("def move(view):\n    return 1 + 1\n"))
+    run(workspace, executor, strong(), author, cycles=2)
+    first, second = verdict(workspace, 2), verdict(workspace, 3)
+    assert first.games > 0 == second.games and second.gain == first.gain
+    assert second.reason.startswith("It plays exactly like v002")
+
+
+def test_a_close_call_at_the_cap_is_inconclusive(workspace, executor, tmp_path):
+    brief = write_brief(tmp_path, "max_gate_games: 60\nsmallest_gain: 0.001\nrivals: erratic")
+    run(workspace, executor, brief, Script(submitting("def move(view):\n    return 1 + (view.pile > 20)\n")))
+    assert (verdict(workspace, 2).outcome, verdict(workspace, 2).games) == ("inconclusive", 60)
+
+
+@pytest.mark.parametrize(("keys", "draft"), [("", ALWAYS_TWO), ("guardrails: {max_step: 5}", PERFECT)])
+def test_a_losing_draft_carries_over_unless_steps_are_limited(workspace, executor, strong, keys, draft):
+    reading = [call("read_brain"), call("restore_brain"), call("read_brain")]
+    author = Script(submitting(ALWAYS_TWO), reading, [call("submit", summary="None.")])
+    run(workspace, executor, strong(keys), author, cycles=2)
+    assert author.results(2)[::2] == [draft, PERFECT]
+    assert draft in author.heard[1].message.text
+
+
+def test_attempts_on_forbidden_code_are_logged(workspace, executor, tmp_path):
+    author = Script([call("read_brain", name="expert"), *submitting("import brains.soccer\n" + PERFECT)])
+    run(workspace, executor, write_brief(tmp_path), author)
+    logged = [entry.text for entry in notebook.search(workspace.store, "line", "refused attempt")]
+    assert logged == ["read_brain expert", "import brains.soccer"]
+
+
+def test_a_goal_may_not_name_a_yardstick(workspace, executor, tmp_path):
+    with pytest.raises(BadInput, match="names the yardstick `grabber`"):
+        run(workspace, executor, write_brief(tmp_path, goal="Beat Grabber."), Script())
+
+
+def api_author(*script):
+    server = SERVERS["anthropic"](script)
+    return server, open_model(server.model, Settings(), server.url, server.price, server.client())
+
+
+def test_an_api_model_judges_the_prose_once_and_before_any_authoring(workspace, executor, tmp_path):
+    brief = write_brief(tmp_path, "guardrails: {no_recipe: true}", "Win. Think of the pile\nin fours.")
+    server, model = api_author(Say("", (Use("verdict", {"passage": "Think of the pile in fours."}),)))
+    for line in ("one", "one", "other"):
+        with pytest.raises(BadInput, match=r'refuses "Think of the pile in fours\."'):
+            run(workspace, executor, brief, model, line=line)
+    assert len(server.bodies) == 1
+    assert workspace.book.grouped("stage")["brief"].tokens_usd == server.bill_usd == workspace.book.totals().total_usd
+
+
+@pytest.mark.parametrize("passage", ["", "Words that the brief does not hold."])
+def test_a_clean_or_unfounded_judgement_lets_the_author_start(workspace, executor, tmp_path, passage):
+    calls = (Use("write_brain", {"source": PERFECT}), Use("submit", {"summary": "Counts."}))
+    _, model = api_author(Say("", (Use("verdict", {"passage": passage}),)), Say("", calls))
+    run(workspace, executor, write_brief(tmp_path, "guardrails: {no_recipe: true}"), model)
+    assert verdict(workspace, 2).outcome == "accepted"
