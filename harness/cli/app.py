@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from harness.cli import brains, doctor, lines, relay, reports
+from harness.cli import brains, doctor, ledger, lines, relay, reports
 from harness.errors import HarnessError
 
 app = typer.Typer(
@@ -30,7 +30,7 @@ for command in (
 ):
     app.command()(command)
 app.add_typer(reports.league, name="league")
-app.add_typer(reports.ledger, name="ledger")
+app.add_typer(ledger.ledger, name="ledger")
 app.add_typer(relay.relay, name="relay")
 
 

@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from harness.workspace.folder import Workspace
 
 HERE = Path()
+NOTHING_YET = "Nothing here yet. Try: harness run --brief briefs/open.md"
 Folder = Annotated[
     Path, typer.Option("--workspace", envvar="HARNESS_WORKSPACE", file_okay=False, help="The workspace folder.")
 ]
