@@ -17,7 +17,7 @@ TEAM = Role(
     ),
     move_shape=(TEAM_SIZE, 2),
     starter="chaser",
-    rivals=("chaser", "wall"),
+    rivals=("chaser", "column", "swarm", "sweepers", "bruiser", "wall", "snooker", "planner"),
     yardsticks=("daa",),
 )
 
@@ -39,9 +39,10 @@ ARENA = Arena(
     patience=0.005,
     start=start,
     kernels=("sim.soccer.referee",),
+    sealed=("planner",),
     modules={
         "none": ("sim.soccer.rules",),
         "step": ("sim.soccer.rules", "sim.soccer.physics"),
-        "full": ("sim.soccer.rules", "sim.soccer.physics"),
+        "full": ("sim.soccer.rules", "sim.soccer.physics", "sim.soccer.lookahead"),
     },
 )
