@@ -1,5 +1,6 @@
 """The one way to play matches: a pool of referee processes that every command shares."""
 
+import contextlib
 import os
 import shutil
 import socket
@@ -12,6 +13,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from multiprocessing.connection import Connection, wait
 from typing import Self
+
+import psutil
 
 from harness.errors import HarnessError
 from harness.matches import host
@@ -72,6 +75,17 @@ class Worker:
                 start_new_session=True,
             )
         self.connection = Connection(near.detach())
+        self.reported_seconds = 0.0
+
+    def unreported_seconds(self) -> float:
+        """CPU that it and its seats have used since its last report, as the system counts it."""
+        used = 0.0
+        with contextlib.suppress(psutil.Error):
+            referee = psutil.Process(self._process.pid)
+            for process in (referee, *referee.children(recursive=True)):
+                with contextlib.suppress(psutil.Error):
+                    used += sum(process.cpu_times()[:4])  # its own, and its ended children's
+        return max(used - self.reported_seconds, 0)
 
     def stop(self) -> None:
         host.kill_group(self._process.pid)
@@ -110,7 +124,7 @@ class Executor:
                 self._hand_out(waiting, busy)
                 ready = wait(list(busy))
                 for connection in [each for each in busy if each in ready]:
-                    report = self._receive(connection)
+                    report = self._receive(busy[connection][0])
                     partly[connection] = report.games
                     if report.result:
                         worker, index, batch = busy.pop(connection)
@@ -122,6 +136,7 @@ class Executor:
                     watch(Progress(finished + int(sum(partly.values())), total, report.notice))
         finally:
             for worker, _, _ in busy.values():
+                self.cpu_seconds += worker.unreported_seconds()
                 worker.stop()
         overhead = (time.thread_time() - started) / max(len(matches), 1)
         return [join(match, each, overhead) for match, each in zip(matches, played, strict=True)]
@@ -135,12 +150,13 @@ class Executor:
             busy[worker.connection] = worker, index, batch
             worker.connection.send(batch)
 
-    def _receive(self, connection: Connection) -> Report:
+    def _receive(self, worker: Worker) -> Report:
         try:
-            report: Report = connection.recv()
+            report: Report = worker.connection.recv()
         except (EOFError, ConnectionError) as error:
             raise HarnessError("A referee process ended unexpectedly. Run the command again.") from error
         self.cpu_seconds += report.cpu_seconds
+        worker.reported_seconds += report.cpu_seconds
         if report.error:
             raise report.error
         return report
