@@ -2,27 +2,30 @@
 
 import json
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
+from datetime import UTC, datetime
 from decimal import Decimal
+from functools import partial
 
 from ledger import chain
-from ledger.budget import WorstCase
+from ledger.budget import BudgetSpent, WorstCase
+from ledger.caching import Sent, rereading_cost, saving
 from ledger.entries import Answer, Call, Charge, Kind, Receipt, Reservation
 from ledger.money import to_picos, to_usd
+from ledger.prices import Rates, cpu_cost
 from ledger.totals import SUMS, Totals, from_sums
 from ledger.usage import BUCKETS, Usage
 
 SCHEMA = chain.SCHEMA
 CPU_USD_PER_HOUR = Decimal("0.04")
-MICROSECONDS_PER_HOUR = 3_600_000_000
 GROUPS = {
     "line": "line",
     "version": "printf('%s/v%03d', line, version)",
     "stage": "stage",
     "model": "COALESCE(model, 'cpu')",
-    "kind": "CASE kind WHEN 'cpu' THEN 'cpu' WHEN 'reservation' THEN 'uncertain' ELSE 'tokens' END",
+    "kind": "CASE WHEN kind = 'cpu' THEN 'cpu' WHEN kind IN ('call', 'refusal') THEN 'tokens' ELSE 'uncertain' END",
 }
 
 
@@ -32,14 +35,21 @@ class Book:
     def __init__(self, connection: sqlite3.Connection, cpu_usd_per_hour: Decimal = CPU_USD_PER_HOUR) -> None:
         self._connection = connection
         self._cpu_usd_per_hour = cpu_usd_per_hour
+        self.clock: Callable[[], datetime] = partial(datetime.now, UTC)
 
     def cpu_usd(self, seconds: float) -> Decimal:
-        return to_usd(to_picos(_microseconds(seconds) * self._cpu_usd_per_hour / MICROSECONDS_PER_HOUR))
+        return cpu_cost(_microseconds(seconds), self._cpu_usd_per_hour)
 
-    def charge_cpu(self, charge: Charge, seconds: float) -> None:
-        prices = _json({"cpu_hour": self._cpu_usd_per_hour})
-        details: chain.Row = {"cpu_microseconds": _microseconds(seconds), "prices": prices}
-        self._append("cpu", charge, self.cpu_usd(seconds), details)
+    def charge_cpu(self, charge: Charge, seconds: float, settles: int | None = None) -> None:
+        self._append("cpu", charge, self.cpu_usd(seconds), {**self._cpu_details(seconds), "settles": settles})
+
+    def reserve_cpu(self, charge: Charge, seconds: float, budget_usd: Decimal) -> int:
+        """Returns the entry for `charge_cpu` to settle, or raises `BudgetSpent`."""
+        with self.writing():
+            left, needed = budget_usd - self.spent_usd(charge.line), self.cpu_usd(seconds)
+            if needed > left:
+                raise BudgetSpent(left, needed)
+            return self._append("cpu_reservation", charge, needed, {**self._cpu_details(seconds), "estimated": 1})
 
     def reserve(self, call: Call, worst: WorstCase, budget_usd: Decimal) -> Reservation:
         """Holds the longest answer that the line's budget allows, or raises `BudgetSpent`."""
@@ -51,7 +61,10 @@ class Book:
         return Reservation(entry, call, output)
 
     def settle(self, reservation: Reservation, receipt: Receipt, response: str) -> None:
+        call, charge = reservation.call, reservation.call.charge
+        previous = self.answer(charge.line, charge.version, call.turn - 1, charge.purpose)
         details = {
+            **caching_columns(receipt.rates, receipt.usage, previous.usage.prompt if previous else 0),
             **_settling(reservation),
             **asdict(receipt.usage),
             "estimated": int(receipt.estimated),
@@ -61,7 +74,7 @@ class Book:
             "response_hash": chain.digest(response),
         }
         with self.writing():
-            entry = self._append("call", reservation.call.charge, receipt.rates.cost(receipt.usage), details)
+            entry = self._append("call", charge, receipt.rates.cost(receipt.usage), details)
             self._connection.execute("INSERT INTO ledger_responses VALUES (?, ?)", (entry, response))
 
     def release(self, reservation: Reservation, cause: str) -> None:
@@ -80,6 +93,18 @@ class Book:
             return None
         model, response, picos, estimated, *buckets = row
         return Answer(model, response, Usage(*buckets), to_usd(picos), bool(estimated))
+
+    def response(self, entry: int) -> str | None:
+        row = self._connection.execute("SELECT response FROM ledger_responses WHERE entry = ?", (entry,)).fetchone()
+        return str(row[0]) if row else None
+
+    def prompts_sent(self, line: str, model: str, purpose: str, most: int) -> list[Sent]:
+        """The latest that were answered, oldest first. Each is dated by its reservation."""
+        query = f"""SELECT (SELECT time FROM ledger_entries WHERE id = call.settles), turn, {", ".join(BUCKETS)}
+                    FROM ledger_entries AS call WHERE line = ? AND model = ? AND purpose = ? AND kind = 'call'
+                    ORDER BY version DESC, turn DESC LIMIT ?"""
+        rows = self._connection.execute(query, (line, model, purpose, most)).fetchall()[::-1]
+        return [Sent(datetime.fromisoformat(at), Usage(*counts).prompt, not turn) for at, turn, *counts in rows if at]
 
     def response_for(self, purpose: str, model: str) -> str | None:
         """The first answer that any line bought from this model for this purpose."""
@@ -107,11 +132,14 @@ class Book:
         query = f"SELECT {GROUPS[by]}, {SUMS} FROM ledger_bill {where} GROUP BY 1 ORDER BY MIN(id)"
         return {key: from_sums(sums) for key, *sums in self._connection.execute(query, values)}
 
+    def _cpu_details(self, seconds: float) -> chain.Row:
+        return {"cpu_microseconds": _microseconds(seconds), "prices": _json({"cpu_hour": self._cpu_usd_per_hour})}
+
     def _append(self, kind: Kind, charge: Charge, usd: Decimal, details: chain.Row) -> int:
         row = asdict(charge)
         row.update(kind=kind, account=_account(row.pop("overhead")), picodollars=to_picos(usd), estimated=0)
         with self.writing():
-            return chain.append(self._connection, {**row, **details})
+            return chain.append(self._connection, {**row, **details}, self.clock())
 
     @contextmanager
     def writing(self) -> Iterator[None]:
@@ -124,6 +152,13 @@ class Book:
             yield
 
 
+def caching_columns(rates: Rates, usage: Usage, previous_prompt: int) -> dict[str, int]:
+    return {
+        "saved_picodollars": to_picos(saving(rates, usage)),
+        "reread_picodollars": to_picos(rereading_cost(rates, usage, previous_prompt)),
+    }
+
+
 def _microseconds(seconds: float) -> int:
     return round(seconds * 1e6)
 
@@ -133,7 +168,7 @@ def _account(overhead: bool) -> str:
 
 
 def _naming(call: Call) -> chain.Row:
-    return {"model": call.model, "turn": call.turn}
+    return {"model": call.model, "turn": call.turn, "cache_lifetime": call.cache_lifetime}
 
 
 def _settling(reservation: Reservation) -> chain.Row:

@@ -7,6 +7,8 @@ from decimal import Decimal
 from ledger.prices import Rates
 from ledger.usage import Usage
 
+STAKE = 3  # a call that is lost stays on the bill, so its reservation is at most one part in so many of what is left
+
 
 class BudgetSpent(Exception):
     """What is left would not pay for a useful call."""
@@ -17,8 +19,8 @@ class BudgetSpent(Exception):
 
     def __str__(self) -> str:
         return (
-            f"The budget has ${max(self.left_usd, Decimal(0)):.4f} left for the author, "
-            f"and even a short call could cost ${self.needed_usd:.4f}."
+            f"The budget has ${max(self.left_usd, Decimal(0)):.4f} left, "
+            f"and even a short step could cost ${self.needed_usd:.4f}."
         )
 
 
@@ -30,6 +32,7 @@ class WorstCase:
     prompt: Usage
     least_output: int
     most_output: int
+    roomy_output: int | None = None  # if given, the limit passes this only as far as `STAKE` allows
 
     def usage(self, output: int) -> Usage:
         return replace(self.prompt, output=output)
@@ -42,4 +45,7 @@ class WorstCase:
         affordable = bisect_right(limits, left_usd, key=self.cost)
         if not affordable:
             raise BudgetSpent(left_usd, self.cost(self.least_output))
-        return limits[affordable - 1]
+        if self.roomy_output is None:
+            return limits[affordable - 1]
+        staked = bisect_right(limits, left_usd / STAKE, key=self.cost)
+        return min(limits[affordable - 1], max(limits[max(staked - 1, 0)], self.roomy_output))

@@ -1,15 +1,17 @@
 """The ledger's tables, in which each row's hash covers the row and the hash before it."""
 
+import contextlib
 import hashlib
 import json
 import sqlite3
-from collections.abc import Mapping
-from datetime import UTC, datetime
+from collections.abc import Iterator, Mapping
+from datetime import datetime
+from typing import Any
 
-Row = Mapping[str, str | int | None]
+Row = Mapping[str, Any]  # text, whole numbers and nulls, by column
 NO_HASH = "0" * 64
 
-SCHEMA = (
+TABLES = (
     """CREATE TABLE ledger_entries (
         id INTEGER PRIMARY KEY,
         time TEXT NOT NULL,
@@ -56,6 +58,21 @@ SCHEMA = (
         for change in ("UPDATE", "DELETE")
     ),
 )
+AUDIT_TABLES = (
+    "ALTER TABLE ledger_entries ADD COLUMN cache_lifetime TEXT",
+    "ALTER TABLE ledger_entries ADD COLUMN saved_picodollars INTEGER",
+    "ALTER TABLE ledger_entries ADD COLUMN reread_picodollars INTEGER",
+    # A chain with its end cut off is still a chain, so the end is also noted here.
+    "CREATE TABLE ledger_head (entry INTEGER NOT NULL, hash TEXT NOT NULL)",
+    f"INSERT INTO ledger_head SELECT IFNULL(MAX(id), 0), IFNULL(hash, '{NO_HASH}') FROM ledger_entries",
+    """CREATE TRIGGER ledger_head_follows AFTER INSERT ON ledger_entries
+        BEGIN UPDATE ledger_head SET entry = NEW.id, hash = NEW.hash WHERE entry < NEW.id; END""",
+    "DROP VIEW ledger_bill",
+    """CREATE VIEW ledger_bill AS SELECT * FROM ledger_entries AS entry
+        WHERE kind NOT IN ('reservation', 'cpu_reservation')
+        OR NOT EXISTS (SELECT 1 FROM ledger_entries WHERE settles = entry.id)""",
+)
+SCHEMA = (*TABLES, *AUDIT_TABLES)
 
 
 def digest(text: str) -> str:
@@ -65,15 +82,39 @@ def digest(text: str) -> str:
 def row_hash(previous: str, row: Row) -> str:
     """Nulls are left out, so a column added later changes no earlier hash."""
     content = {column: value for column, value in row.items() if value is not None and column != "hash"}
-    return digest(previous + json.dumps(content, sort_keys=True))
+    return digest(previous + json.dumps(content, sort_keys=True, default=repr))
 
 
-def append(connection: sqlite3.Connection, content: Row) -> int:
+def append(connection: sqlite3.Connection, content: Row, time: datetime) -> int:
     """Adds a row inside the caller's write transaction, and returns its id."""
-    newest = connection.execute("SELECT id, hash FROM ledger_entries ORDER BY id DESC LIMIT 1").fetchone()
-    last_id, previous = newest or (0, NO_HASH)
-    row = {**content, "id": last_id + 1, "time": datetime.now(UTC).isoformat(timespec="milliseconds")}
+    last_id, previous = head(connection)
+    row = {**content, "id": last_id + 1, "time": time.isoformat(timespec="milliseconds")}
     row["hash"] = row_hash(previous, row)
     places = ", ".join("?" * len(row))
     connection.execute(f"INSERT INTO ledger_entries ({', '.join(row)}) VALUES ({places})", [*row.values()])
-    return int(last_id) + 1
+    return last_id + 1
+
+
+def head(connection: sqlite3.Connection) -> tuple[int, str]:
+    """The id and hash of the last entry that was written, even if it has been removed."""
+    return connection.execute("SELECT entry, hash FROM ledger_head").fetchone() or (0, NO_HASH)
+
+
+def columns(connection: sqlite3.Connection) -> list[str]:
+    return [name for name, *_ in connection.execute("SELECT * FROM ledger_entries LIMIT 0").description]
+
+
+def rows(connection: sqlite3.Connection) -> Iterator[Row]:
+    names = columns(connection)
+    for values in connection.execute("SELECT * FROM ledger_entries ORDER BY id"):
+        yield dict(zip(names, values, strict=True))
+
+
+@contextlib.contextmanager
+def snapshot(connection: sqlite3.Connection) -> Iterator[None]:
+    """Queries inside it see one moment, and hold up no writer."""
+    connection.execute("SAVEPOINT snapshot")
+    try:
+        yield
+    finally:
+        connection.execute("RELEASE snapshot")

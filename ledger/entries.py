@@ -7,8 +7,9 @@ from typing import Literal
 from ledger.prices import Rates
 from ledger.usage import STANDARD, Service, Usage
 
-# A reservation is on the bill until a call or a refusal settles it.
-Kind = Literal["cpu", "reservation", "call", "refusal"]
+# A reservation is on the bill until a call or a refusal settles it, and a CPU reservation until a `cpu` entry does.
+Kind = Literal["cpu_reservation", "cpu", "reservation", "call", "refusal"]
+RESERVATIONS = ("reservation", "cpu_reservation")
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,7 @@ class Call:
     charge: Charge
     model: str
     turn: int
+    cache_lifetime: str | None = None  # as asked for
 
 
 @dataclass(frozen=True)

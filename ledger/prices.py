@@ -8,6 +8,7 @@ from ledger.money import to_picos, to_usd
 from ledger.usage import STANDARD, Service, Usage
 
 MILLION = 1_000_000
+MICROSECONDS_PER_HOUR = 3_600_000_000
 # What Anthropic and OpenAI both charge for a cache write, as multiples of the input rate.
 SHORT_WRITE, LONG_WRITE = Decimal("1.25"), Decimal(2)
 
@@ -64,6 +65,10 @@ class Prices:
 
     def cost(self, usage: Usage, service: Service = STANDARD) -> Decimal:
         return self.rates(usage.prompt, service).cost(usage)
+
+
+def cpu_cost(microseconds: int, usd_per_hour: Decimal) -> Decimal:
+    return to_usd(to_picos(microseconds * usd_per_hour / MICROSECONDS_PER_HOUR))
 
 
 FREE = Prices.flat(Rates.of(Decimal(0), Decimal(0)))

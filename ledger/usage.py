@@ -1,6 +1,6 @@
 """Token counts in buckets that do not overlap, whichever provider reported them."""
 
-from dataclasses import astuple, dataclass, fields
+from dataclasses import dataclass, fields
 from operator import add
 
 
@@ -29,7 +29,7 @@ class Usage:
         return self.input + self.cache_read + self.cache_write
 
     def __add__(self, other: "Usage") -> "Usage":
-        return Usage(*map(add, astuple(self), astuple(other)))
+        return Usage(*map(add, vars(self).values(), vars(other).values()))
 
 
 BUCKETS = tuple(field.name for field in fields(Usage))

@@ -4,16 +4,17 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 from harness.author.bench import Bench, Effect
+from harness.author.circles import idle_turns
 from harness.author.recipe_judge import refuse_a_recipe
 from harness.models.conversation import Conversation, Exchange, Message, ToolResult
-from harness.models.metered import MeteredModel
 from harness.models.model import ContextFull, Model, ModelError
 from harness.prompts import say
 from harness.workflow.run import Run
 from harness.workspace.records import Step, Version
 from ledger.budget import BudgetSpent
 
-MOST_IDLE_TURNS = 4  # in a row, with no call that worked
+MOST_IDLE_TURNS = 4  # in a row, with no new call that worked
+IDLE_TURNS_BEFORE_WARNING = 2
 LAST_TURNS = 3  # the author is told when so few are left
 GATE_CPU_SECONDS = 1800  # kept back from the author, so that its last draft can be judged
 MOST_KEPT_BACK = Decimal("0.2")  # of the budget
@@ -41,7 +42,7 @@ class _Loop:
         self._run, self._store, self._version = run, run.workspace.store, version
         self._bench, self._opening = Bench(run, version), self._store.opening(version)
         self._steps = self._store.steps(version)
-        self._model = MeteredModel(model, run.workspace.book, run.budget_usd, run.watcher.notice)
+        self._model = run.metered(model)
         self._kept_back = min(run.workspace.book.cpu_usd(GATE_CPU_SECONDS), MOST_KEPT_BACK * run.budget_usd)
 
     def finish(self) -> None:
@@ -52,9 +53,7 @@ class _Loop:
             self._store.save(self._version, proposed="left")
 
     def _may_go_on(self) -> bool:
-        recent = self._steps[-MOST_IDLE_TURNS:]
-        idle = len(recent) == MOST_IDLE_TURNS and all(each.failed for step in recent for each in step.results)
-        return not idle and len(self._steps) < self._version.brief.max_turns
+        return idle_turns(self._steps) < MOST_IDLE_TURNS and len(self._steps) < self._version.brief.max_turns
 
     def _take_turn(self) -> bool:
         """False when the author can say no more, and its draft goes to the gate as it is."""
@@ -91,6 +90,8 @@ class _Loop:
             turns_left=turns_left if turns_left <= LAST_TURNS else None,
             hurry=hurry,
         )
+        if (idle := idle_turns(self._steps)) >= IDLE_TURNS_BEFORE_WARNING:
+            reminder = f"{reminder}\n{say('going_in_circles', idle=idle, most=MOST_IDLE_TURNS)}".strip()
         text = reminder if last else f"{self._opening.report}\n\n{reminder}".strip()
         return Conversation(
             line=self._version.line,

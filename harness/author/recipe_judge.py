@@ -5,7 +5,6 @@ import yaml
 from harness import prompts
 from harness.errors import BadInput
 from harness.models.conversation import Conversation, Message, ToolSpec, Turn
-from harness.models.metered import MeteredModel
 from harness.models.model import Model
 from harness.workflow.run import Run
 from ledger.budget import BudgetSpent
@@ -34,7 +33,7 @@ def refuse_a_recipe(run: Run, model: Model, prose: str, version: int) -> None:
         turn = Turn.model_validate_json(earlier)
     else:
         try:
-            turn = MeteredModel(model, book, run.budget_usd, run.watcher.notice).next_turn(asked)
+            turn = run.metered(model).next_turn(asked)
         except BudgetSpent as error:
             raise run.out_of_money() from error
         finally:

@@ -11,6 +11,8 @@ import typer
 from harness.cli import brains, doctor, ledger, lines, relay, reports
 from harness.errors import HarnessError
 
+FULL_DISK = "The disk has no room. Free some, and the same command carries on."
+
 app = typer.Typer(
     help="A language model writes game-playing programs. The harness measures, gates and bills them.",
     no_args_is_help=True,
@@ -45,6 +47,8 @@ def main() -> None:
         app()
     except (HarnessError, OSError, sqlite3.OperationalError) as error:
         from harness.cli.terminal import printable
+        from harness.workspace.disk import is_full
 
-        print(f"Error: {printable(str(error))}", file=sys.stderr)
+        way_out = f". {FULL_DISK}" if is_full(error) else ""
+        print(f"Error: {printable(str(error))}{way_out}", file=sys.stderr)
         sys.exit(error.exit_code if isinstance(error, HarnessError) else 1)

@@ -1,56 +1,76 @@
 """Commands about the bill."""
 
+import io
+import sys
 from enum import StrEnum
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from harness.cli.options import HERE, NOTHING_YET, AsJson, Folder, reading
+from harness.cli.options import HERE, AsJson, Folder, reading
 
 ledger = typer.Typer(help="The bill.", no_args_is_help=True)
 Grouping = StrEnum("Grouping", "line version stage model kind")
+Format = StrEnum("Format", "csv jsonl")
+OneLine = Annotated[str | None, typer.Option(help="One line only.")]
 
 
 @ledger.command("show")
 def show_bill(
-    line: Annotated[str | None, typer.Option(help="One line only.")] = None,
+    line: OneLine = None,
     by: Annotated[Grouping, typer.Option(help="What each row sums.")] = Grouping.version,
     workspace: Folder = HERE,
     as_json: AsJson = False,
 ) -> None:
-    """Tokens at list price, and CPU by the hour."""
-    from harness.cli.terminal import ESTIMATE_NOTE, dollars, show, show_json, show_table
+    """Tokens at list price, CPU by the hour, and what the cache saved."""
+    from harness.cli import bills
 
     with reading(workspace) as opened:
         lines = [opened.store.line(line)] if line else opened.store.lines().values()
-        groups, total = opened.book.grouped(by, line), opened.book.totals(line)
-        overhead = opened.book.totals(line, overhead=True)
-    replays = {each.name: each.replay for each in lines if each.replay}
-    if as_json:
-        return show_json(
-            total.as_json()
-            | {
-                "overhead_usd": float(overhead.total_usd),
-                "groups": {name: each.as_json() for name, each in groups.items()},
-                "recorded_tokens_usd": {name: float(each.tokens_usd) for name, each in replays.items()},
-            }
-        )
-    if not groups:
-        return show(NOTHING_YET)
-    rows = [
-        (
-            *(name, each.calls, f"{each.tokens.prompt:,}", f"{each.tokens.cache_read:,}", f"{each.tokens.output:,}"),
-            *(dollars(each.tokens_usd, each.estimated), dollars(each.cpu_usd), dollars(each.total_usd, each.estimated)),
-        )
-        for name, each in (*groups.items(), ("Total", total))
-    ]
-    show_table((by.capitalize(), "Calls", "Read", "Cached", "Written", "Tokens", "CPU", "Total"), rows)
-    show(f"{dollars(overhead.total_usd)} of this is league and yardstick games, which are in no lineage.")
-    if total.uncertain_usd:
-        show(f"{dollars(total.uncertain_usd)} is the worst case of calls whose answer has not come.")
-    for name, replay in replays.items():
-        show(
-            f"{name} is a replay, and bought no tokens. "
-            f"Its recording cost {dollars(replay.tokens_usd, replay.estimated)}."
-        )
-    return show(ESTIMATE_NOTE) if total.estimated or any(each.estimated for each in replays.values()) else None
+        groups = opened.book.grouped(by, line)
+    bills.show_bill(by, groups, {each.name: each.replay for each in lines if each.replay}, as_json)
+
+
+@ledger.command()
+def export(
+    form: Annotated[Format | None, typer.Option("--format", help="By default, as --out ends, or else csv.")] = None,
+    out: Annotated[Path | None, typer.Option(dir_okay=False, help="Standard output by default.")] = None,
+    line: OneLine = None,
+    workspace: Folder = HERE,
+    as_json: Annotated[bool, typer.Option("--json", help="The same as --format jsonl.")] = False,
+) -> None:
+    """Every entry, as CSV that is safe in a spreadsheet or as JSON Lines."""
+    from harness.files import write_atomically
+    from ledger.export import write_csv, write_json_lines
+
+    is_json = form == Format.jsonl if form else as_json or (out is not None and out.suffix == ".jsonl")
+    write, text = write_json_lines if is_json else write_csv, io.StringIO()
+    with reading(workspace) as opened:
+        write(opened.connection, text if out else sys.stdout, line and opened.store.line(line).name)
+    if out:
+        write_atomically(out, text.getvalue())
+
+
+@ledger.command()
+def audit(
+    as_model: Annotated[
+        str | None,
+        typer.Option("--as", metavar="MODEL", help="Also price the same tokens on this model, or at these rates."),
+    ] = None,
+    line: Annotated[str | None, typer.Option(help="The line to price with --as. All are always checked.")] = None,
+    workspace: Folder = HERE,
+    as_json: AsJson = False,
+) -> None:
+    """Reprice every entry, match it to its transcript and verify the hash chain."""
+    from harness.audit import audit as audit_workspace
+    from harness.cli import bills
+    from harness.models.naming import any_prices
+
+    with reading(workspace) as opened:
+        prices = any_prices(as_model, opened.settings, "--as") if as_model is not None else None
+        line = line and opened.store.line(line).name
+        found = audit_workspace(opened)
+    bills.show_audit(found, str(as_model), found.ledger.repriced(prices, line) if prices else None, as_json)
+    if found.problems:
+        raise typer.Exit(1)

@@ -16,7 +16,7 @@ from checks.intervals import Estimate
 from harness.matches.executor import Progress, Watch
 
 CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-ESTIMATE_NOTE = "~ marks a cost that rests on estimated tokens."
+ESTIMATE_NOTE = "~ marks a cost that is partly estimated."
 UNWRAPPED_WIDTH = 200
 SMALLEST_SHOWN = Decimal("0.0001")
 

@@ -28,7 +28,7 @@ class AnthropicMessages(ApiModel):
     cache_lifetimes = ("5m", "1h")
 
     def _send(self, conversation: Conversation, max_output_tokens: int) -> Any:
-        marker = {"cache_control": {"type": "ephemeral", "ttl": self.limits.cache_lifetime}}
+        marker = {"cache_control": {"type": "ephemeral", "ttl": self.limits.cache_lifetime(conversation)}}
         messages = [message for message in map(self._message, in_order(conversation)) if message["content"]]
         # The newest marker writes the cache, and the one before finds the last write after a long turn.
         for message in [message for message in messages if message["role"] == "user"][-2:]:
@@ -69,7 +69,7 @@ class AnthropicMessages(ApiModel):
         native: Json = {"model": self.name, "items": items}
         text = "\n".join(item["text"] for item in items if item["type"] == "text")
         turn = Turn(text=text, calls=tuple(reader.calls), ending=ENDINGS.get(stop_reason, "cut"), native=native)
-        usage = anthropic_usage(raw, self.limits.cache_lifetime)
+        usage = anthropic_usage(raw, self.limits.cache_lifetime(conversation))
         return billed(conversation, turn, usage, raw, anthropic_service(raw))
 
 

@@ -1,5 +1,6 @@
 """What the three streaming APIs have in common."""
 
+import json
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import replace
@@ -20,6 +21,7 @@ from ledger.prices import Prices
 from ledger.usage import Service, Usage
 
 CONNECT_SECONDS = 10
+SHORTEST_SECRET = 16  # a local server's key can be a word, such as `none`, that also occurs in code
 NEVER_SENT = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.PoolTimeout)
 MALFORMED = (AttributeError, LookupError, TypeError, ValueError)  # from reading JSON of the wrong shape
 BEFORE_GENERATION = {"response.queued", "response.created", "response.in_progress", "response.failed", "error"}
@@ -45,7 +47,7 @@ class ApiModel(ABC):
         self.limits = Limits(
             max_output_tokens=settings.max_output_tokens or Limits.max_output_tokens,
             context_tokens=settings.context_tokens or context_window(self.name),
-            cache_lifetime=settings.cache_lifetime or self.cache_lifetimes[0],
+            cache_lifetimes=(settings.cache_lifetime,) if settings.cache_lifetime else self._lifetimes_on_offer(),
             # An account can make US-only inference its default, unseen from here.
             dearest_service=Service(settings.service_tier or Service.tier, us_only=True),
         )
@@ -74,10 +76,23 @@ class ApiModel(ABC):
                 reply = self._read_or_give_up(_events(stream, seen), conversation)
         except (self.sdk_error, Fault) as error:
             raise self._explained(error, generating=bool(seen - BEFORE_GENERATION)) from None
+        reply = self._without_key(reply)
         if reply.usage.output == max_output_tokens and reply.turn.ending == "complete":
             # llama.cpp's Responses API reports an answer that hit the limit as completed.
             return replace(reply, turn=reply.turn.model_copy(update={"ending": "cut"}))
         return reply
+
+    def _lifetimes_on_offer(self) -> tuple[str, ...]:
+        """A model that charges nothing extra for a cache write predates the choice, and may reject it."""
+        rates = self.prices.rates()
+        return self.cache_lifetimes if rates.cache_write_5m > rates.input else self.cache_lifetimes[:1]
+
+    def _without_key(self, reply: Reply) -> Reply:
+        """A gateway can echo the key in an answer, which would put it in the transcript and any recording."""
+        if len(self._endpoint.key) < SHORTEST_SECRET:
+            return reply
+        turn = Turn.model_validate_json(self._endpoint.redacted(reply.turn.model_dump_json()))
+        return replace(reply, turn=turn, raw_usage=json.loads(self._endpoint.redacted(json.dumps(reply.raw_usage))))
 
     def _read_or_give_up(self, events: Iterator[Json], conversation: Conversation) -> Reply:
         try:

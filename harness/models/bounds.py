@@ -10,6 +10,7 @@ from ledger.budget import WorstCase
 from ledger.usage import Usage
 
 USEFUL_OUTPUT = 1024  # tokens for a small edit and a submission
+ROOMY_OUTPUT = 4096  # for a whole brain
 # Tokens that a server adds: once to explain tool use, and around each message, call and result.
 PREAMBLE, FRAME = 1024, 32
 
@@ -24,10 +25,13 @@ def worst_case(model: Model, conversation: Conversation, previous: Usage | None)
         tokens = prompt_bound(conversation, previous)
         rates = model.prices.rates(tokens, limits.dearest_service)
         # The cache may have expired, so all of the prompt goes into its dearest bucket.
-        buckets = ("input", "cache_read", f"cache_write_{limits.cache_lifetime}")
+        buckets = ("input", "cache_read", f"cache_write_{limits.cache_lifetime(conversation)}")
         prompt = Usage(**{max(buckets, key=vars(rates).__getitem__): tokens})
     most = limits.max_output_tokens
-    worst = WorstCase(rates, prompt, min(USEFUL_OUTPUT, most), most)
+    # An author that has just been cut off gets all the room that the budget can buy.
+    was_cut = bool(conversation.history) and conversation.history[-1].turn.ending == "cut"
+    roomy = None if was_cut or limits.billed_by_estimate else ROOMY_OUTPUT
+    worst = WorstCase(rates, prompt, min(USEFUL_OUTPUT, most), most, roomy)
     if limits.context_tokens is None or prompt.prompt + most <= limits.context_tokens:
         return worst
     room = limits.context_tokens - _likely_prompt(conversation, previous)

@@ -65,7 +65,8 @@ class ChatCompletions(ApiModel):
             native = {"model": self.name, "items": [_assistant(turn) | reasoning]}
             turn = turn.model_copy(update={"native": native})
         raw = draft.raw_usage()
-        return billed(conversation, turn, openai_usage(raw, self.limits.cache_lifetime), raw, STANDARD)
+        usage = openai_usage(raw, self.limits.cache_lifetime(conversation))
+        return billed(conversation, turn, usage, raw, STANDARD)
 
 
 @dataclass

@@ -6,6 +6,8 @@ from pydantic import JsonValue
 
 from harness.frozen import Frozen
 
+AUTHOR = "author"  # the purpose of the calls that make up a transcript
+
 
 class ToolSpec(Frozen):
     name: str
@@ -52,8 +54,9 @@ class Conversation(Frozen):
     line: str
     version: int
     stage: str = "propose"
-    purpose: str = "author"
+    purpose: str = AUTHOR
     system: str
     tools: tuple[ToolSpec, ...]
     history: tuple[Exchange, ...] = ()
     message: Message
+    cache_lifetime: str | None = None  # one of the model's, or else its first

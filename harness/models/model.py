@@ -17,9 +17,12 @@ class Limits:
 
     max_output_tokens: int = 16_000
     context_tokens: int | None = None
-    cache_lifetime: str = "5m"
+    cache_lifetimes: tuple[str, ...] = ("5m",)  # to choose from, the shortest first
     dearest_service: Service = STANDARD
     billed_by_estimate: bool = False  # no provider bills it, so `estimated_reply` is the whole truth
+
+    def cache_lifetime(self, conversation: Conversation) -> str:
+        return conversation.cache_lifetime or self.cache_lifetimes[0]
 
 
 @dataclass(frozen=True)

@@ -64,6 +64,11 @@ def relay_prices(settings: Settings, price: str | None = None) -> Prices:
     return _prices(settings.relay_price_as, f"{SETTINGS_FILE}: `relay_price_as`")
 
 
+def any_prices(text: str, settings: Settings, source: str) -> Prices:
+    """Of a model that is listed or named in the settings, or from typed rates."""
+    return model_prices(text, settings) if text in settings.models else _prices(text, source)
+
+
 def _prices(text: str, source: str) -> Prices:
     try:
         return find_prices(text)

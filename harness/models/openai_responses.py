@@ -22,6 +22,7 @@ class OpenAIResponses(ApiModel):
     cache_lifetimes = ("30m", "12h")
 
     def _send(self, conversation: Conversation, max_output_tokens: int) -> Any:
+        lifetime = self.limits.cache_lifetime(conversation)
         return self._client.responses.create(
             model=self._id,
             max_output_tokens=max_output_tokens,
@@ -36,7 +37,7 @@ class OpenAIResponses(ApiModel):
                 instructions=conversation.system,
                 tools=[{"type": "function", "strict": False, **tool.model_dump()} for tool in conversation.tools],
                 reasoning=given(effort=self._settings.effort),
-                prompt_cache_options=given(ttl=self._settings.cache_lifetime),
+                prompt_cache_options=given(ttl=self._settings.cache_lifetime or (lifetime == "12h" and lifetime)),
             ),
         )
 
@@ -62,7 +63,8 @@ class OpenAIResponses(ApiModel):
         turn = Turn(text=text, calls=tuple(reader.calls), ending=_ending(response, parts), native=native)
         raw = response.get("usage") or {}
         service = Service(response.get("service_tier") or Service.tier)
-        return billed(conversation, turn, openai_usage(raw, self.limits.cache_lifetime), raw, service)
+        usage = openai_usage(raw, self.limits.cache_lifetime(conversation))
+        return billed(conversation, turn, usage, raw, service)
 
 
 def _assembled(events: Iterator[Json]) -> tuple[list[Json], Json]:

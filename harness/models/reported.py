@@ -4,6 +4,16 @@ from harness.models.history import Json
 from ledger.usage import Service, Usage
 
 
+def usage_of(model: str, raw: Json | None, cache_lifetime: str | None) -> Usage | None:
+    """Reads stored usage again, as the model's adapter did. None for a model that has no adapter here."""
+    match model.partition(":")[0]:
+        case "anthropic":
+            return anthropic_usage(raw or {}, cache_lifetime or "5m")
+        case "openai" | "compatible":
+            return openai_usage(raw or {}, cache_lifetime or "30m")
+    return None
+
+
 def anthropic_usage(raw: Json, cache_lifetime: str) -> Usage:
     """Its input counts are already disjoint. Compaction is billed, but left out of the top level."""
     compactions = [step for step in raw.get("iterations") or () if step.get("type") == "compaction"]

@@ -1,7 +1,6 @@
 """The workflow. Its state holds only a version's number: the workspace holds the rest."""
 
 import contextlib
-import sqlite3
 from collections.abc import Callable
 from functools import partial
 from typing import Any, TypedDict
@@ -14,7 +13,7 @@ from langsmith import tracing_context
 from harness.workflow import stages
 from harness.workflow.gate import gate
 from harness.workflow.run import Run
-from harness.workspace.folder import BUSY_SECONDS, CHECKPOINTS
+from harness.workspace.folder import CHECKPOINTS, connect
 from harness.workspace.records import Version
 
 
@@ -47,7 +46,8 @@ def run_graph(run: Run, author: stages.Author) -> None:
     path = run.workspace.state / CHECKPOINTS
     config: RunnableConfig = {"configurable": {"thread_id": run.line.name}, "recursion_limit": 10**8}
     # Tracing is off whatever the environment says, since it would upload the run.
-    with contextlib.closing(sqlite3.connect(path, BUSY_SECONDS, check_same_thread=False)) as checkpoints:
+    with contextlib.closing(connect(path)) as checkpoints:
+        checkpoints.isolation_level = "IMMEDIATE"  # the saver commits its own writes
         graph = build_graph(run, author).compile(checkpointer=SqliteSaver(checkpoints))
         with tracing_context(enabled=False):
             interrupted = graph.get_state(config).next

@@ -1,7 +1,8 @@
 """One run of a line: what its stages share, and the limits that they all keep."""
 
+import contextlib
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from typing import Any
@@ -10,13 +11,19 @@ from harness.brief import Brief
 from harness.cast import Cast, assemble
 from harness.matches.executor import Executor, Progress
 from harness.matches.match import Match, MatchResult
+from harness.models.metered import MeteredModel
+from harness.models.model import Model
 from harness.workflow.progress import Status, Watcher
+from harness.workspace.disk import SpareRoom
 from harness.workspace.folder import Workspace
 from harness.workspace.records import Line, Version
+from ledger.budget import BudgetSpent
 from ledger.entries import Charge
+from ledger.meter import CpuMeter
 
 # CPU that can be used before a worker next reports: compiling the simulator, and each worker's start.
 UNREPORTED_SECONDS, UNREPORTED_SECONDS_PER_WORKER = 60, 3
+SECONDS_AN_ENTRY = 10  # of CPU, for each worker
 
 
 class LimitReached(Exception):
@@ -34,6 +41,7 @@ class Run:
     watcher: Watcher
     status: Status = field(default_factory=Status)
     started: float = field(default_factory=time.monotonic)
+    spare_room: SpareRoom | None = None
 
     def cast(self, version: Version) -> Cast:
         return assemble(version.brief, self.workspace, self.line.name)
@@ -51,8 +59,34 @@ class Run:
         return self.workspace.store.version(self.line.name, number)
 
     def check_time(self) -> None:
-        if time.monotonic() - self.started > 60 * self.brief.max_minutes:
+        if self._seconds_left() <= 0:
             raise LimitReached(f"The brief's {self.brief.max_minutes:g} minutes are up. Run it again to carry on.")
+
+    def _seconds_left(self) -> float:
+        return self.started + 60 * self.brief.max_minutes - time.monotonic()
+
+    def _wait(self, seconds: float) -> None:
+        time.sleep(max(min(seconds, self._seconds_left()), 0))
+        self.check_time()
+
+    def metered(self, model: Model) -> MeteredModel:
+        """The model, within this run's budget and time."""
+        book = self.workspace.book
+        return MeteredModel(model, book, self.budget_usd, self.watcher.notice, self._wait, self.spare_room)
+
+    @contextlib.contextmanager
+    def billing_cpu(self, version: Version, purpose: str, read: Callable[[], float]) -> Iterator[CpuMeter]:
+        """Puts the CPU seconds that `read` counts on the bill. Tick the meter often: it stops work at the budget."""
+        stage, workers = self.status.stage, self.executor.size
+        charge = Charge(self.line.name, version.number, stage, purpose, overhead=stage == "league")
+        step, unseen = SECONDS_AN_ENTRY * workers, UNREPORTED_SECONDS + UNREPORTED_SECONDS_PER_WORKER * workers
+        try:
+            with CpuMeter(self.workspace.book, charge, self.budget_usd, read, step, unseen) as meter:
+                yield meter
+        except BudgetSpent as error:
+            raise self.out_of_money() from error
+        finally:
+            self.show_bill()
 
     def out_of_money(self) -> LimitReached:
         return LimitReached(f"The budget of ${self.budget_usd} is as good as spent. Raise --budget to carry on.")
@@ -63,24 +97,18 @@ class Run:
 
     def play(self, version: Version, purpose: str, matches: Sequence[Match]) -> list[MatchResult]:
         """Games on the line's bill, stopped before they can pass its budget or its time."""
-        book, stage = self.workspace.book, self.status.stage
-        cpu_before, games_before = self.executor.cpu_seconds, self.status.games
-        left_usd = self.budget_usd - book.spent_usd(self.line.name)
-        margin = UNREPORTED_SECONDS + UNREPORTED_SECONDS_PER_WORKER * self.executor.size
+        games_before = self.status.games
 
         def watch(progress: Progress) -> None:
             self.check_time()
-            if book.cpu_usd(self.executor.cpu_seconds - cpu_before + margin) > left_usd:
-                raise self.out_of_money()
+            meter.tick()
             self.show(games=games_before + progress.games, activity=progress.notice or purpose)
 
-        watch(Progress(0, 0))
-        try:
+        if not matches:
+            return []
+        with self.billing_cpu(version, purpose, lambda: self.executor.cpu_seconds) as meter:
+            watch(Progress(0, 0))
             results = self.executor.play(matches, watch)
-        finally:
-            if seconds := self.executor.cpu_seconds - cpu_before:
-                book.charge_cpu(Charge(self.line.name, version.number, stage, purpose, stage == "league"), seconds)
-            self.show_bill()
         for result in results:
             self.log_trespass(version, result.trespass)
         return results

@@ -33,6 +33,7 @@ def run_line(
         stack.callback(notebook.publish, workspace, name)
         line = workspace.store.line(name)
         run = Run(workspace, line, plan.brief, plan.budget_usd, plan.cycles, executor, watcher or Watcher())
+        run.spare_room = stack.enter_context(workspace.spare_room(name))
         run.show_bill()
         try:
             run_graph(run, author)

@@ -12,6 +12,7 @@ from typing import IO, Self
 from harness.errors import BadInput
 from harness.files import write_atomically
 from harness.settings import load_settings
+from harness.workspace.disk import SpareRoom, is_full
 from harness.workspace.records import Version
 from harness.workspace.schema import migrate
 from harness.workspace.store import Store
@@ -26,7 +27,7 @@ class Workspace:
     def __init__(self, root: Path, connection: sqlite3.Connection) -> None:
         self.root, self.state, self.connection = root, root / STATE, connection
         self.settings = load_settings(root)
-        connection.executescript("PRAGMA journal_mode = WAL; PRAGMA foreign_keys = ON")
+        connection.execute("PRAGMA foreign_keys = ON")
         migrate(connection)
         self.store = Store(connection)
         self.book = Book(connection, self.settings.cpu_usd_per_hour)
@@ -38,12 +39,14 @@ class Workspace:
         if create and not database.exists():
             write_atomically(root / STATE / ".gitignore", "*\n")
         try:
-            return cls(root, _connect(database if create or database.exists() else ":memory:"))
+            return cls(root, connect(database if create or database.exists() else ":memory:"))
         except sqlite3.DatabaseError as error:
+            if is_full(error):
+                raise
             raise BadInput(f"{database}: {error}.") from error
 
     def copy_in_memory(self) -> "Workspace":
-        copy = _connect(":memory:")
+        copy = connect(":memory:")
         self.connection.backup(copy)
         return Workspace(self.root, copy)
 
@@ -81,6 +84,9 @@ class Workspace:
             lock.flush()
             yield
 
+    def spare_room(self, line: str) -> SpareRoom:
+        return SpareRoom(self.state / "spare" / line)
+
     def is_running(self, line: str) -> bool:
         with self._lock_file(line) as lock:
             return not _try_lock(lock, fcntl.LOCK_SH)
@@ -90,8 +96,19 @@ class Workspace:
         return (self.state / "locks" / line).open("a+")
 
 
-def _connect(database: Path | str) -> sqlite3.Connection:
-    return sqlite3.connect(database, BUSY_SECONDS, isolation_level=None, check_same_thread=False)
+def connect(database: Path | str) -> sqlite3.Connection:
+    """In autocommit mode, with a write-ahead log so that readers and a writer never wait for each other."""
+    connection = sqlite3.connect(database, BUSY_SECONDS, isolation_level=None, check_same_thread=False)
+    deadline = time.monotonic() + BUSY_SECONDS
+    while True:
+        try:
+            connection.execute("PRAGMA journal_mode = WAL")
+            return connection
+        except sqlite3.OperationalError as error:
+            # When two commands create a database at once, SQLite fails this one statement without waiting.
+            if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                raise
+            time.sleep(0.01)
 
 
 def _try_lock(file: IO[str], kind: int, after_seconds: float = 0) -> bool:

@@ -3,10 +3,10 @@
 import sqlite3
 
 from harness.errors import BadInput
-from ledger.book import SCHEMA as LEDGER_TABLES
+from ledger import chain
 
 _FIRST = (
-    *LEDGER_TABLES,
+    *chain.TABLES,
     "CREATE TABLE brains (id TEXT PRIMARY KEY, source TEXT NOT NULL, arrays BLOB NOT NULL)",
     "CREATE TABLE lines (name TEXT PRIMARY KEY, record TEXT NOT NULL)",
     """CREATE TABLE versions (line TEXT REFERENCES lines, number INTEGER, record TEXT NOT NULL,
@@ -27,7 +27,7 @@ _FIRST = (
         PRIMARY KEY (line, version, attempt))""",
     "CREATE TABLE relay (line TEXT PRIMARY KEY, request TEXT, reply TEXT, ended_at REAL)",
 )
-MIGRATIONS: tuple[tuple[str, ...], ...] = (_FIRST,)
+MIGRATIONS: tuple[tuple[str, ...], ...] = (_FIRST, chain.AUDIT_TABLES)
 
 
 def migrate(connection: sqlite3.Connection) -> None:

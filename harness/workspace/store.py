@@ -83,6 +83,16 @@ class Store:
         query = "SELECT record FROM steps WHERE line = ? AND version = ? ORDER BY number"
         return [Step.model_validate_json(record) for (record,) in self._sql(query, (version.line, version.number))]
 
+    def step_places(self) -> set[tuple[str, int, int]]:
+        """The line, version and number of every step."""
+        return set(self._sql("SELECT line, version, number FROM steps"))
+
+    def step_text(self, line: str, version: int, number: int) -> str | None:
+        """As stored, for an audit, which cannot assume that it is a valid record."""
+        query = "SELECT record FROM steps WHERE line = ? AND version = ? AND number = ?"
+        row = self._sql(query, (line, version, number)).fetchone()
+        return str(row[0]) if row else None
+
     def add_note(self, version: Version, text: str) -> None:
         self._sql("INSERT INTO notes (line, version, text) VALUES (?, ?, ?)", (version.line, version.number, text))
 

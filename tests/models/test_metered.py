@@ -102,7 +102,7 @@ def test_a_quarter_of_a_dollar_is_usable_and_the_author_is_warned_in_time():
     warnings = spend(talk)
     assert Decimal("0.175") < server.bill_usd <= Decimal("0.25")
     assert len(warnings) > 12 and 2 <= sum(warnings) <= 4 and warnings == sorted(warnings)
-    assert server.bodies[0]["max_tokens"] == 16_000 and server.bodies[-1]["max_tokens"] < 3000
+    assert server.bodies[0]["max_tokens"] >= 4096 and server.bodies[-1]["max_tokens"] < 3000
 
 
 def test_the_relay_can_use_nearly_all_of_its_budget():

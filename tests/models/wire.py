@@ -17,6 +17,7 @@ import httpx2
 
 # Dollars per million tokens for both fake models, kept apart from the ledger's own price list.
 RATES = {"input": Decimal(2), "read": Decimal("0.1"), "write": Decimal("2.5"), "output": Decimal(10)}
+RATES["long_write"] = Decimal(4)
 BYTES_PER_TOKEN = 3
 NAME = re.compile(r"[A-Za-z0-9_-]{1,64}")
 
@@ -61,6 +62,10 @@ def require(condition, complaint):
         raise Rejected(complaint)
 
 
+def price_of(charge):
+    return sum(RATES[name] * count for name, count in charge.items()) / 10**6
+
+
 def halves(text):
     return [piece for piece in (text[: len(text) // 2], text[len(text) // 2 :]) if piece]
 
@@ -85,7 +90,7 @@ class Server:
 
     @property
     def bill_usd(self):
-        return sum(RATES[name] * count for charge in self.charges for name, count in charge.items()) / 10**6
+        return sum(map(price_of, self.charges))
 
     def client(self):
         return httpx2.Client(transport=httpx2.MockTransport(self.handle))

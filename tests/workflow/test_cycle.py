@@ -143,7 +143,7 @@ def test_an_interrupted_run_resumes_and_repeats_nothing(workspace, executor, bri
 
 
 def test_a_run_stays_within_its_budget_and_a_higher_one_carries_on(workspace, executor, brief):
-    author = Script(*[[call("note", text="Many words. " * 150)]] * 30)
+    author = Script(*[[call("note", text=f"{number}. " + "Many words. " * 150)] for number in range(30)])
     assert "Raise --budget" in run(workspace, executor, brief, author, budget_usd=Decimal("0.15"))
     assert Decimal("0.08") < workspace.book.totals().total_usd <= Decimal("0.15")
     assert "nearly spent" in author.heard[-1].message.text
