@@ -4,7 +4,7 @@ PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constr
 # Tests and benchmarks must never reach a paid model, whatever the shell holds.
 NO_KEYS := env $(addprefix -u ,HARNESS_MODEL $(filter ANTHROPIC_% OPENAI_%,$(.VARIABLES)))
 
-.PHONY: setup run test lint bench
+.PHONY: setup run test lint bench bench-gate
 
 setup: .venv/installed
 
@@ -28,3 +28,6 @@ test: lint
 
 bench: setup
 	$(NO_KEYS) $(BIN)/python -m benchmarks
+
+bench-gate: setup
+	$(NO_KEYS) $(BIN)/python -m benchmarks.gate

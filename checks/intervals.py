@@ -1,5 +1,6 @@
 """A mean and how far to trust it."""
 
+import functools
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -31,6 +32,7 @@ class Estimate:
         return f"{self.mean:+.{digits}f} ± " + ("?" if self.margin is None else f"{self.margin:.{digits}f}")
 
 
+@functools.lru_cache
 def t_quantile(count: int, tail: float) -> float:
     from scipy.special import stdtrit  # slow to import, and referees never need it
 

@@ -8,7 +8,7 @@ CODE = re.compile(
     r"^ *(```|~~~).*\n.*"
     r"|^[ >`]*(def \w+\(|(for \w+ in|if|while) .*[(\[<>=].*:$|from [\w.]+ import \w|import [\w.]+( as \w+)?$|@njit).*"
     r"|^[ >`]*(return .*[(\[].*[)\]]|[\w.\[\], ]{1,40}[-+*]?= .*[(\[*].*[\w)\]])`?$"
-    r"|`[^`\n]*\b(view|np)\.\w+[^`\n]* [-+*/] [^`\n]*`",
+    r"|`[^`\n]{0,80}(\b(view|np)\.\w| = )[^`\n]{0,80} [-+*/] [^`\n]{0,80}`",
     re.MULTILINE,
 )
 COINED_NAME = re.compile(r"\b[A-Za-z][A-Za-z0-9]*_\w+\b")

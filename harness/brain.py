@@ -39,8 +39,8 @@ class Brain:
     source: str
     arrays: bytes = b""
 
-    def __reduce__(self) -> tuple[type, tuple[str, bytes]]:
-        return Brain, (self.source, self.arrays)  # without what is cached: a syntax tree is slow to pickle
+    def __reduce__(self) -> tuple[object, tuple[str, bytes]]:
+        return remembered_brain, (self.source, self.arrays)
 
     @functools.cached_property
     def id(self) -> str:
@@ -74,6 +74,12 @@ class Brain:
         if "move" not in names:
             raise BadBrain("it defines no `move(view)` function.")
         return tree
+
+
+@functools.lru_cache(maxsize=16)
+def remembered_brain(source: str, arrays: bytes) -> Brain:
+    """A referee is sent the same brains with batch after batch, and should parse each only once."""
+    return Brain(source, arrays)
 
 
 def read_brain(path: Path) -> Brain:

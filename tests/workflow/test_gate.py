@@ -10,7 +10,7 @@ from tests.scripts import ALWAYS_TWO, PERFECT, Script, call, run, submitting, wr
 
 RANDOM = "import numpy as np\ndef move(view):\n    return np.random.randint(1, 4)\n"
 COUNTING = "calls = [0]\ndef move(view):\n    calls[0] += 1\n    return calls[0] % 3 + 1\n"
-PONDERING = "def move(view):\n    return min(sum(range(2_000_000)), 1)\n"
+PONDERING = "def move(view):\n    return min(sum(range(200_000)), 1)\n"
 
 
 @pytest.fixture
@@ -34,7 +34,7 @@ def verdict(workspace, number):
     ],
 )
 def test_a_brain_is_refused_before_the_gates_games(workspace, executor, strong, source, reason):
-    run(workspace, executor, strong("guardrails: {max_think_us: 2000}"), Script(submitting(source)))
+    run(workspace, executor, strong("guardrails: {max_think_us: 700}"), Script(submitting(source)))
     assert reason in verdict(workspace, 2).reason and verdict(workspace, 2).games == 0
 
 
