@@ -145,3 +145,22 @@ def test_calls_with_no_index_and_cache_hits_in_timings_are_understood():
 def test_an_option_of_another_api_is_refused(serve, option):
     with pytest.raises(BadInput, match=next(iter(option))):
         model_for(serve([]), **option)
+
+
+def test_anthropic_running_totals_are_not_added_up():
+    start = {"type": "message_start", "message": {"usage": {"input_tokens": 90, "output_tokens": 1}}}
+    deltas = [
+        {"type": "message_delta", "delta": {"stop_reason": "end_turn"}, "usage": usage}
+        for usage in ({"input_tokens": 90, "output_tokens": 5}, {"input_tokens": None, "output_tokens": 12})
+    ]
+    model = model_for(AnthropicServer([]), streaming(start, *deltas, {"type": "message_stop"}))
+    assert model.answer(OPENING, 100).usage == Usage(input=90, output=12)
+
+
+@pytest.mark.parametrize(("lifetime", "usd"), [("30m", "0.0025"), ("12h", "0.004")])
+def test_openai_cache_writes_have_their_own_rates(lifetime, usd):
+    usage = {"input_tokens": 1000, "input_tokens_details": {"cache_write_tokens": 1000}, "output_tokens": 0}
+    completed = streaming({"type": "response.completed", "response": {"usage": usage}})
+    talk = Talk(model_for(ResponsesServer([]), completed, cache_lifetime=lifetime))
+    talk.step()
+    assert talk.book.totals().tokens_usd == Decimal(usd)

@@ -193,13 +193,16 @@ class AnthropicServer(Server):
         calls = [(b["id"], b["name"], json.dumps(b["input"])) for b in blocks if b["type"] == "tool_use"]
         self.check_calls(calls, [b["tool_use_id"] for b in blocks if b["type"] == "tool_result"])
 
-    def events(self, say, ids, seal, ending, charge):
-        usage = {
+    def usage(self, charge):
+        return {
             "input_tokens": charge["input"],
             "cache_read_input_tokens": charge["read"],
             "cache_creation_input_tokens": charge["write"],
             "output_tokens": charge["output"],
         }
+
+    def events(self, say, ids, seal, ending, charge):
+        usage = self.usage(charge)
         first, last = (usage | {"output_tokens": 1}, usage) if say.reports_usage else (None, None)
         yield {"type": "message_start", "message": {"role": "assistant", "content": [], "usage": first}}
         for index, (block, deltas) in enumerate(self._blocks(say, ids, seal)):
