@@ -23,7 +23,7 @@ def write_csv(connection: sqlite3.Connection, file: TextIO, line: str | None = N
 
 def write_json_lines(connection: sqlite3.Connection, file: TextIO, line: str | None = None) -> None:
     for usd, on_bill, row in _entries(connection, line):
-        nested = {column: json.loads(str(row[column])) for column in JSON_COLUMNS if row[column]}
+        nested = {column: _parsed(row[column]) for column in JSON_COLUMNS if row[column]}
         print(json.dumps({"usd": usd, "on_bill": on_bill, **row, **nested}), file=file)
 
 
@@ -35,6 +35,14 @@ def _entries(connection: sqlite3.Connection, line: str | None) -> Iterator[tuple
             if line in (None, row["line"]):
                 on_bill = row["id"] not in settled
                 yield f"{to_usd(row['picodollars'] if on_bill else 0):f}", on_bill, row
+
+
+def _parsed(text: str) -> object:
+    """A damaged column stays text, so that a ledger that fails its audit can still be looked at."""
+    try:
+        return json.loads(text)
+    except ValueError:
+        return text
 
 
 def _inert(cell: object) -> object:

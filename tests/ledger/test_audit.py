@@ -81,9 +81,10 @@ def test_a_sound_ledger_passes_and_its_open_reservation_is_listed(paid):
 def test_the_command_exits_1_and_names_the_entry(paid, tmp_path):
     shutil.copytree(paid[0] / ".harness", tmp_path / ".harness")
     with Workspace.open(tmp_path) as workspace:
-        unguarded(workspace).connection.execute("UPDATE ledger_entries SET picodollars = 1 WHERE id = 5")
+        unguarded(workspace).connection.execute("UPDATE ledger_entries SET prices = '{' WHERE id = 5")
     ended = cli(tmp_path, "ledger", "audit")
     assert ended.returncode == 1 and "Entry 5 does not match its hash" in ended.stdout
+    assert entries(tmp_path)[4]["prices"] == "{"
 
 
 @given(data=st.data(), value=st.sampled_from([7, 1.5, "x", "[]", b"\xff"]))
