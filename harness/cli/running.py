@@ -149,4 +149,6 @@ def _show_next_steps(workspace: Workspace, plan: Plan) -> None:
 
 def _program() -> str:
     """As the user can type it: `make run` does not put the command on their PATH."""
-    return "harness" if shutil.which("harness") or not sys.argv[0].endswith("harness") else os.path.relpath(sys.argv[0])
+    if shutil.which("harness") or not sys.argv[0].endswith("harness"):
+        return "harness"
+    return min(os.path.relpath(sys.argv[0]), sys.argv[0], key=len)

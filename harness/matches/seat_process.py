@@ -2,6 +2,7 @@
 
 import importlib
 import os
+import re
 import sys
 import tempfile
 import traceback
@@ -16,6 +17,8 @@ from harness.matches import drivers, sandbox, tripwire
 from harness.matches.channel import LONGEST_REPLY, MOVED, NEW_BATCH, RAISED, SeatPlan, Shared
 
 MOST_FRAMES_SHOWN = 6
+DRIVER_EXCERPT = re.compile(r'File "driver\.py".*?\^', re.DOTALL)
+COMPILER_NOISE = re.compile(r"\s*($|During:|Failed in nopython|raised from|<source elided>|\* \(|- Of which|No match)")
 
 
 def run(commands: int, replies: int, memory: int) -> None:
@@ -63,7 +66,6 @@ def _describe(error: BaseException, folder: Path, scratch: Path) -> str:
     for prefix in (os.path.relpath(folder, scratch), folder):  # numba gives paths from the working folder
         text = text.replace(f"{prefix}/", "")
     if isinstance(error, NumbaError):
-        noise = ("During:", "Failed in nopython", "raised from", 'File "driver.py"', "store(moves")
-        lines = (line for line in text.splitlines() if line.strip() and not line.strip().startswith(noise))
-        text = "\n".join(line[:200] for line in dict.fromkeys(lines))
+        lines = (line for line in DRIVER_EXCERPT.sub("", text).splitlines() if not COMPILER_NOISE.match(line))
+        text = "\n".join(line[:200].replace("numba.core.errors.", "") for line in dict.fromkeys(lines))
     return text.strip()

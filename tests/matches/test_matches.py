@@ -143,7 +143,7 @@ def test_a_broken_brain_forfeits_every_game(executor, source, kind, detail):
     match = soccer(source)
     own, reverse = executor.play([match, replace(match, player=match.opponent, opponent=match.player)])
     assert (own.fault.kind, own.forfeits, own.score.mean) == (kind, (4, 0), -200)
-    assert detail in own.fault.detail
+    assert detail in own.fault.detail and "drive" not in own.fault.detail and "/" not in own.fault.detail[:20]
     assert reverse.forfeits == (0, 4)
 
 
