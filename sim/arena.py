@@ -91,9 +91,7 @@ class Arena:
     ticks: int  # a standard game's length, or its upper bound
     smallest_gain: float  # the least improvement worth a new version
     forfeit_loss: float  # worse than any score from real play
-    start: Callable[
-        [Sequence[int], int, Sequence[Board]], Games
-    ]  # (a seed per game, ticks, a board per seat)
+    start: Callable[[Sequence[int], int, Sequence[Board]], Games]  # (a seed per game, ticks, a board per seat)
     rules: str = ""  # for the author, unless the arena ships with a template
     patience: float = 1.0  # a brain that averages more CPU-seconds than this a move forfeits
     kernels: tuple[str, ...] = ()  # modules that compile when imported, once per install

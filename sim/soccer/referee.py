@@ -61,9 +61,7 @@ class SoccerGames:
         self._tick += 1
         last = self._tick == self._length
         blue, red = self._blue.moves, self._red.moves
-        if _play_tick(
-            self._states, blue, red, self._accelerations, self._goal, self._touched, self._tally, last
-        ):
+        if _play_tick(self._states, blue, red, self._accelerations, self._goal, self._touched, self._tally, last):
             self._kick_off(self._goal.nonzero()[0].tolist())
 
     def _kick_off(self, games: Sequence[int]) -> None:

@@ -28,9 +28,7 @@ def count_tick(tally: Floats, states: Floats, game: int, touched: int) -> None:
 @inlined
 def count_goal(tally: Floats, game: int, scorer: int) -> None:
     tally[game, scorer, GOALS] += 1
-    tally[game, 1 - scorer, OWN_GOALS] += (
-        tally[game, 1 - scorer, TOUCHED_LAST] > tally[game, scorer, TOUCHED_LAST]
-    )
+    tally[game, 1 - scorer, OWN_GOALS] += tally[game, 1 - scorer, TOUCHED_LAST] > tally[game, scorer, TOUCHED_LAST]
     tally[game, 0, TOUCHED_LAST] = tally[game, 1, TOUCHED_LAST] = 0
 
 

@@ -19,8 +19,7 @@ seeds = st.integers(0, 2**32)
 def new_games(game_seeds, ticks):
     games = len(game_seeds)
     boards = [
-        Board(np.zeros((games, TEAM.view_size)), np.zeros((games, 5, 2)), np.zeros(games, np.int64))
-        for _ in range(2)
+        Board(np.zeros((games, TEAM.view_size)), np.zeros((games, 5, 2)), np.zeros(games, np.int64)) for _ in range(2)
     ]
     return ARENA.start(game_seeds, ticks, boards), boards
 
