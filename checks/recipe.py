@@ -4,10 +4,12 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
+# Every repeat is bounded, so that no prose makes the search slow.
 CODE = re.compile(
-    r"^ *(```|~~~).*\n.*"
-    r"|^[ >`]*(def \w+\(|(for \w+ in|if|while) .*[(\[<>=].*:$|from [\w.]+ import \w|import [\w.]+( as \w+)?$|@njit).*"
-    r"|^[ >`]*(return .*[(\[].*[)\]]|[\w.\[\], ]{1,40}[-+*]?= .*[(\[*].*[\w)\]])`?$"
+    r"^ {0,40}(```|~~~).*\n.*"
+    r"|^[ >`]{0,40}(def \w+\(|from [\w.]+ import \w|import [\w.]+( as \w+)?$|@njit).*"
+    r"|^[ >`]{0,40}(for \w+ in|if|while) .{0,80}[(\[<>=].{0,80}:$"
+    r"|^[ >`]{0,40}(return |[\w.\[\], ]{1,40}[-+*]?= ).{0,80}[(\[*].{0,80}[\w)\]]`?$"
     r"|`[^`\n]{0,80}(\b(view|np)\.\w| = )[^`\n]{0,80} [-+*/] [^`\n]{0,80}`",
     re.MULTILINE,
 )

@@ -43,6 +43,7 @@ def everywhere(workspace: Annotated[Path | None, typer.Option(hidden=True)] = No
 
 
 def main() -> None:
+    sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     try:
         app()
     except (HarnessError, OSError, sqlite3.OperationalError) as error:
