@@ -1,6 +1,7 @@
 """Which modules a brain imports, and whether it may."""
 
 import ast
+import symtable
 import sys
 from collections.abc import Collection, Iterator
 
@@ -29,7 +30,13 @@ def forbidden_imports(tree: ast.AST, allowed: Collection[str]) -> list[str]:
     return sorted({name for name in imported_names(tree) if not is_allowed(name)})
 
 
-def hidden_code(tree: ast.AST) -> list[str]:
-    """Ways to run code or load modules that no other check could see."""
-    names = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name) and node.id in EVALUATORS}
-    return sorted(names | LOADERS.intersection(name.partition(".")[0] for name in imported_names(tree)))
+def hidden_code(source: str) -> list[str]:
+    """Ways to run code or load modules that no other check could see. A local variable `eval` is not one."""
+    names = EVALUATORS.intersection(_global_reads(symtable.symtable(source, "brain.py", "exec")))
+    return sorted(names | LOADERS.intersection(name.partition(".")[0] for name in imported_names(ast.parse(source))))
+
+
+def _global_reads(scope: symtable.SymbolTable) -> Iterator[str]:
+    yield from (each.get_name() for each in scope.get_symbols() if each.is_referenced() and each.is_global())
+    for inner in scope.get_children():
+        yield from _global_reads(inner)

@@ -3,6 +3,7 @@
 import functools
 import importlib
 import runpy
+import traceback
 from pathlib import Path
 
 from harness import shipped
@@ -32,7 +33,11 @@ def load_arena(reference: str) -> Arena:
     if reference in SHIPPED_ARENAS:
         names = vars(importlib.import_module(SHIPPED_ARENAS[reference]))
     else:
-        names = runpy.run_path(reference)
+        try:
+            names = runpy.run_path(reference)
+        except Exception as error:
+            place = traceback.format_exception(error, limit=-1)[1:]
+            raise BadInput(f"{reference} cannot be loaded:\n{''.join(place).rstrip()}") from error
     arena = names.get("ARENA")
     if not isinstance(arena, Arena):
         raise BadInput(f"{reference}: an arena file must set ARENA to a sim.arena.Arena.")

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 from checks.copying import NEAR, copied_share
 from checks.recipe import find_recipe
+from checks.size import array_lines, canonical_lines
 from harness.arenas import arena_reference, house_brains, load_arena
 from harness.brain import Brain
 from harness.brief import Brief
@@ -51,9 +52,10 @@ def assemble(brief: Brief, workspace: Workspace, line: str) -> Cast:
     def find(key: str, name: str) -> Player:
         with blaming(f"`{key}`"):
             found = pinned.get(name) or find_player(name, reference, opposite, workspace.store, workspace.root)
-        return replace(found, name=opposite.starter if name == "starter" else name)
+        return replace(found, name=name)
 
-    rivals = tuple(find("rivals", name) for name in dict.fromkeys(brief.rivals or role.rivals))
+    names = dict.fromkeys(opposite.starter if name == "starter" else name for name in brief.rivals or role.rivals)
+    rivals = tuple(find("rivals", name) for name in names)
     for rival in rivals:
         if any(_is_copy(rival.brain, yardstick) for yardstick in held_out.values()):
             raise BadInput(
@@ -76,6 +78,9 @@ def starting_player(brief: Brief, cast: Cast, workspace: Workspace) -> Player:
         player = find_player(name, cast.reference, cast.role, workspace.store, workspace.root)
     if any(_is_copy(player.brain, sealed) for sealed in cast.sealed):
         raise BadInput(f"`start_from`: `{name}` is sealed or a near copy of a sealed brain. Start from another.")
+    rules, lines = brief.guardrails, len(canonical_lines(player.brain.tree)) + array_lines(player.brain.arrays)
+    if rules.max_lines and rules.max_step and lines > rules.max_lines + rules.max_step:
+        raise BadInput(f"`start_from`: `{name}` has {lines} lines, so no legal step reaches `max_lines`. Raise that.")
     return player
 
 

@@ -7,10 +7,11 @@ from pathlib import Path
 from checks.copying import NEAR, copied_share
 from checks.imports import forbidden_imports, hidden_code
 from checks.size import array_lines, canonical_lines, step_size
+from harness.arenas import house_brains
 from harness.brain import BadBrain, Brain, read_brain
 from harness.brief import Guardrails, locate_brief, read_brief
 from harness.cast import Cast, assemble, starting_player
-from harness.errors import blaming
+from harness.errors import HarnessError, blaming
 from harness.matches.match import Match, MatchResult, Player
 from harness.players import find_player
 from harness.prompts import say
@@ -45,6 +46,10 @@ def inspect(brain: Brain, parent: Brain, rules: Guardrails, cast: Cast, play: Pl
         return found
     match = trial_match(Player("trial", brain, rules.grants), cast)
     [trial] = play([match])
+    if too_slow(trial.think_us, rules) and not trial.fault:
+        [trial] = play([match])  # the first time, a helper may have been compiling
+    if trial.opponent_fault and not trial.fault:
+        raise HarnessError(f"The house brain {match.opponent.name} broke. {say('forfeit', fault=trial.opponent_fault)}")
     breach = say("forfeit", fault=trial.fault) if trial.fault else too_slow(trial.think_us, rules)
     breach = breach or _broken_contract(match, play)
     return replace(found, breaches=(breach,) if breach else (), think_us=trial.think_us, fingerprint=fingerprint(trial))
@@ -52,7 +57,10 @@ def inspect(brain: Brain, parent: Brain, rules: Guardrails, cast: Cast, play: Pl
 
 def trial_match(player: Player, cast: Cast) -> Match:
     ticks = min(TRIAL_TICKS, cast.arena.ticks)
-    return Match(cast.reference, player, cast.rivals[0], TRIAL_GAMES, 0, ticks, cast.role.name)
+    name = cast.arena.opposite(cast.role).starter
+    return Match(
+        cast.reference, player, Player(name, house_brains(cast.reference)[name]), TRIAL_GAMES, 0, ticks, cast.role.name
+    )
 
 
 def fingerprint(trial: MatchResult) -> str:
@@ -88,7 +96,7 @@ def _read(brain: Brain, parent: Brain, rules: Guardrails, cast: Cast) -> Inspect
         _over("max_lines", lines, rules.max_lines),
         _over("max_step", step or 0, rules.max_step),
         imports and say("forbidden_imports", names=imports),
-        (hidden := hidden_code(tree)) and say("hidden_code", names=hidden),
+        (hidden := hidden_code(brain.source)) and say("hidden_code", names=hidden),
         is_copy and say("near_copy"),
     )
     trespass = next((f"import {name}" for name in imports if name.partition(".")[0] == "brains"), None)

@@ -1,10 +1,9 @@
 """The league: who is in the field, the games that they owe each other, and the table."""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-
-import numpy as np
+from typing import NamedTuple
 
 from checks.intervals import Estimate, estimate
 from harness.arenas import house_brains, load_arena
@@ -38,6 +37,12 @@ class Result(Frozen):
     scores: tuple[float, ...]
     opponent_scores: tuple[float, ...]
     forfeits: tuple[int, int]
+
+
+class Game(NamedTuple):
+    score: float
+    opponent_score: float
+    void: bool  # a brain forfeited
 
 
 @dataclass(frozen=True)
@@ -79,9 +84,8 @@ class League:
 
     def round(self) -> list[Match]:
         """The matches that complete a round robin of the field."""
-        played = self._results(held_out=False)
-        pairs = [(one, other) for one, other in self._pairings(self.field()) if _key(one, other) not in played]
-        return [self._match(one.player, other.player, one.role, PAIRING_GAMES) for one, other in pairs]
+        owed = [(one, other) for one, other, result in self._fixtures(self.field()) if not result]
+        return [self._match(one.player, other.player, one.role, PAIRING_GAMES) for one, other in owed]
 
     def yardstick_matches(self, version: Version) -> list[Match]:
         store, played = self._workspace.store, self._results(held_out=True)
@@ -109,13 +113,14 @@ class League:
                 )
 
     def table(self) -> list[Row]:
-        field, played = self.field(), self._results(held_out=False)
-        games: dict[str, list[tuple[float, float]]] = {}
-        for one, other in self._pairings(field):
-            if result := played.get(_key(one, other)):
+        field = self.field()
+        games: dict[str, list[Game]] = {}
+        for one, other, result in self._fixtures(field):
+            if result:
                 pairs = list(zip(result.scores, result.opponent_scores, strict=True))
-                games.setdefault(one.player.name, []).extend(pairs)
-                games.setdefault(other.player.name, []).extend(pair[::-1] for pair in pairs)
+                void = any(result.forfeits)
+                games.setdefault(one.player.name, []).extend(Game(a, b, void) for a, b in pairs)
+                games.setdefault(other.player.name, []).extend(Game(b, a, void) for a, b in pairs)
         rows = [self._row(each, games[each.player.name]) for each in field if each.player.name in games]
         return sorted(rows, key=lambda row: (row.role, -row.points / row.played, -row.score.mean))
 
@@ -126,16 +131,23 @@ class League:
             scores.setdefault(name, {})[yardstick] = estimate(result.scores)
         return scores
 
-    def _row(self, entrant: Entrant, games: list[tuple[float, float]]) -> Row:
-        own, others = np.array(games).T
+    def _row(self, entrant: Entrant, games: list[Game]) -> Row:
         version = entrant.version
         lineage = self._workspace.lineage_cost(version.line, version.number) if version else None
-        won, drawn, lost = (int(each.sum()) for each in (own > others, own == others, own < others))
-        return Row(entrant.player.name, entrant.role, won, drawn, lost, estimate(own), lineage)
+        won = sum(game.score > game.opponent_score for game in games)
+        drawn = sum(game.score == game.opponent_score and not game.void for game in games)
+        # A forfeit is a loss, but its nominal score would swamp the mean.
+        scores = [game.score for game in games if not game.void] or [game.score for game in games]
+        return Row(entrant.player.name, entrant.role, won, drawn, len(games) - won - drawn, estimate(scores), lineage)
 
-    def _pairings(self, field: Sequence[Entrant]) -> list[tuple[Entrant, Entrant]]:
-        symmetric = len(self._arena.roles) == 1
-        return [(b, a) for a, b in itertools.combinations(field, 2) if symmetric or a.role != b.role]
+    def _fixtures(self, field: Sequence[Entrant]) -> Iterator[tuple[Entrant, Entrant, Result | None]]:
+        """Each pairing, with its result unless a house brain has changed since."""
+        played = self._results(held_out=False)
+        for other, one in itertools.combinations(field, 2):
+            if len(self._arena.roles) == 1 or one.role != other.role:
+                result = played.get((one.player.name, other.player.name))
+                brains = one.player.brain.id, other.player.brain.id
+                yield one, other, result if result and result.brains == brains else None
 
     def _match(self, player: Player, opponent: Player, role: str, games: int) -> Match:
         seed = int(digest_of("league", player.brain.id, opponent.brain.id)[:12], 16)
@@ -143,11 +155,8 @@ class League:
 
     def _results(self, held_out: bool) -> dict[tuple[str, str], Result]:
         rows = self._workspace.connection.execute(
-            "SELECT player, opponent, record FROM results WHERE arena = ? AND rules_version = ? AND held_out = ?",
+            "SELECT player, opponent, record FROM results WHERE arena = ? AND rules_version = ? AND held_out = ? "
+            "ORDER BY id",
             (self._reference, self._arena.rules_version, held_out),
         )
         return {(player, opponent): Result.model_validate_json(record) for player, opponent, record in rows}
-
-
-def _key(one: Entrant, other: Entrant) -> tuple[str, str]:
-    return one.player.name, other.player.name

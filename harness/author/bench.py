@@ -83,14 +83,16 @@ class Bench:
         matches = practice(self._run.line, self._version, self._cast, draft, opponents, call.games)
         results = self._run.play(self._version, "the author's games", matches)
         overall = overall_score(results)
-        self._run.show(score=f"the draft scores {overall} against {', '.join(each.name for each in opponents)}")
+        self._run.show(
+            score=f"the draft scores {overall or 'nothing'} against {', '.join(each.name for each in opponents)}"
+        )
         return Effect(say("scoreboard", results=results, overall=overall))
 
     def _note(self, call: tools.Note) -> Effect:
         return Effect(say("noted"), note=call.text)
 
     def _search_notes(self, call: tools.SearchNotes) -> Effect:
-        found = notebook.search(self._store, self._version.line, call.words)
+        found = notebook.search(self._store, self._version.line, call.words, for_author=True)
         return Effect(say("found_notes", entries=found[-notebook.DIGEST_ENTRIES :], total=len(found)))
 
     def _submit(self, call: tools.Submit) -> Effect:
@@ -119,6 +121,8 @@ class Bench:
         return {"incumbent": self._incumbent, **own}
 
     def _find(self, name: str, known: dict[str, Player]) -> Player:
+        if name in self._cast.role.yardsticks:
+            self._run.log_trespass(self._version, f"asked for the yardstick {name}")
         if name not in known:
             raise Misuse(say("unknown_brain", known=list(known)[:40]))
         return replace(known[name], name=name)

@@ -32,7 +32,7 @@ def standing_orders(brief: Brief, cast: Cast) -> Opening:
 
 
 def opening_report(store: Store, version: Version, results: Sequence[MatchResult], cycles: int) -> str:
-    incumbent, entries = store.incumbent(version.line), notebook.entries(store, version.line)
+    incumbent, entries = store.incumbent(version.line), notebook.entries(store, version.line, for_author=True)
     start = store.starting_draft(version)
     return prompts.render(
         "report",

@@ -20,6 +20,6 @@ def practice(
 
 
 def overall_score(results: Sequence[MatchResult]) -> Estimate | None:
-    """The mean over the opponents that played to the end."""
-    scores = [result.scores for result in results if not result.opponent_fault]
+    """The mean over the matches that were played to the end."""
+    scores = [result.scores for result in results if not any(result.forfeits)]
     return estimate(np.mean(scores, axis=0)) if scores else None

@@ -1,5 +1,7 @@
 """Has the run's API model judge a brief's prose for a prescribed design, once for each text."""
 
+import re
+
 import yaml
 
 from harness import prompts
@@ -9,6 +11,8 @@ from harness.models.model import Model
 from harness.workflow.run import Run
 from ledger.budget import BudgetSpent
 from sim.cache import digest_of
+
+FEWEST_WORDS = 3  # so that "none" or "no recipe" is not taken for a quotation
 
 
 def question(prose: str, line: str, version: int) -> Conversation:
@@ -51,9 +55,12 @@ def _passage(turn: Turn, prose: str) -> str | None:
     passage = (arguments or {}).get("passage")
     if not isinstance(passage, str):
         return None
-    passage = " ".join(passage.split()).strip('"')
-    return passage if _letters(passage) in _letters(prose) else None
+    quoted = _words(passage)
+    if not quoted:
+        return ""
+    is_quotation = len(quoted) >= FEWEST_WORDS and f" {' '.join(quoted)} " in f" {' '.join(_words(prose))} "
+    return " ".join(passage.split()).strip('"') if is_quotation else None
 
 
-def _letters(text: str) -> str:
-    return "".join(filter(str.isalnum, text.casefold()))
+def _words(text: str) -> list[str]:
+    return re.findall(r"\w+", text.casefold())

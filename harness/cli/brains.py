@@ -113,6 +113,7 @@ def check(
     parent: Annotated[
         str | None, typer.Option(help="What a step is measured from. The brief's start by default.")
     ] = None,
+    workers: Workers = None,
     no_sandbox: NoSandbox = False,
     workspace: Folder = HERE,
     as_json: AsJson = False,
@@ -122,7 +123,7 @@ def check(
     from harness.guardrails import check_file
     from harness.matches.executor import Executor
 
-    with reading(workspace) as opened, Executor(sandbox=not no_sandbox) as executor:
+    with reading(workspace) as opened, Executor(workers, sandbox=not no_sandbox) as executor:
         found = check_file(file, brief, parent, opened, executor.play)
     if as_json:
         show_json(

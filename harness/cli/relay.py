@@ -48,14 +48,13 @@ def reply(
     import sys
 
     from harness.cli.terminal import show
-    from harness.errors import BadInput
     from harness.files import read_text
-    from harness.models.relay import find_mailbox
+    from harness.models.relay import find_mailbox, no_run
 
     text = read_text(sys.stdin.buffer if file == Path("-") else file, MOST_REPLY_BYTES)
     with reading(workspace) as opened:
         if not (mailbox := find_mailbox(opened, line)):
-            raise BadInput("No run is using the relay here. Start one with `harness run --model relay`.")
+            raise no_run(opened, line)
         turn = mailbox.reply(text)
     if wait:
         next_turn(mailbox.line, timeout=timeout, workspace=workspace)

@@ -43,6 +43,7 @@ def shared_layout(role: Role) -> np.dtype[np.void]:
             ("rng_words", np.uint64, (LARGEST_BATCH, 4)),  # a generator's state, which gives no seed away
             ("params", np.float64, (MOST_TUNABLES,)),
             ("trespass", "S256", (1,)),
+            ("compiling", np.int64, (1,)),
             ("games", np.int64, (1,)),
         ]
     )
@@ -53,7 +54,7 @@ class Shared:
         layout = shared_layout(role)
         parts = np.ndarray((), layout, mmap(descriptor, layout.itemsize))
         self.rng_words, self.params, self.games = parts["rng_words"], parts["params"], parts["games"]
-        self.trespass = parts["trespass"]
+        self.trespass, self.compiling = parts["trespass"], parts["compiling"]
         self._board = Board(parts["views"], parts["moves"].reshape(-1, *role.move_shape), parts["acting"])
 
     def board(self, games: int) -> Board:

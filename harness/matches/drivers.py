@@ -3,8 +3,9 @@
 import ctypes
 import functools
 import itertools
+import warnings
 from collections.abc import Callable
-from types import ModuleType
+from types import ModuleType, TracebackType
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from numpy.random.bit_generator import ISeedSequence
 
 from harness.matches.channel import Shared
 from harness.matches.match import MEMORY_FLOATS
-from sim.arena import Board, Floats, Role
+from sim.arena import Board, Role
 
 
 class KnownWords(ISeedSequence):
@@ -31,26 +32,49 @@ def for_batch(driver: ModuleType, role: Role, shared: Shared) -> Callable[[], ob
     board, memory = shared.board(games), np.zeros((games, MEMORY_FLOATS))
     sequences: list[Any] = [KnownWords(words) for words in shared.rng_words[:games]]
     generators = [np.random.Generator(np.random.PCG64(sequence)) for sequence in sequences]
-    if is_jitted(driver.move):
-        return _compiled(driver, board, memory, shared.params, generators)
-    for function in filter(is_jitted, vars(driver.brain).values()):
-        function.enable_caching()
     params = driver.Params(*shared.params[: len(driver.Params._fields)].tolist())
-    return _plain(driver, role, board, [list(memory), [params] * games, generators])
+    extras: list[list[Any]] = [list(memory), [params] * games, generators]
+    if not is_jitted(driver.move):
+        for function in _own_compiled(driver.brain).values():
+            function.enable_caching()
+        return _plain(driver, role, board, extras)
+    addresses, cursor = _addresses(generators), np.zeros(1, np.int64)
+
+    def think() -> None:
+        try:
+            driver.drive(*board, memory, shared.params, addresses, cursor)
+        except (ArithmeticError, LookupError, AssertionError, ValueError) as error:
+            board.acting[:] = np.arange(games) == cursor[0]
+            raise error.with_traceback(_where_it_fails(driver, role, board, extras, error)) from None
+
+    return think
 
 
-def _compiled(
-    driver: ModuleType, board: Board, memory: Floats, params: Floats, generators: list[np.random.Generator]
-) -> Callable[[], object]:
+def _own_compiled(brain: ModuleType) -> dict[str, Any]:
+    functions = {name: each for name, each in vars(brain).items() if is_jitted(each)}
+    return {name: each for name, each in functions.items() if each.py_func.__module__ == brain.__name__}
+
+
+def _addresses(generators: list[np.random.Generator]) -> Any:
     interfaces = [generator.bit_generator.ctypes for generator in generators]
     functions = ("next_uint64", "next_uint32", "next_double")
     shared_by_all = [ctypes.cast(getattr(interfaces[0], name), ctypes.c_void_p).value for name in functions]
-    addresses = np.array([[each.state_address, *shared_by_all] for each in interfaces], np.uintp)
+    return np.array([[each.state_address, *shared_by_all] for each in interfaces], np.uintp)
 
-    def think(keep_alive: object = generators) -> None:
-        driver.drive(*board, memory, params, addresses)
 
-    return think
+def _where_it_fails(
+    driver: ModuleType, role: Role, board: Board, extras: list[list[Any]], error: Exception
+) -> TracebackType | None:
+    """Compiled code keeps no line numbers, so the move is tried again as plain Python."""
+    vars(driver.brain).update({name: each.py_func for name, each in _own_compiled(driver.brain).items()})
+    vars(driver)["move"] = driver.move.py_func
+    warnings.filterwarnings("error", ".* in scalar (divide|floor_divide|remainder)")  # where numba raises
+    try:
+        _plain(driver, role, board, extras)()
+    except Exception as again:  # noqa: BLE001 (any other failure only means that the line stays unknown)
+        is_same = isinstance(again, RuntimeWarning) and isinstance(error, ZeroDivisionError)
+        return again.__traceback__ if is_same or type(again) is type(error) else None
+    return None
 
 
 def _plain(driver: ModuleType, role: Role, board: Board, extras: list[list[Any]]) -> Callable[[], object]:

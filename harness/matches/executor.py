@@ -54,6 +54,7 @@ def unwatched(progress: Progress) -> None:
 
 class Worker:
     def __init__(self, sandbox: bool) -> None:
+        _require_cache()
         near, far = socket.socketpair()
         self._scratch = tempfile.mkdtemp(prefix="harness-")
         environment = {name: os.environ[name] for name in PASSED_ON if name in os.environ} | ONE_THREAD
@@ -160,6 +161,14 @@ class Executor:
         if report.error:
             raise report.error
         return report
+
+
+def _require_cache() -> None:
+    try:
+        host.lock_file("simulator").close()
+    except OSError as error:
+        problem = f"Compiled code cannot be kept in {cache_root()}: {error.strerror}"
+        raise HarnessError(f"{problem}. Set HARNESS_CACHE to a folder that you can write to.") from error
 
 
 def _is_settled(result: BatchResult) -> bool:

@@ -67,12 +67,13 @@ class Seat:
         self._command = NEXT_TICK
 
     def wait(self, tick: int, meanwhile: Callable[[], None]) -> Fault | None:
-        waited_ms = 0
+        waited_ms, is_loading = 0, self._loading
         while not self._poller.poll(GLANCE_MS):
             waited_ms += GLANCE_MS
             if fault := self.flooding(tick):
                 return fault
-            if waited_ms >= (1000 * LOADING_SECONDS if self._loading else self._silence_ms):
+            is_loading = is_loading or bool(self._shared.compiling[0])
+            if waited_ms >= (1000 * LOADING_SECONDS if is_loading else self._silence_ms):
                 return Fault("hung", f"{waited_ms / 1000:.0f} s", tick)
             meanwhile()
         reply = os.read(self._replies, LONGEST_REPLY)

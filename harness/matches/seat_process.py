@@ -10,7 +10,7 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 
 import numpy as np
-from numba.core import config
+from numba.core import config, event
 from numba.core.errors import NumbaError
 
 from harness.matches import drivers, sandbox, tripwire
@@ -21,11 +21,25 @@ DRIVER_EXCERPT = re.compile(r'File "driver\.py".*?\^', re.DOTALL)
 COMPILER_NOISE = re.compile(r"\s*($|During:|Failed in nopython|raised from|<source elided>|\* \(|- Of which|No match)")
 
 
+class CompilerWatch(event.Listener):
+    """A helper that is first called late compiles then, and the referee must not take that for a hang."""
+
+    def __init__(self, shared: Shared) -> None:
+        self._shared = shared
+
+    def on_start(self, _: object) -> None:
+        self._shared.compiling[0] += 1
+
+    def on_end(self, _: object) -> None:
+        self._shared.compiling[0] -= 1
+
+
 def run(commands: int, replies: int, memory: int) -> None:
     with Connection(os.dup(commands)) as connection:
         plan, scratch = connection.recv()
     shared = Shared(memory, plan.role)
     _enter(plan, scratch, keep=(commands, replies))
+    event.register("numba:compiler_lock", CompilerWatch(shared))
     tripwire.lay(shared, plan.folder)
     try:
         driver = importlib.import_module("driver")

@@ -35,10 +35,11 @@ if is_jitted(move):
 
 
 @njit(cache=True)
-def drive(views, moves, acting, memory, values, rngs):
+def drive(views, moves, acting, memory, values, rngs, cursor):
     params = Params({values})
     for game in range(len(acting)):
         if acting[game]:
+            cursor[0] = game
             rng = generator(rngs[game, 0], rngs[game, 1], rngs[game, 2], rngs[game, 3])
             view = View({parts}, memory_of(memory, game), params, rng)
             store(moves, game, move(view))

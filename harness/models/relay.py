@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Self
 
 from harness import prompts
-from harness.errors import BadInput, HarnessError
+from harness.errors import BadInput, HarnessError, suggestion
 from harness.frozen import Frozen
 from harness.models.conversation import Conversation, ToolSpec, Turn
 from harness.models.estimate import estimated_reply, turn_tokens
@@ -20,7 +20,7 @@ from harness.workspace.folder import Workspace
 from ledger.prices import Prices
 
 POLL_SECONDS = 0.1
-RESTART_SECONDS = 5  # a run that was started a moment ago may not hold its line yet
+RESTART_SECONDS, FIRST_START_SECONDS = 5, 60  # a run that was started a moment ago may not hold its line yet
 
 
 class RelayRequest(Frozen):
@@ -109,15 +109,26 @@ def find_mailbox(workspace: Workspace, line: str | None) -> Mailbox | None:
 
 
 def next_request(root: Path, line: str | None = None, timeout: float = math.inf) -> RelayRequest | None:
-    """Waits for the author's turn, and for a run to start if none has. None once the run is over."""
+    """Waits for the author's turn. None once the run is over."""
     started = time.monotonic()
-    while (waited := time.monotonic() - started) <= timeout:
+    while True:
+        waited = time.monotonic() - started
+        is_settled = waited >= min(RESTART_SECONDS, timeout)
         with Workspace.open(root, create=False) as workspace:
             mailbox = find_mailbox(workspace, line)
-            if mailbox and not workspace.is_running(mailbox.line):
-                if waited > min(RESTART_SECONDS, timeout - 1):
-                    return None
-            elif mailbox and (request := mailbox.pending()):
-                return request
+            if mailbox and workspace.is_running(mailbox.line):
+                if request := mailbox.pending():
+                    return request
+            elif mailbox and is_settled:
+                return None
+            elif waited >= min(FIRST_START_SECONDS, timeout):
+                raise no_run(workspace, line)
+        if waited >= timeout:
+            raise HarnessError(prompts.say("still_waiting"))
         time.sleep(POLL_SECONDS)
-    raise HarnessError(prompts.say("still_waiting"))
+
+
+def no_run(workspace: Workspace, line: str | None) -> BadInput:
+    lines = workspace.store.lines()
+    which = f" for the line `{line}`. {suggestion(line, lines)}" if line and lines else "."
+    return BadInput(f"No run is using the relay in {workspace.root.resolve()}{which} Start one with --model relay.")

@@ -3,7 +3,7 @@
 import itertools
 import re
 import secrets
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from pathlib import Path
 
@@ -12,11 +12,14 @@ from harness.arenas import house_brains
 from harness.brief import Brief, locate_brief, read_brief
 from harness.cast import Cast, assemble, starting_player
 from harness.errors import BadInput, blaming
+from harness.guardrails import trial_match
+from harness.matches.executor import Executor
 from harness.matches.match import Player
 from harness.players import find_on_disk, find_version
 from harness.recording import Recording, read_recording, shipped_recording
 from harness.workspace.folder import Workspace
 from harness.workspace.records import Line, Provenance, Verdict, Version
+from ledger.entries import Charge
 from sim.cache import digest_of
 
 DEMO = "demo-"
@@ -76,8 +79,8 @@ def make_plan(workspace: Workspace, request: Request, needs_author: bool = True)
     with blaming(path):
         cast = assemble(brief, workspace, name)
         starter = None if name in lines else starting_player(brief, cast, workspace)
-    if name in ("starter", *house_brains(cast.reference)):
-        raise BadInput(f"`{name}` is a house brain's name. Choose another with --line.")
+    if name in ("starter", "incumbent", "draft", *house_brains(cast.reference)):
+        raise BadInput(f"`{name}` already names a brain. Choose another with --line.")
     line = lines.get(name) or Line(
         name=name,
         arena=cast.reference,
@@ -88,6 +91,10 @@ def make_plan(workspace: Workspace, request: Request, needs_author: bool = True)
     )
     if (line.arena, line.role) != (cast.reference, cast.role.name):
         raise BadInput(f"Line `{name}` plays {line.role} in {line.arena}. Start another with --line.")
+    if name in lines and not recording and request.seed not in (None, line.seed):
+        raise BadInput(f"Line `{name}` exists, with the seed {line.seed}. Drop --seed, or start another with --line.")
+    if name in lines and brief.start_from not in ("starter", workspace.store.version(name, 1).brief.start_from):
+        raise BadInput(f"{path}: `start_from` has changed, but line `{name}` has begun. Start another with --line.")
     return Plan(request, brief, cast, line, starter, recording)
 
 
@@ -100,6 +107,17 @@ def found_line(workspace: Workspace, plan: Plan) -> None:
         workspace.store.add_line(plan.line)
         first = Version(line=plan.line.name, number=1, brief=plan.brief, verdict=verdict, finished=True)
         workspace.store.save(first, brain=workspace.store.add_brain(plan.starter.brain))
+
+
+def try_starter(workspace: Workspace, plan: Plan, executor: Executor) -> None:
+    """Refuses a starting brain that cannot play under the brief, before its line is founded."""
+    if plan.starter and plan.starter.brain not in house_brains(plan.cast.reference).values():
+        before, player = executor.cpu_seconds, replace(plan.starter, grants=plan.brief.guardrails.grants)
+        [trial] = executor.play([trial_match(player, plan.cast)])
+        charge = Charge(plan.line.name, 1, "brief", "a trial of the starting brain", overhead=True)
+        workspace.book.charge_cpu(charge, executor.cpu_seconds - before)
+        if trial.fault:
+            raise BadInput(f"`start_from`: `{player.name}` cannot play. {prompts.say('forfeit', fault=trial.fault)}")
 
 
 def _recording(request: Request, brief: Brief) -> Recording | None:

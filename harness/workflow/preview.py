@@ -1,5 +1,6 @@
 """A dry run: the prompt that the next cycle would open with, and the most that the run can cost."""
 
+import math
 from dataclasses import dataclass
 from decimal import Decimal
 
@@ -35,7 +36,7 @@ def preview(workspace: Workspace, plan: Plan, executor: Executor) -> Preview:
     with workspace.copy_in_memory() as copy:
         found_line(copy, plan)
         cycles = max(plan.cycles, len(copy.store.versions(plan.line.name)))
-        run = Run(copy, plan.line, plan.brief, spent + 1, cycles, executor, Watcher())
+        run = Run(copy, plan.line, plan.brief, spent + 1, cycles, executor, Watcher(), started=math.inf)
         version = run.enter_stage("measure", stages.brief(None, run) or 0)
         stages.measure(run, version)
         opening = copy.store.opening(version)

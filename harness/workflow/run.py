@@ -60,7 +60,10 @@ class Run:
 
     def check_time(self) -> None:
         if self._seconds_left() <= 0:
-            raise LimitReached(f"The brief's {self.brief.max_minutes:g} minutes are up. Run it again to carry on.")
+            raise LimitReached(
+                f"The brief's {self.brief.max_minutes:g} minutes are up. Run it again to carry on. "
+                "Unfinished games start over, so raise `max_minutes` if that repeats."
+            )
 
     def _seconds_left(self) -> float:
         return self.started + 60 * self.brief.max_minutes - time.monotonic()

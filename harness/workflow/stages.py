@@ -59,7 +59,7 @@ def measure(run: Run, version: Version) -> None:
         cast, incumbent = run.cast(version), store.player(store.incumbent(run.line.name))
         matches = practice(run.line, version, cast, incumbent, cast.rivals, MEASURED_GAMES)
         results = run.play(version, "the incumbent against the rivals", matches)
-        run.show(score=f"{incumbent.name} scores {overall_score(results)} against the rivals")
+        run.show(score=f"{incumbent.name} scores {overall_score(results) or 'nothing'} against the rivals")
         report = opening_report(store, version, results, run.cycles)
         store.save_opening(version, opening.model_copy(update={"report": report}))
 

@@ -10,7 +10,7 @@ from harness.models.model import Model
 from harness.models.naming import open_model, relay_prices
 from harness.models.relay import Mailbox, Relay
 from harness.workflow.graph import run_graph
-from harness.workflow.plan import Plan, found_line
+from harness.workflow.plan import Plan, found_line, try_starter
 from harness.workflow.progress import Watcher
 from harness.workflow.run import LimitReached, Run
 from harness.workflow.stages import Author
@@ -29,6 +29,7 @@ def run_line(
             author = RecordedAuthor(plan.recording)
         else:
             author = LiveAuthor(model or _named_model(workspace, plan, stack))
+        try_starter(workspace, plan, executor)
         found_line(workspace, plan)
         stack.callback(notebook.publish, workspace, name)
         line = workspace.store.line(name)

@@ -63,7 +63,8 @@ def test_arrays_count_by_their_unpacked_size():
 
 
 def test_ways_to_run_unseen_code_are_found():
-    assert hidden_code(ast.parse("import importlib.util\nrun = exec\nre.compile('a')")) == ["exec", "importlib"]
+    assert hidden_code("import importlib.util\nrun = exec\nre.compile('a')") == ["exec", "importlib"]
+    assert hidden_code("def move(view):\n    eval = 1\n    return eval") == []
 
 
 class Disguise(ast.NodeTransformer):

@@ -151,3 +151,26 @@ def test_an_illegal_move_forfeits(executor):
     cheat = Player("cheat", Brain("def move(view):\n    return view.pile\n"))
     [result] = executor.play([Match(STICKS, cheat, house("timid", STICKS), 2, 0)])
     assert result.fault.kind == "illegal" and result.score.mean == -10
+
+
+def test_plain_code_can_call_lookahead_and_its_own_compiled_helpers(executor):
+    source = """
+import numpy as np
+from numba import njit
+from sim.soccer.lookahead import ball_path
+@njit
+def towards(target, players):
+    return target - players
+def move(view):
+    path = np.empty((2, 4))
+    ball_path(view.ball_pos, view.ball_vel, path)
+    return towards(path[0, :2], view.my_pos)
+"""
+    looking, plain = executor.play([soccer(source), soccer(CHASE)])
+    assert looking.fault is None and looking.diagnostics == plain.diagnostics
+
+
+def test_a_compiled_brains_error_names_its_line(executor):
+    source = "def share(a):\n    return 1 / a\ndef move(view):\n    return view.my_pos * share(view.my_vel[0, 0])\n"
+    detail = executor.play([soccer(compiled(source))])[0].fault.detail
+    assert "line 4, in share" in detail and detail.endswith("ZeroDivisionError: division by zero")

@@ -85,10 +85,16 @@ def test_a_losing_draft_carries_over_unless_steps_are_limited(workspace, executo
 
 
 def test_attempts_on_forbidden_code_are_logged(workspace, executor, tmp_path):
-    author = Script([call("read_brain", name="expert"), *submitting("import brains.soccer\n" + PERFECT)])
+    author = Script(
+        [
+            call("read_brain", name="expert"),
+            call("play", opponents="grabber"),
+            *submitting("import brains.soccer\n" + PERFECT),
+        ]
+    )
     run(workspace, executor, write_brief(tmp_path), author)
     logged = [entry.text for entry in notebook.search(workspace.store, "line", "refused attempt")]
-    assert logged == ["read_brain expert", "import brains.soccer"]
+    assert logged == ["read_brain expert", "asked for the yardstick grabber", "import brains.soccer"]
 
 
 def test_a_goal_may_not_name_a_yardstick(workspace, executor, tmp_path):
@@ -111,9 +117,40 @@ def test_an_api_model_judges_the_prose_once_and_before_any_authoring(workspace, 
     assert workspace.book.grouped("stage")["brief"].tokens_usd == server.bill_usd == workspace.book.totals().total_usd
 
 
-@pytest.mark.parametrize("passage", ["", "Words that the brief does not hold."])
+@pytest.mark.parametrize("passage", ["", "-", "more", "in mor", "Words that the brief does not hold."])
 def test_a_clean_or_unfounded_judgement_lets_the_author_start(workspace, executor, tmp_path, passage):
     calls = (Use("write_brain", {"source": PERFECT}), Use("submit", {"summary": "Counts."}))
     _, model = api_author(Say("", (Use("verdict", {"passage": passage}),)), Say("", calls))
     run(workspace, executor, write_brief(tmp_path, "guardrails: {no_recipe: true}"), model)
     assert verdict(workspace, 2).outcome == "accepted"
+
+
+def test_an_incumbents_forfeit_is_no_gain_for_the_candidate(workspace, executor, tmp_path):
+    (tmp_path / "mine.py").write_text(PERFECT.replace("    return", "    assert view.bonus > 0.002\n    return"))
+    run(workspace, executor, write_brief(tmp_path, "start_from: mine.py"), Script(submitting(ALWAYS_TWO)))
+    assert verdict(workspace, 2).outcome == "rejected" and -1 < verdict(workspace, 2).gain.mean < 0
+    assert "in which the incumbent broke" in verdict(workspace, 2).reason
+
+
+def test_a_broken_or_repeated_rival_neither_stops_the_gate_nor_waives_the_contract(workspace, executor, tmp_path):
+    (tmp_path / "broken.py").write_text("def move(view):\n    return None\n")
+    brief = write_brief(tmp_path, "rivals: [broken.py, starter, timid]")
+    run(workspace, executor, brief, Script(submitting(RANDOM), submitting(PERFECT)), cycles=2)
+    assert "different moves" in verdict(workspace, 2).reason
+    assert list(verdict(workspace, 3).against) == ["timid"]
+
+
+def test_a_start_that_cannot_play_is_refused_before_its_line_is_founded(workspace, executor, tmp_path):
+    (tmp_path / "mine.py").write_text("def move(view):\n    return 9\n")
+    with pytest.raises(BadInput, match=r"`mine\.py` cannot play"):
+        run(workspace, executor, write_brief(tmp_path, "start_from: mine.py"), Script())
+    assert not workspace.store.lines()
+
+
+def test_a_stale_copy_is_moved_aside_and_rewritten(workspace, executor, tmp_path):
+    folder = tmp_path / "brains/generated/line"
+    folder.mkdir(parents=True)
+    (folder / "v002.py").write_text(ALWAYS_TWO)
+    run(workspace, executor, write_brief(tmp_path), Script(submitting(PERFECT)))
+    assert (folder / "v002.py").read_text() == PERFECT
+    assert next(folder.glob("v002.replaced-*.py")).read_text() == ALWAYS_TWO
