@@ -1,8 +1,13 @@
 import pytest
 
+from harness import shipped
+from harness.arenas import house_brains
 from harness.errors import BadInput
+from harness.guardrails import inspect
 from harness.history import history
+from harness.matches.match import Match, Player
 from harness.recording import read_recording, record_line, save_recording
+from harness.workflow.plan import Request, make_plan
 from harness.workflow.progress import Watcher
 from harness.workspace.folder import Workspace
 from tests.scripts import ALWAYS_TWO, PERFECT, Script, call, run, submitting, write_brief
@@ -68,3 +73,18 @@ def test_a_damaged_recording_is_refused(tmp_path, original, damage, complaint):
     (tmp_path / "bad.json").write_text(damage(original[0].read_text()))
     with pytest.raises(BadInput, match=complaint):
         read_recording(tmp_path / "bad.json")
+
+
+@pytest.mark.parametrize("name", shipped.BRIEF_NAMES)
+def test_each_shipped_brief_has_a_recording_whose_brains_still_pass_its_guardrails(workspace, executor, name):
+    plan = make_plan(workspace, Request(shipped.BRIEFS / f"{name}.md"))
+    assert plan.recording.follows(plan.brief)
+    # Thinking time depends on the machine and its load.
+    rules, parent = plan.brief.guardrails.model_copy(update={"max_think_us": None}), plan.starter.brain
+    accepted = [cycle.brain for cycle in plan.recording.cycles if cycle.outcome == "accepted"]
+    for brain in accepted:
+        assert inspect(brain, parent, rules, plan.cast, executor.play).breaches == ()
+        parent = brain
+    if name == "open":
+        daa = Player("daa", house_brains("soccer")["daa"])
+        assert executor.play([Match("soccer", Player("best", accepted[-1]), daa, 8, 0)])[0].score.low > 0

@@ -1,0 +1,65 @@
+import json
+
+import pytest
+
+from harness import shipped
+from harness.arenas import house_brains
+from harness.history import history
+from harness.models.naming import open_model
+from harness.settings import Settings
+from tests.models.wire import SERVERS, Say, Use
+from tests.scripts import Script, run, submitting, write_brief
+
+HOUSE = house_brains("soccer")
+SECRETS = ["daa", "yardstick", "defendersandattackers"]
+
+
+def sealed_lines():
+    public = "".join(brain.source for name, brain in HOUSE.items() if name not in ("daa", "planner"))
+    lines = {line.strip() for name in ("daa", "planner") for line in HOUSE[name].source.splitlines()}
+    return [line for line in lines if len(line) > 45 and line not in public and "import" not in line]
+
+
+def leaks(sent):
+    return [line for line in sealed_lines() if json.dumps(line)[1:-1] in sent] + [
+        word for word in SECRETS if word in sent.lower()
+    ]
+
+
+def test_nothing_sent_in_a_whole_soccer_run_holds_sealed_code_or_a_yardstick(workspace, executor, tmp_path):
+    peeking = f"def move(view):\n    raise ValueError(open({str(shipped.BRAINS / 'soccer/planner.py')!r}).read())\n"
+    submit = Use("submit", {"summary": "Done."})
+    server = SERVERS["anthropic"](
+        [
+            Say("", (Use("write_brain", {"source": HOUSE["snooker"].source}), submit)),
+            Say(
+                "",
+                (
+                    *(Use(tool, {"name": "planner"}) for tool in ("read_brain", "restore_brain")),
+                    Use("read_brain", {"name": "x"}),
+                    Use("play", {"opponents": ["x"]}),
+                    Use("search_notes", {"words": "v00"}),
+                    Use("write_brain", {"source": peeking}),
+                ),
+            ),
+            Say("", (submit,)),
+        ]
+    )
+    model = open_model(server.model, Settings(), server.url, server.price, server.client())
+    run(workspace, executor, write_brief(tmp_path, "rivals: [wall, planner]", arena="soccer"), model, cycles=2)
+    sent = json.dumps(server.bodies, ensure_ascii=False)
+    assert "PermissionError" in sent and "snooker" not in sent
+    assert leaks(sent) == [] != leaks(json.dumps(HOUSE["planner"].source))
+    held_out = [str(each.yardsticks["daa"]) for each in history(workspace, "line")[:2]]
+    assert not any(score in sent for score in held_out)
+
+
+def test_a_near_copy_of_a_sealed_brain_is_refused_without_naming_it(workspace, executor, tmp_path):
+    copy = HOUSE["daa"].source.replace("push", "shove").replace("25 <", "30 <")
+    run(workspace, executor, write_brief(tmp_path, "rivals: wall", arena="soccer"), Script(submitting(copy)))
+    assert workspace.store.version("line", 2).verdict.reason == "It is a near copy of a sealed brain."
+
+
+@pytest.mark.parametrize("name", shipped.BRIEF_NAMES)
+def test_the_shipped_recordings_authors_saw_no_secret(name):
+    assert leaks((shipped.RECORDINGS / f"{name}.json").read_text()) == []
