@@ -14,8 +14,8 @@ from harness.workspace.records import Version
 from ledger.totals import Totals
 from sim.cache import digest_of
 
-PAIRING_GAMES = 12
-YARDSTICK_GAMES = 48
+PAIRING_GAMES = 8
+YARDSTICK_GAMES = 32
 VERSIONS_PER_LINE = 2  # older ones retire from the field, so that a round stays quick
 POINTS_FOR_A_WIN = 3
 

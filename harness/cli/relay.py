@@ -57,6 +57,7 @@ def reply(
             raise no_run(opened, line)
         turn = mailbox.reply(text)
     if wait:
+        print("Sent. Waiting for the results.", file=sys.stderr)
         next_turn(mailbox.line, timeout=timeout, workspace=workspace)
     else:
         show(f"Sent, calling {', '.join(call.name for call in turn.calls) or 'no tool'}. Now: harness relay next")

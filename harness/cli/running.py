@@ -81,7 +81,7 @@ def _introduction(plan: Plan) -> str:
     return (
         f"This is a REPLAY of a recorded run, as line `{plan.line.name}`. No model is called, and no tokens bought.\n"
         "The author's turns and tool results are shown as recorded. Guardrails, gates and league games run live.\n"
-        f"{HOW_TO_NAME_A_MODEL}{other_brief * (not plan.recording.follows(plan.brief))}"
+        f"{HOW_TO_NAME_A_MODEL}{other_brief * (not plan.as_recorded)}"
     )
 
 
@@ -91,7 +91,7 @@ def _conclusion(plan: Plan) -> str:
     cost = dollars(plan.recording.tokens_usd, plan.recording.estimated)
     basis = " (estimated, and without any hidden reasoning)" * plan.recording.estimated
     return (
-        f"This was a replay. The recorded run, by {plan.recording.model}, cost {cost} in tokens{basis}.\n"
+        f"This was a replay. The recorded run (--model {plan.recording.model}) cost {cost} in tokens{basis}.\n"
         f"{HOW_TO_NAME_A_MODEL}"
     )
 

@@ -115,7 +115,9 @@ class Executor:
         """`watch` is called a few times a second. If it raises, the games stop at once."""
         started = time.thread_time()
         share = -(-self.size // max(len(matches), 1))
-        waiting = deque((index, batch) for index, match in enumerate(matches) for batch in split(match, share))
+        # Every match's first batch goes out before any second one, so that two workers seldom compile one brain.
+        parts = [(n, index, batch) for index, each in enumerate(matches) for n, batch in enumerate(split(each, share))]
+        waiting = deque((index, batch) for _, index, batch in sorted(parts, key=lambda part: part[:2]))
         played: list[list[tuple[Batch, BatchResult]]] = [[] for _ in matches]
         busy: dict[Connection, tuple[Worker, int, Batch]] = {}
         partly: dict[Connection, float] = {}

@@ -52,6 +52,7 @@ class Plan:
     line: Line
     starter: Player | None  # None for a line that exists
     recording: Recording | None
+    as_recorded: bool  # whether the brief is the recording's own
 
     @property
     def budget_usd(self) -> Decimal:
@@ -74,6 +75,9 @@ def make_plan(workspace: Workspace, request: Request, needs_author: bool = True)
             f"{HOW_TO_NAME_A_MODEL}"
         )
     replay = _provenance(recording, brief) if recording else None
+    if as_recorded := bool(recording and recording.follows(brief)):
+        # Thinking time depends on the machine, and was judged against this same limit when it was recorded.
+        brief = brief.model_copy(update={"guardrails": brief.guardrails.model_copy(update={"max_think_us": None})})
     lines = workspace.store.lines()
     name = _line_name(request.line, path, replay, lines)
     with blaming(path):
@@ -95,7 +99,7 @@ def make_plan(workspace: Workspace, request: Request, needs_author: bool = True)
         raise BadInput(f"Line `{name}` exists, with the seed {line.seed}. Drop --seed, or start another with --line.")
     if name in lines and brief.start_from not in ("starter", workspace.store.version(name, 1).brief.start_from):
         raise BadInput(f"{path}: `start_from` has changed, but line `{name}` has begun. Start another with --line.")
-    return Plan(request, brief, cast, line, starter, recording)
+    return Plan(request, brief, cast, line, starter, recording, as_recorded)
 
 
 def found_line(workspace: Workspace, plan: Plan) -> None:

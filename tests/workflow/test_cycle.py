@@ -33,7 +33,7 @@ def test_a_better_brain_reaches_the_league_with_its_file_notebook_and_bill(works
     assert "Multiples of four matter." in (workspace.root / "notebooks_llm/line.md").read_text()
     assert "opponent | score | turns" in author.results(1)[1]
     row = next(row for row in League(workspace, STICKS).table() if row.name == "line/v002")
-    assert row.played == 36 and row.won > row.lost
+    assert row.played == 24 and row.won > row.lost
     whole, overhead = workspace.book.totals(), workspace.book.totals(overhead=True)
     assert whole.calls == 2 and overhead.cpu_usd > 0
     assert row.lineage.total_usd + overhead.total_usd == whole.total_usd

@@ -78,9 +78,8 @@ def test_a_damaged_recording_is_refused(tmp_path, original, damage, complaint):
 @pytest.mark.parametrize("name", shipped.BRIEF_NAMES)
 def test_each_shipped_brief_has_a_recording_whose_brains_still_pass_its_guardrails(workspace, executor, name):
     plan = make_plan(workspace, Request(shipped.BRIEFS / f"{name}.md"))
-    assert plan.recording.follows(plan.brief)
-    # Thinking time depends on the machine and its load.
-    rules, parent = plan.brief.guardrails.model_copy(update={"max_think_us": None}), plan.starter.brain
+    assert plan.as_recorded
+    rules, parent = plan.brief.guardrails, plan.starter.brain
     accepted = [cycle.brain for cycle in plan.recording.cycles if cycle.outcome == "accepted"]
     for brain in accepted:
         assert inspect(brain, parent, rules, plan.cast, executor.play).breaches == ()
