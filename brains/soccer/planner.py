@@ -46,7 +46,7 @@ MIDDLE = PITCH_WIDTH / 2
 DEEPEST_X, HIGHEST_X = 60.0, 1550.0
 KEEPER, BACK, STRIKER = 0, 1, 4
 
-DIRECTIONS = 20
+DIRECTIONS = 40
 GENTLE = 0.5  # the inner ring's share of full acceleration
 NUDGE_SIZES = (0.025, 0.12)
 ANGLES = np.arange(DIRECTIONS) * 2 * np.pi / DIRECTIONS
