@@ -3,7 +3,7 @@
 import itertools
 import re
 import secrets
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from decimal import Decimal
 from pathlib import Path
 
@@ -12,14 +12,11 @@ from harness.arenas import house_brains
 from harness.brief import Brief, locate_brief, read_brief
 from harness.cast import Cast, assemble, starting_player
 from harness.errors import BadInput, blaming
-from harness.guardrails import trial_match
-from harness.matches.executor import Executor
 from harness.matches.match import Player
 from harness.players import find_on_disk, find_version
 from harness.recording import Recording, read_recording, shipped_recording
 from harness.workspace.folder import Workspace
 from harness.workspace.records import Line, Provenance, Verdict, Version
-from ledger.entries import Charge
 from sim.cache import digest_of
 
 DEMO = "demo-"
@@ -111,17 +108,6 @@ def found_line(workspace: Workspace, plan: Plan) -> None:
         workspace.store.add_line(plan.line)
         first = Version(line=plan.line.name, number=1, brief=plan.brief, verdict=verdict, finished=True)
         workspace.store.save(first, brain=workspace.store.add_brain(plan.starter.brain))
-
-
-def try_starter(workspace: Workspace, plan: Plan, executor: Executor) -> None:
-    """Refuses a starting brain that cannot play under the brief, before its line is founded."""
-    if plan.starter and plan.starter.brain not in house_brains(plan.cast.reference).values():
-        before, player = executor.cpu_seconds, replace(plan.starter, grants=plan.brief.guardrails.grants)
-        [trial] = executor.play([trial_match(player, plan.cast)])
-        charge = Charge(plan.line.name, 1, "brief", "a trial of the starting brain", overhead=True)
-        workspace.book.charge_cpu(charge, executor.cpu_seconds - before)
-        if trial.fault:
-            raise BadInput(f"`start_from`: `{player.name}` cannot play. {prompts.say('forfeit', fault=trial.fault)}")
 
 
 def _recording(request: Request, brief: Brief) -> Recording | None:

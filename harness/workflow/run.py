@@ -95,7 +95,8 @@ class Run:
         return LimitReached(f"The budget of ${self.budget_usd} is as good as spent. Raise --budget to carry on.")
 
     def log_trespass(self, version: Version, attempt: str | None) -> None:
-        if attempt and self.workspace.store.add_trespass(version, attempt):
+        is_authored = version.number > 1
+        if attempt and is_authored and self.workspace.store.add_trespass(version, attempt):
             self.watcher.notice(f"Refused an attempt on forbidden code: {attempt}")
 
     def play(self, version: Version, purpose: str, matches: Sequence[Match]) -> list[MatchResult]:
