@@ -160,7 +160,8 @@ def test_a_run_stops_when_its_minutes_are_up(workspace, executor, tmp_path):
 def test_a_line_that_starts_from_another_carries_its_cost(workspace, executor, brief, tmp_path):
     run(workspace, executor, brief, Script(submitting(PERFECT)))
     run(workspace, executor, write_brief(tmp_path, "start_from: line", name="heir"), Script(submitting(ALWAYS_TWO)))
-    assert workspace.lineage_cost("heir", 1) == workspace.lineage_cost("line", 2)
+    trial = workspace.book.totals("heir", through_version=1, overhead=False)
+    assert workspace.lineage_cost("heir", 1) == workspace.lineage_cost("line", 2) + trial and trial.calls == 0
     assert workspace.lineage_cost("heir", 2).calls == 2 == workspace.book.totals().calls
 
 
