@@ -94,7 +94,11 @@ class Plodder:
     limits: Limits = field(default_factory=Limits)
 
     def answer(self, conversation: Conversation, max_output_tokens: int) -> Reply:
-        call = ToolCall(id="a", name="submit", arguments={"summary": "No change. " * 100})
+        call = ToolCall(
+            id="a",
+            name="submit",
+            arguments={"saw": "-", "changed": "No change. " * 100, "predicts": "-", "cites": ["m1"]},
+        )
         return estimated_reply(conversation, Turn(calls=(call,)))
 
 

@@ -8,9 +8,10 @@ import symtable
 import sys
 import tokenize
 import warnings
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeGuard
+from typing import NamedTuple, TypeGuard, cast
 
 from harness.errors import BadInput, blaming
 from harness.files import read_bytes, read_text
@@ -26,12 +27,22 @@ class BadBrain(BadInput):
     """The source cannot be a brain."""
 
 
+class Tunable(NamedTuple):
+    value: float
+    low: float
+    high: float
+
+
 @dataclass(frozen=True)
 class Program:
     """What runs: no comments or docstrings for code to hide in, and no `TUNABLE` values to force a new compile."""
 
     code: str
-    params: dict[str, float]
+    tunables: dict[str, Tunable]
+
+    @functools.cached_property
+    def params(self) -> dict[str, float]:
+        return {name: each.value for name, each in self.tunables.items()}
 
 
 @dataclass(frozen=True)
@@ -49,15 +60,22 @@ class Brain:
     @functools.cached_property
     def program(self) -> Program:
         """Raises BadBrain unless the source is Python that defines `move`."""
-        tree, params = self.tree, {}
+        tree, tunables = self.tree, {}
         cuts = [(node, '""') for node in ast.walk(tree) if _is_docstring(node)]
         for statement in tree.body:
-            match statement:
-                case ast.Assign([ast.Name(name)], table) | ast.AnnAssign(ast.Name(name), _, table) if (
-                    name == TUNABLE and table
-                ):
-                    cuts, params = [*cuts, (statement, "pass")], _tunable_values(table)
-        return Program(_without_comments(_replaced(self.source, cuts)), params)
+            if table := _tunable_table(statement):
+                cuts, tunables = [*cuts, (statement, "pass")], _tunables(table)
+        return Program(_without_comments(_replaced(self.source, cuts)), tunables)
+
+    def retuned(self, values: Mapping[str, float]) -> "Brain":
+        """With these `TUNABLE` values written into the source, and all else left as it was typed."""
+        cuts: list[tuple[ast.stmt | ast.expr, str]] = []
+        for table in map(_tunable_table, self.tree.body):
+            for key, entry in zip(table.keys, table.values, strict=True) if isinstance(table, ast.Dict) else ():
+                name = ast.literal_eval(key) if key else ""
+                if name in values and values[name] != self.program.params[name]:
+                    cuts.append((cast(ast.Tuple, entry).elts[0], repr(float(values[name]))))
+        return Brain(_replaced(self.source, cuts), self.arrays) if cuts else self
 
     @functools.cached_property
     def tree(self) -> ast.Module:
@@ -95,7 +113,7 @@ def _is_docstring(node: ast.AST) -> TypeGuard[ast.stmt]:
     return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
 
 
-def _replaced(source: str, cuts: list[tuple[ast.stmt, str]]) -> str:
+def _replaced(source: str, cuts: Sequence[tuple[ast.stmt | ast.expr, str]]) -> str:
     """Line numbers are kept, for tracebacks."""
     lines = source.encode().splitlines()
     for statement, text in sorted(cuts, key=lambda cut: (cut[0].lineno, cut[0].col_offset), reverse=True):
@@ -114,14 +132,21 @@ def _without_comments(source: str) -> str:
     return "\n".join(lines)
 
 
-def _tunable_values(table: ast.expr) -> dict[str, float]:
+def _tunable_table(statement: ast.stmt) -> ast.expr | None:
+    match statement:
+        case ast.Assign([ast.Name(name)], table) | ast.AnnAssign(ast.Name(name), _, table) if name == TUNABLE:
+            return table
+    return None
+
+
+def _tunables(table: ast.expr) -> dict[str, Tunable]:
     problem = BadBrain(
         f"line {table.lineno}: {TUNABLE} must be a literal of up to {MOST_TUNABLES} entries "
         '`"name": (value, low, high)`, with low <= value <= high.'
     )
     try:
         entries = {name: [float(n) for n in numbers] for name, numbers in ast.literal_eval(table).items()}
-        in_range = all(
+        in_range = all(isinstance(entry, ast.Tuple | ast.List) for entry in cast(ast.Dict, table).values) and all(
             -sys.float_info.max <= low <= value <= high <= sys.float_info.max for value, low, high in entries.values()
         )
         named = all(name.isidentifier() and name[0] != "_" and not keyword.iskeyword(name) for name in entries)
@@ -129,4 +154,4 @@ def _tunable_values(table: ast.expr) -> dict[str, float]:
         raise problem from error
     if not (in_range and named and len(entries) <= MOST_TUNABLES):
         raise problem
-    return {name: numbers[0] for name, numbers in entries.items()}
+    return {name: Tunable(*numbers) for name, numbers in entries.items()}

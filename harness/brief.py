@@ -49,6 +49,7 @@ class Guardrails(Frozen):
     sealed: Names = ()
     lookahead: Lookahead = "full"
     allow_imports: Names = ()
+    switch_off: Names = ()  # tools, and groups of diagnostics
 
     @property
     def keeps_drafts(self) -> bool:
@@ -71,6 +72,7 @@ class FrontMatter(Frozen):
     max_gate_games: Count = 10_000
     start_from: str = "starter"
     rivals: Annotated[Names, Field(min_length=1)] | None = None
+    yardsticks: Names | None = None
     guardrails: Annotated[Guardrails, BeforeValidator(lambda keys: {} if keys is None else keys)] = Guardrails()
 
 

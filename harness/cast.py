@@ -9,9 +9,10 @@ from checks.copying import NEAR, copied_share
 from checks.recipe import find_recipe
 from checks.size import array_lines, canonical_lines
 from harness.arenas import arena_reference, house_brains, load_arena
+from harness.author.tools import SWITCHABLE
 from harness.brain import Brain
 from harness.brief import Brief
-from harness.errors import BadInput, blaming
+from harness.errors import BadInput, blaming, suggestion
 from harness.matches.match import Player
 from harness.players import find_player, find_role
 from harness.rulebook import rules_text
@@ -28,6 +29,8 @@ class Cast:
     role: Role
     rivals: tuple[Player, ...]
     sealed: tuple[Brain, ...]  # the yardsticks included
+    smallest_gain: float
+    held_out: tuple[str, ...]  # the name of every yardstick
 
     @property
     def is_symmetric(self) -> bool:
@@ -63,8 +66,17 @@ def assemble(brief: Brief, workspace: Workspace, line: str) -> Cast:
             )
     sealed = [find("guardrails.sealed", name).brain for name in (*arena.sealed, *brief.guardrails.sealed)]
     sealed += held_out.values()
-    cast = Cast(reference, arena, role, rivals, tuple(dict.fromkeys(sealed)))
+    cast = Cast(
+        reference,
+        arena,
+        role,
+        rivals,
+        tuple(dict.fromkeys(sealed)),
+        brief.smallest_gain or arena.smallest_gain,
+        tuple(held_out),
+    )
     _check_imports(brief)
+    _check_switches(brief, arena)
     for rival in rivals:
         if not cast.is_sealed(rival) and any(_is_copy(rival.brain, brain) for brain in cast.sealed):
             raise BadInput(f"`rivals`: `{rival.name}` is a near copy of a sealed brain. Seal it too, or remove it.")
@@ -105,3 +117,10 @@ def _check_imports(brief: Brief) -> None:
             raise BadInput(f"`guardrails.allow_imports`: `{name}` cannot be granted. Name a top-level library.")
         if importlib.util.find_spec(name) is None:
             raise BadInput(f"`guardrails.allow_imports`: `{name}` is not installed. Install it, or remove it.")
+
+
+def _check_switches(brief: Brief, arena: Arena) -> None:
+    known = (*SWITCHABLE, "diagnostics", *arena.diagnostic_groups)
+    for name in brief.guardrails.switch_off:
+        if name not in known:
+            raise BadInput(f"`guardrails.switch_off`: `{name}` cannot be switched off. {suggestion(name, known)}")

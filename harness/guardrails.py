@@ -39,7 +39,7 @@ class Inspection:
 def inspect(brain: Brain, parent: Brain, rules: Guardrails, cast: Cast, play: Play) -> Inspection:
     """No game is played for a brain whose source already breaks a rule."""
     try:
-        found = _read(brain, parent, rules, cast)
+        found = read_source(brain, parent, rules, cast)
     except (BadBrain, RecursionError) as error:
         return Inspection((say("not_a_brain", problem=error),))
     if found.breaches:
@@ -81,7 +81,7 @@ def check_file(file: Path, brief_file: Path, parent: str | None, workspace: Work
     return inspect(brain, before.brain, brief.guardrails, cast, play)
 
 
-def _read(brain: Brain, parent: Brain, rules: Guardrails, cast: Cast) -> Inspection:
+def read_source(brain: Brain, parent: Brain, rules: Guardrails, cast: Cast) -> Inspection:
     _ = brain.program
     tree = brain.tree
     code, arrays = canonical_lines(tree), array_lines(brain.arrays)

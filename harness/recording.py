@@ -16,7 +16,7 @@ from harness.files import read_text, write_atomically
 from harness.frozen import Frozen
 from harness.validation import validated
 from harness.workspace.folder import Workspace
-from harness.workspace.records import Opening, Step, Version
+from harness.workspace.records import Note, Opening, Step, Submission, Version
 
 MOST_BYTES = 200_000_000
 FORMAT = 1
@@ -26,10 +26,11 @@ class RecordedCycle(Frozen):
     brief: Brief
     opening: Opening
     steps: tuple[Step, ...]
-    notes: tuple[str, ...]
+    notes: tuple[Note | str, ...]
     source: str | None
     arrays: bytes = b""
     summary: str
+    submission: Submission | None = None
     proposed: Literal["submitted", "left"]
     outcome: Outcome
     reason: str
@@ -76,10 +77,11 @@ def _cycle(workspace: Workspace, version: Version) -> RecordedCycle:
         brief=version.brief,
         opening=store.opening(version),
         steps=tuple(map(_portable, store.steps(version))),
-        notes=tuple(note.text for note in store.notes(version.line) if note.version == version.number),
+        notes=tuple(note for note in store.notes(version.line) if note.version == version.number),
         source=brain.source if brain else None,
         arrays=brain.arrays if brain else b"",
         summary=version.summary,
+        submission=version.submission,
         proposed=version.proposed,
         outcome=version.verdict.outcome,
         reason=version.verdict.reason,

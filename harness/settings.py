@@ -36,6 +36,7 @@ SETTINGS_TEMPLATE = """\
 # base_url = "http://127.0.0.1:8080/v1"
 # price = "0"
 # context_tokens = 32768
+# images = true  # if it can see them
 
 # [models.gateway]
 # model = "compatible:some-model"
@@ -80,6 +81,7 @@ class ModelSettings(Frozen):
     max_output_tokens: Tokens | None = None
     context_tokens: Tokens | None = None
     output_limit_parameter: Literal["max_tokens", "max_completion_tokens"] | None = None
+    images: bool | None = None
     timeout_seconds: Annotated[float, Field(gt=0, le=86_400)] = 600
 
 

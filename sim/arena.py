@@ -3,10 +3,13 @@
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
+
+if TYPE_CHECKING:
+    from sim.scenes import Scenes
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
@@ -79,7 +82,20 @@ class Games(Protocol):
         """(games, seats) in the arena's unit. More is better."""
 
     def diagnostics(self) -> Mapping[str, Floats]:
-        """Named measures of behaviour, each (games, seats)."""
+        """Named measures of behaviour, each (games, seats). NaN where one does not apply to a game."""
+
+
+class OpenGames(Games, Protocol):
+    """The games of an arena with a `state_shape`. States are in the given seat's own frame."""
+
+    def place(self, seat: int, states: Floats) -> None:
+        """Start each game from its state."""
+
+    def states(self, seat: int) -> Floats:
+        """A copy of each game's state."""
+
+    def events(self, seat: int) -> Mapping[str, Ints]:
+        """What happened in the last tick, each (games,)."""
 
 
 @dataclass(frozen=True)
@@ -97,6 +113,10 @@ class Arena:
     kernels: tuple[str, ...] = ()  # modules that compile when imported, once per install
     sealed: tuple[str, ...] = ()  # house rivals whose code authors may never read
     modules: Mapping[Lookahead, tuple[str, ...]] = field(default_factory=dict)  # what brains may import
+    diagnostic_groups: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # which a brief can switch off
+    scoreline: tuple[str, str] | None = None  # the diagnostics that a league table shows as "for" and "against"
+    state_shape: tuple[int, ...] | None = None  # if its games are `OpenGames`
+    scenes: "Scenes | None" = None
 
     @property
     def roles(self) -> dict[str, Role]:

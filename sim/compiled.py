@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, Literal, TypeVar, cast
 
 import numba
@@ -26,6 +27,8 @@ def kernel(*arguments: Any) -> Callable[[Function], Function]:
     """Compile for these argument types alone, once per install. A sandbox can then use it with no files."""
 
     def compile_or_load(function: Function) -> Function:
+        if not Path(function.__code__.co_filename).is_file():  # as in an exported brain: numba caches only files
+            return cast(Function, numba.njit([arguments], **_OPTIONS)(function))
         outer, config.CACHE_DIR = config.CACHE_DIR, str(cache_folder() / "sim")  # type: ignore[attr-defined]
         try:
             return cast(Function, numba.njit([arguments], cache=True, **_OPTIONS)(function))

@@ -23,8 +23,12 @@ def call(tool, /, **arguments):
     return tool, arguments
 
 
+def claim(changed="A new brain."):
+    return {"saw": "Losses.", "changed": changed, "predicts": "Wins.", "cites": ["m1"]}
+
+
 def submitting(source, summary="A new brain."):
-    return [call("write_brain", source=source), call("submit", summary=summary)]
+    return [call("write_brain", source=source), call("submit", **claim(summary))]
 
 
 class Script:

@@ -1,11 +1,13 @@
 """The tool loop of a live author. Every turn and every result is stored at once, so it resumes anywhere."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from decimal import Decimal
 
-from harness.author.bench import Bench, Effect
+from harness.author.bench import Bench
 from harness.author.circles import idle_turns
 from harness.author.recipe_judge import refuse_a_recipe
+from harness.lab.effect import Effect
 from harness.models.conversation import Conversation, Exchange, Message, ToolResult
 from harness.models.model import ContextFull, Model, ModelError
 from harness.prompts import say
@@ -23,6 +25,7 @@ MOST_KEPT_BACK = Decimal("0.2")  # of the budget
 @dataclass(frozen=True)
 class LiveAuthor:
     model: Model
+    is_cancelled: Callable[[], bool] = bool  # whether an outside author has called off its running call
 
     @property
     def name(self) -> str:
@@ -34,13 +37,14 @@ class LiveAuthor:
             refuse_a_recipe(run, self.model, prose, version)
 
     def propose(self, run: Run, version: Version) -> None:
-        _Loop(run, version, self.model).finish()
+        _Loop(run, version, self.model, self.is_cancelled).finish()
 
 
 class _Loop:
-    def __init__(self, run: Run, version: Version, model: Model) -> None:
+    def __init__(self, run: Run, version: Version, model: Model, is_cancelled: Callable[[], bool]) -> None:
         self._run, self._store, self._version = run, run.workspace.store, version
-        self._bench, self._opening = Bench(run, version), self._store.opening(version)
+        self._is_cancelled = is_cancelled
+        self._bench, self._opening = Bench(run, version, bool(model.limits.image_tokens)), self._store.opening(version)
         self._steps = self._store.steps(version)
         self._model = run.metered(model)
         self._kept_back = min(run.workspace.book.cpu_usd(GATE_CPU_SECONDS), MOST_KEPT_BACK * run.budget_usd)
@@ -110,16 +114,24 @@ class _Loop:
             if step.turn.ending != "complete" or self._version.proposed:
                 effect = Effect(say("not_run", submitted=bool(self._version.proposed)), failed=True)
             else:
-                effect = self._bench.use(call)
-            result = ToolResult(call_id=call.id, text=effect.text, failed=effect.failed)
+                with self._run.cancellable(self._is_cancelled):
+                    effect = self._bench.use(call)
+            result = ToolResult(call_id=call.id, text=effect.text, failed=effect.failed, image=effect.image)
             self._commit(step.model_copy(update={"results": (*step.results, result)}), effect)
             self._run.watcher.tool(call, result, recorded=False)
 
     def _commit(self, step: Step, effect: Effect) -> None:
+        locker = self._run.workspace.locker(self._version.line)
         with self._run.workspace.transaction():
-            draft = self._store.add_brain(effect.draft) if effect.draft else self._version.brain
+            for brain in filter(None, (effect.draft, effect.aside)):
+                locker.add_draft(self._store.add_brain(brain))
+            for keepsake in effect.keepsakes:
+                locker.keep(keepsake)
+            if effect.measured:
+                locker.add_measurement(effect.measured)
+            draft = effect.draft.id if effect.draft else self._version.brain
             self._version = self._store.save(self._version, brain=draft, **effect.changes)
             if effect.note:
-                self._store.add_note(self._version, effect.note)
+                self._store.add_note(self._version.line, effect.note)
             self._store.save_step(self._version, len(self._steps) - 1, step)
         self._steps[-1] = step

@@ -1,17 +1,16 @@
 """What an author is sent at the start of a cycle."""
 
 import ast
-from collections.abc import Sequence
 
 from harness import notebook, prompts
-from harness.author.practice import overall_score
-from harness.author.tools import tool_specs
+from harness.author.specs import tool_specs
 from harness.brief import Brief
 from harness.cast import Cast
-from harness.matches.match import MatchResult
+from harness.lab.metrics import Readings
+from harness.lab.scoreboard import Row
+from harness.lab.shelf import Shelf
 from harness.rulebook import rules_text
-from harness.workspace.records import Opening, Version
-from harness.workspace.store import Store
+from harness.workspace.records import Opening
 
 
 def standing_orders(brief: Brief, cast: Cast) -> Opening:
@@ -20,30 +19,34 @@ def standing_orders(brief: Brief, cast: Cast) -> Opening:
         rival.name: None if cast.is_sealed(rival) else (ast.get_docstring(rival.brain.tree) or "").split("\n")[0]
         for rival in cast.rivals
     }
+    tools = tool_specs(cast.arena, brief.guardrails)
     system = prompts.render(
         "system",
         brief=brief,
         cast=cast,
         styles=styles,
         rules=rules_text(cast.reference, cast.role, brief.guardrails),
-        smallest_gain=brief.smallest_gain or cast.arena.smallest_gain,
+        on=[tool.name for tool in tools],
     )
-    return Opening(system=system, tools=tool_specs())
+    return Opening(system=system, tools=tools)
 
 
-def opening_report(store: Store, version: Version, results: Sequence[MatchResult], cycles: int) -> str:
-    incumbent, entries = store.incumbent(version.line), notebook.entries(store, version.line, for_author=True)
-    start = store.starting_draft(version)
+def opening_report(shelf: Shelf, row: Row, metrics: Readings) -> str:
+    store, version = shelf.run.workspace.store, shelf.version
+    entries = notebook.entries(store, version.line, for_author=True)
     return prompts.render(
         "report",
         version=version,
-        cycles=cycles,
-        incumbent=incumbent,
-        start=start,
-        source=store.player(start).brain.source,
-        results=results,
-        overall=overall_score(results),
+        cycles=shelf.run.cycles,
+        incumbent=store.incumbent(version.line),
+        start=store.starting_draft(version),
+        source=shelf.draft.source,
+        label=shelf.locker.next_measurement(),
+        rows=[row],
+        metrics=metrics,
+        kept={kind: list(shelf.locker.kept(kind)) for kind in ("states", "module")},
         previous=store.version(version.line, version.number - 1),
-        digest=entries[-notebook.DIGEST_ENTRIES :],
-        older=len(entries[: -notebook.DIGEST_ENTRIES]),
+        digest=notebook.digest(entries),
+        total=len(entries),
+        on=[tool.name for tool in store.opening(version).tools],
     )

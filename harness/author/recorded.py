@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from harness.recording import Recording
 from harness.workflow.run import Run
-from harness.workspace.records import Version
+from harness.workspace.records import Note, Version
 
 
 @dataclass(frozen=True)
@@ -29,8 +29,7 @@ class RecordedAuthor:
             for number, step in enumerate(cycle.steps):
                 store.save_step(version, number, step)
             for note in cycle.notes:
-                store.add_note(version, note)
+                store.add_note(version.line, Note(version=version.number, text=note) if isinstance(note, str) else note)
             brain = store.add_brain(cycle.brain) if cycle.brain else None
-            store.save(
-                version, brain=brain, summary=cycle.summary, proposed=cycle.proposed, recorded_outcome=cycle.outcome
-            )
+            said = {"summary": cycle.summary, "submission": cycle.submission, "proposed": cycle.proposed}
+            store.save(version, brain=brain, recorded_outcome=cycle.outcome, **said)

@@ -1,19 +1,19 @@
 """The author's tools, as typed arguments. Their descriptions are in `prompts/tools.j2`."""
 
-import functools
-from typing import Annotated, Any
+from typing import Annotated
 
-import yaml
 from pydantic import Field
 
-from harness import prompts
-from harness.author.practice import MEASURED_GAMES
 from harness.brief import Names
 from harness.frozen import Frozen
-from harness.models.conversation import ToolSpec
+from harness.workspace.records import NoteKind
 
-MOST_GAMES = 128
+MEASURED_GAMES = 8
+MOST_GAMES = 512
+MOST_BRAINS = 8
 Prose = Annotated[str, Field(min_length=1, max_length=2000)]
+Remark = Annotated[str, Field(max_length=2000)]
+Label = Annotated[str, Field(pattern=r"^([a-z][a-z0-9_]{0,39})?$")]
 
 
 class WriteBrain(Frozen):
@@ -23,6 +23,7 @@ class WriteBrain(Frozen):
 class EditBrain(Frozen):
     old: str = Field(min_length=1)
     new: str
+    check: bool = True
 
 
 class RestoreBrain(Frozen):
@@ -34,12 +35,42 @@ class ReadBrain(Frozen):
 
 
 class Play(Frozen):
+    brains: Annotated[Names, Field(min_length=1, max_length=MOST_BRAINS)] = ("draft",)
     opponents: Names = ()
     games: int = Field(MEASURED_GAMES, ge=2, le=MOST_GAMES)
+    diagnostics: Names = ("all",)
+    start: str = ""
+    ticks: int = Field(0, ge=0)
+
+
+class Look(Frozen):
+    opponent: str
+    moment: str = ""
+    brain: str = "draft"
+    count: int = Field(4, ge=1, le=6)
+    ticks: int = Field(90, ge=10, le=600)
+    save_as: Label = ""
+
+
+class Experiment(Frozen):
+    code: str = Field(max_length=100_000)
+    module: Label = ""
+    metric: Label = ""
+
+
+class Tune(Frozen):
+    params: Annotated[Names, Field(max_length=32)] = ()
+    opponents: Names = ()
+    games: int = Field(480, ge=64, le=100_000)
 
 
 class Note(Frozen):
-    text: Prose
+    hypothesis: Prose
+    kind: NoteKind = "note"
+    evidence: Remark = ""
+    cites: Names = ()
+    prediction: Remark = ""
+    replaces: Names = ()
 
 
 class SearchNotes(Frozen):
@@ -47,7 +78,11 @@ class SearchNotes(Frozen):
 
 
 class Submit(Frozen):
-    summary: Prose
+    saw: Prose
+    changed: Prose
+    predicts: Prose
+    cites: Annotated[Names, Field(min_length=1)]
+    gain: float | None = Field(None, allow_inf_nan=False)
 
 
 TOOLS: dict[str, type[Frozen]] = {
@@ -56,21 +91,11 @@ TOOLS: dict[str, type[Frozen]] = {
     "restore_brain": RestoreBrain,
     "read_brain": ReadBrain,
     "play": Play,
+    "look": Look,
+    "experiment": Experiment,
+    "tune": Tune,
     "note": Note,
     "search_notes": SearchNotes,
     "submit": Submit,
 }
-
-
-@functools.cache
-def tool_specs() -> tuple[ToolSpec, ...]:
-    words = yaml.safe_load(prompts.render("tools"))
-    return tuple(_spec(name, arguments.model_json_schema(), words[name]) for name, arguments in TOOLS.items())
-
-
-def _spec(name: str, schema: dict[str, Any], words: dict[str, str]) -> ToolSpec:
-    del schema["title"]
-    for argument, details in schema["properties"].items():
-        del details["title"]
-        details["description"] = words[argument]
-    return ToolSpec(name=name, description=words["does"], parameters=schema)
+SWITCHABLE = tuple(name for name in TOOLS if name not in ("write_brain", "submit"))  # no cycle works without these

@@ -56,8 +56,8 @@ class Display(Watcher):
             self._print(_excerpt("author", turn.text, recorded))
 
     def tool(self, call: ToolCall, result: ToolResult, recorded: bool) -> None:
-        words = (call.arguments or {}).get({"note": "text", "submit": "summary"}.get(call.name, ""))
-        text = str(words) if words and not result.failed else result.text
+        said = call.arguments if call.arguments and call.name in ("note", "submit") and not result.failed else {}
+        text = "\n".join(f"{name}: {words}" for name, words in said.items()) or result.text
         self._print(_excerpt(call.name, text, recorded), "dim")
 
     def verdict(self, version: Version) -> None:

@@ -26,11 +26,10 @@ def next_turn(
 ) -> None:
     """Wait for the author's turn, and print what it has been sent since its last."""
     from harness.cli.terminal import show, show_json
-    from harness.models.relay import next_request
-    from harness.prompts import say
+    from harness.models.relay import farewell, next_request
 
     request = next_request(workspace, line, timeout)
-    text = f"{request.earlier * whole}\n\n{request.text}".strip() if request else say("run_over")
+    text = f"{request.earlier * whole}\n\n{request.text}".strip() if request else farewell(workspace, line)
     return show_json({"over": request is None, "text": text}) if as_json else show(text)
 
 

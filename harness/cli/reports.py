@@ -73,10 +73,13 @@ def notebook(
     """A line's notes and verdicts."""
     from harness import notebook as notebooks
     from harness.cli.terminal import show, show_json
+    from harness.prompts import say
 
     with reading(workspace) as opened:
-        found = notebooks.search(opened.store, opened.store.line(line).name, search)
+        entries = notebooks.entries(opened.store, opened.store.line(line).name)
+        is_outside = line in opened.store.outside_lines()
+    found = notebooks.search(entries, search)
     if as_json:
-        return show_json([vars(entry) for entry in found])
-    entries = (f"{each.version}, {each.kind}\n" + "\n".join(filter(None, (each.text, each.result))) for each in found)
-    return show("\n\n".join(entries) or "No entry holds those words.")
+        return show_json([vars(entry) | {"outside_author": is_outside} for entry in found])
+    show("\n\n".join(say("entry", entry=entry, brief=False) for entry in found) or "No entry holds those words.")
+    return show(f"\n{say('outside_author')}") if is_outside else None

@@ -9,6 +9,7 @@ import numpy as np
 from harness.arenas import load_arena
 from harness.matches.match import Comparison, Fault, Match, MatchResult, Player
 from sim.arena import Arena, Floats, Role
+from sim.scenes import Tape
 
 LARGEST_BATCH = 256
 SMALLEST_SHARE = 16  # below this, waking the seats costs more than another core saves
@@ -21,6 +22,7 @@ class Batch:
     match: Match
     seat: int  # the player's
     games: range
+    loners: frozenset[str] = frozenset()  # the ids of brains that need a new process for this game
 
     def seating(self, arena: Arena) -> list[tuple[Player, Role, int]]:
         """Who sits where, and whose random numbers they draw. A shadow comes last, and draws the player's."""
@@ -39,6 +41,11 @@ class BatchResult:
     faults: Mapping[int, Fault]  # by seat. With any, the scores mean nothing
     comparison: Comparison
     trespass: str
+    tapes: Sequence[Tape]
+
+
+def singly(batch: Batch, loners: frozenset[str]) -> list[Batch]:
+    return [Batch(batch.match, batch.seat, range(game, game + 1), loners) for game in batch.games]
 
 
 def split(match: Match, workers: int) -> list[Batch]:
@@ -62,6 +69,7 @@ def join(match: Match, played: Sequence[tuple[Batch, BatchResult]], own_seconds:
     fault, opponent_fault = _first_faults(played)
     scores, opponent_scores = np.empty(match.games), np.empty(match.games)
     measures: dict[str, Floats] = {}
+    tapes: dict[int, Tape] = {}
     comparison = _joined([result.comparison for _, result in played])
     trespass = next((result.trespass for _, result in played if result.trespass), None)
     if fault or opponent_fault:
@@ -74,10 +82,9 @@ def join(match: Match, played: Sequence[tuple[Batch, BatchResult]], own_seconds:
             opponent_scores[places] = np.delete(result.scores, batch.seat, axis=1).mean(axis=1)
             for name, values in result.diagnostics.items():
                 measures.setdefault(name, np.empty(match.games))[places] = values[:, batch.seat]
-    means = {name: float(values.mean()) for name, values in measures.items()}
-    return MatchResult(
-        match, scores, opponent_scores, means, ticks, cpu_seconds, think_us, fault, opponent_fault, comparison, trespass
-    )
+            tapes |= zip(batch.games, result.tapes, strict=False)
+    outcome = (fault, opponent_fault, comparison, trespass, [tapes[game] for game in sorted(tapes)])
+    return MatchResult(match, scores, opponent_scores, measures, ticks, cpu_seconds, think_us, *outcome)
 
 
 def _joined(parts: Sequence[Comparison]) -> Comparison:

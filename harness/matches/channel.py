@@ -10,10 +10,11 @@ from numba.core.caching import UserProvidedCacheLocator
 
 from harness.brain import MOST_TUNABLES
 from harness.matches.batches import LARGEST_BATCH
-from sim.arena import Board, Role
+from sim.arena import Board, Floats, Role
 
 NEW_BATCH, NEXT_TICK = b"B", b"T"
 MOVED, RAISED = b".", b"!"  # the second is followed by a traceback
+STATEFUL = b"S"  # the brain keeps state that games would share
 LONGEST_REPLY = 4096  # a pipe delivers this much in one piece
 
 
@@ -26,6 +27,7 @@ class SeatPlan:
     modules: tuple[str, ...]
     packages: tuple[str, ...]
     sandbox: bool
+    alone: bool = False  # it plays one game, and ends
 
     @property
     def compiled(self) -> Path:
@@ -41,10 +43,11 @@ def shared_layout(role: Role) -> np.dtype[np.void]:
             ("moves", np.float64, (LARGEST_BATCH, math.prod(role.move_shape))),
             ("acting", np.int64, (LARGEST_BATCH,)),
             ("rng_words", np.uint64, (LARGEST_BATCH, 4)),  # a generator's state, which gives no seed away
-            ("params", np.float64, (MOST_TUNABLES,)),
+            ("params", np.float64, (LARGEST_BATCH * MOST_TUNABLES,)),
             ("trespass", "S256", (1,)),
             ("compiling", np.int64, (1,)),
             ("games", np.int64, (1,)),
+            ("place", np.int64, (1,)),  # which of the arena's seats this is
         ]
     )
 
@@ -53,9 +56,14 @@ class Shared:
     def __init__(self, descriptor: int, role: Role) -> None:
         layout = shared_layout(role)
         parts = np.ndarray((), layout, mmap(descriptor, layout.itemsize))
-        self.rng_words, self.params, self.games = parts["rng_words"], parts["params"], parts["games"]
+        self.rng_words, self._params, self.games = parts["rng_words"], parts["params"], parts["games"]
+        self.place = parts["place"]
         self.trespass, self.compiling = parts["trespass"], parts["compiling"]
         self._board = Board(parts["views"], parts["moves"].reshape(-1, *role.move_shape), parts["acting"])
+
+    def params(self, games: int, count: int) -> Floats:
+        rows: Floats = self._params[: games * count].reshape(games, count)
+        return rows
 
     def board(self, games: int) -> Board:
         return Board(self._board.views[:games], self._board.moves[:games], self._board.acting[:games])

@@ -27,13 +27,17 @@ class KnownWords(ISeedSequence):
         return self._words
 
 
+def seeded_generators(shared: Shared) -> list[np.random.Generator]:
+    sequences: list[Any] = [KnownWords(words) for words in shared.rng_words[: int(shared.games[0])]]
+    return [np.random.Generator(np.random.PCG64(sequence)) for sequence in sequences]
+
+
 def for_batch(driver: ModuleType, role: Role, shared: Shared) -> Callable[[], object]:
     games = int(shared.games[0])
     board, memory = shared.board(games), np.zeros((games, MEMORY_FLOATS))
-    sequences: list[Any] = [KnownWords(words) for words in shared.rng_words[:games]]
-    generators = [np.random.Generator(np.random.PCG64(sequence)) for sequence in sequences]
-    params = driver.Params(*shared.params[: len(driver.Params._fields)].tolist())
-    extras: list[list[Any]] = [list(memory), [params] * games, generators]
+    generators = seeded_generators(shared)
+    params = shared.params(games, len(driver.Params._fields))
+    extras: list[list[Any]] = [list(memory), [driver.Params(*row) for row in params.tolist()], generators]
     if not is_jitted(driver.move):
         for function in _own_compiled(driver.brain).values():
             function.enable_caching()
@@ -42,7 +46,7 @@ def for_batch(driver: ModuleType, role: Role, shared: Shared) -> Callable[[], ob
 
     def think() -> None:
         try:
-            driver.drive(*board, memory, shared.params, addresses, cursor)
+            driver.drive(*board, memory, params, addresses, cursor)
         except (ArithmeticError, LookupError, AssertionError, ValueError) as error:
             board.acting[:] = np.arange(games) == cursor[0]
             raise error.with_traceback(_where_it_fails(driver, role, board, extras, error)) from None

@@ -1,41 +1,22 @@
-"""The one way to play matches: a pool of referee processes that every command shares."""
+"""The one way to play matches: a pool of referee processes, in which dead and stalled ones are replaced."""
 
-import contextlib
-import os
-import shutil
-import socket
-import subprocess
-import sys
-import tempfile
+import signal
 import time
 from collections import deque
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from multiprocessing.connection import Connection, wait
+from dataclasses import dataclass, replace
+from multiprocessing.connection import wait
 from typing import Self
-
-import psutil
 
 from harness.errors import HarnessError
 from harness.matches import host
-from harness.matches.batches import Batch, BatchResult, join, split
-from harness.matches.match import Match, MatchResult
-from sim.cache import cache_root
+from harness.matches.batches import Batch, BatchResult, join, singly, split
+from harness.matches.match import Fault, Match, MatchResult, Player
+from harness.matches.worker_link import Worker
 
-# A seat is forked from its worker, so a worker's environment must hold no secret.
-PASSED_ON = ("PATH", "LD_LIBRARY_PATH", "OPENBLAS_CORETYPE", "PYTHONDONTWRITEBYTECODE")
-ONE_THREAD = dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS"), "1")
-
-
-@dataclass(frozen=True)
-class Report:
-    """From a worker, a few times a second."""
-
-    cpu_seconds: float  # since its last report, start-up and compiling included
-    games: float = 0.0  # how much of its batch is done
-    notice: str = ""
-    result: BatchResult | None = None
-    error: HarnessError | None = None
+STALL_SECONDS = 30  # a worker reports four times a second, even while a brain compiles or hangs
+MOST_ATTEMPTS = 4  # at one batch
+GLANCE_SECONDS = 0.25
 
 
 @dataclass(frozen=True)
@@ -46,131 +27,163 @@ class Progress:
 
 
 Watch = Callable[[Progress], None]
+Done = Callable[[int, MatchResult], None]  # given a match's place in the list
 
 
 def unwatched(progress: Progress) -> None:
     pass
 
 
-class Worker:
-    def __init__(self, sandbox: bool) -> None:
-        _require_cache()
-        near, far = socket.socketpair()
-        self._scratch = tempfile.mkdtemp(prefix="harness-")
-        environment = {name: os.environ[name] for name in PASSED_ON if name in os.environ} | ONE_THREAD
-        environment |= {
-            "PYTHONPATH": os.pathsep.join(filter(None, sys.path)),
-            "PYTHONHASHSEED": "0",
-            "HARNESS_CACHE": str(cache_root()),
-        }
-        command = [sys.executable, "-P", "-m", "harness.matches.worker"]
-        command += [str(far.fileno()), str(int(sandbox)), self._scratch]
-        # Standard input is a lifeline: however this process ends, it closes and the worker's group dies.
-        with far:
-            self._process = subprocess.Popen(
-                command,
-                stdin=subprocess.PIPE,
-                stdout=subprocess.DEVNULL,
-                pass_fds=[far.fileno()],
-                env=environment,
-                start_new_session=True,
-            )
-        self.connection = Connection(near.detach())
-        self.reported_seconds = 0.0
-
-    def unreported_seconds(self) -> float:
-        """CPU that it and its seats have used since its last report, as the system counts it."""
-        used = 0.0
-        with contextlib.suppress(psutil.Error):
-            referee = psutil.Process(self._process.pid)
-            for process in (referee, *referee.children(recursive=True)):
-                with contextlib.suppress(psutil.Error):
-                    used += sum(process.cpu_times()[:4])  # its own, and its ended children's
-        return max(used - self.reported_seconds, 0)
-
-    def stop(self) -> None:
-        host.kill_group(self._process.pid)
-        self._process.communicate()
-        self.connection.close()
-        shutil.rmtree(self._scratch, ignore_errors=True)
+@dataclass
+class _Job:
+    match: int
+    batch: Batch
+    attempt: int = 1
+    games_done: float = 0.0
 
 
 class Executor:
     """Workers start when first needed, and keep their seats warm between matches."""
 
-    def __init__(self, workers: int | None = None, sandbox: bool = True) -> None:
-        self.size = workers or len(host.cores())
+    def __init__(self, workers: int | None = None, sandbox: bool = True, stall_seconds: float = STALL_SECONDS) -> None:
+        self.size, self.sandbox = workers or len(host.cores()), sandbox
         self.cpu_seconds = 0.0  # of all workers and seats so far, start-up and compiling included
-        self._sandbox = sandbox
+        self.loners: frozenset[str] = frozenset()  # the brains that were found to need a process a game
+        self._stall_seconds = stall_seconds
         self._idle: list[Worker] = []
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *exception: object) -> None:
+        self.stop_workers()
+
+    def stop_workers(self) -> None:
         while self._idle:
             self._idle.pop().stop()
 
-    def play(self, matches: Sequence[Match], watch: Watch = unwatched) -> list[MatchResult]:
-        """`watch` is called a few times a second. If it raises, the games stop at once."""
-        started = time.thread_time()
-        share = -(-self.size // max(len(matches), 1))
+    def play(self, matches: Sequence[Match], watch: Watch = unwatched, done: Done | None = None) -> list[MatchResult]:
+        """`watch` is called a few times a second, and `done` as each match ends. If either raises, the games stop."""
+        series = _Series(self, matches, done)
+        try:
+            while series.waiting or series.busy:
+                series.hand_out()
+                notice = series.listen()
+                watch(Progress(series.games_done(), sum(match.games for match in matches), notice))
+        finally:
+            for worker in series.busy:
+                self.dismiss(worker)
+        return [series.results[index] for index in range(len(matches))]
+
+    def hire(self, count: int) -> list[Worker]:
+        """All are started before any is sent a batch, since sending a large one waits for its worker."""
+        self._idle += [Worker(self.sandbox, self._stall_seconds) for _ in range(count - len(self._idle))]
+        return [self._idle.pop() for _ in range(count)]
+
+    def release(self, worker: Worker) -> None:
+        self._idle.append(worker)
+
+    def dismiss(self, worker: Worker) -> None:
+        self.cpu_seconds += worker.unreported_seconds()
+        worker.stop()
+
+
+class _Series:
+    """One call of `play`."""
+
+    def __init__(self, executor: Executor, matches: Sequence[Match], done: Done | None) -> None:
+        self._executor, self._matches, self._done = executor, matches, done
+        share = -(-executor.size // max(len(matches), 1))
         # Every match's first batch goes out before any second one, so that two workers seldom compile one brain.
         parts = [(n, index, batch) for index, each in enumerate(matches) for n, batch in enumerate(split(each, share))]
-        waiting = deque((index, batch) for _, index, batch in sorted(parts, key=lambda part: part[:2]))
-        played: list[list[tuple[Batch, BatchResult]]] = [[] for _ in matches]
-        busy: dict[Connection, tuple[Worker, int, Batch]] = {}
-        partly: dict[Connection, float] = {}
-        finished, total = 0, sum(match.games for match in matches)
-        try:
-            while waiting or busy:
-                self._hand_out(waiting, busy)
-                ready = wait(list(busy))
-                for connection in [each for each in busy if each in ready]:
-                    report = self._receive(busy[connection][0])
-                    partly[connection] = report.games
-                    if report.result:
-                        worker, index, batch = busy.pop(connection)
-                        self._idle.append(worker)
-                        played[index].append((batch, report.result))
-                        finished += len(batch.games)
-                        if _is_settled(report.result):
-                            waiting = deque(each for each in waiting if each[0] != index)
-                    watch(Progress(finished + int(sum(partly.values())), total, report.notice))
-        finally:
-            for worker, _, _ in busy.values():
-                self.cpu_seconds += worker.unreported_seconds()
-                worker.stop()
-        overhead = (time.thread_time() - started) / max(len(matches), 1)
-        return [join(match, each, overhead) for match, each in zip(matches, played, strict=True)]
+        self.waiting = deque(_Job(index, batch) for _, index, batch in sorted(parts, key=lambda part: part[:2]))
+        self.busy: dict[Worker, _Job] = {}
+        self.results: dict[int, MatchResult] = {}
+        self._played: dict[int, list[tuple[Batch, BatchResult]]] = {index: [] for index in range(len(matches))}
+        self._games_owed = [match.games for match in matches]
+        self._finished, self._clock = 0, time.thread_time()
 
-    def _hand_out(self, waiting: deque[tuple[int, Batch]], busy: dict[Connection, tuple[Worker, int, Batch]]) -> None:
-        # All are started before any is sent a batch, since sending a large one waits for its worker.
-        wanted = min(len(waiting), self.size - len(busy))
-        self._idle += [Worker(self._sandbox) for _ in range(wanted - len(self._idle))]
-        for _ in range(wanted):
-            worker, (index, batch) = self._idle.pop(), waiting.popleft()
-            busy[worker.connection] = worker, index, batch
-            worker.connection.send(batch)
+    def games_done(self) -> int:
+        return self._finished + int(sum(job.games_done for job in self.busy.values()))
 
-    def _receive(self, worker: Worker) -> Report:
-        try:
-            report: Report = worker.connection.recv()
-        except (EOFError, ConnectionError) as error:
-            raise HarnessError("A referee process ended unexpectedly. Run the command again.") from error
-        self.cpu_seconds += report.cpu_seconds
-        worker.reported_seconds += report.cpu_seconds
-        if report.error:
-            raise report.error
-        return report
+    def hand_out(self) -> None:
+        jobs: list[_Job] = []
+        while self.waiting and len(jobs) + len(self.busy) < self._executor.size:
+            job = self.waiting.popleft()
+            loners = self._executor.loners.intersection(player.brain.id for player in _players(job.batch.match))
+            if loners <= job.batch.loners:
+                jobs.append(job)
+            else:
+                self.waiting.extendleft(_Job(job.match, batch) for batch in singly(job.batch, loners))
+        hired = dict(zip(self._executor.hire(len(jobs)), jobs, strict=True))
+        self.busy |= hired
+        for worker, job in hired.items():
+            worker.send(job.batch)
+
+    def listen(self) -> str:
+        """Takes in what the workers have said, and returns any notice for the user."""
+        now, notice = time.monotonic(), ""
+        ready = wait([worker.connection for worker in self.busy], GLANCE_SECONDS)
+        for worker, job in list(self.busy.items()):
+            if worker.connection not in ready:
+                notice = self._replace(worker, "stalled") if now > worker.deadline else notice
+            elif report := worker.receive():
+                self._executor.cpu_seconds += report.cpu_seconds
+                if report.error:
+                    raise report.error
+                job.games_done, notice = report.games, report.notice or notice
+                if report.result:
+                    self._executor.release(worker)
+                    self._take(self.busy.pop(worker), report.result)
+            else:
+                notice = self._replace(worker, "died")
+        return notice
+
+    def _replace(self, worker: Worker, fate: str) -> str:
+        job = self.busy.pop(worker)
+        self._executor.dismiss(worker)
+        if job.attempt >= MOST_ATTEMPTS:
+            names = " against ".join(player.name for player in _players(job.batch.match)[:2])
+            raise HarnessError(f"{job.attempt} referees in a row failed to finish {names}. The last one {fate}.")
+        self._try_again(job)
+        return f"A referee {fate}, and was replaced. Its games are played again."
+
+    def _try_again(self, job: _Job) -> None:
+        self.waiting.appendleft(replace(job, attempt=job.attempt + 1, games_done=0))
+
+    def _take(self, job: _Job, result: BatchResult) -> None:
+        match = job.batch.match
+        faults = [(match.player if seat == job.batch.seat else match.opponent, f) for seat, f in result.faults.items()]
+        faults += [(match.shadow, result.comparison.fault)] if match.shadow and result.comparison.fault else []
+        if stateful := {player.brain.id for player, fault in faults if fault.kind == "stateful"}:
+            self._executor.loners |= stateful
+            return self.waiting.appendleft(_Job(job.match, job.batch))
+        if job.attempt == 1 and any(_may_be_from_outside(fault) for _, fault in faults):
+            return self._try_again(job)
+        self._played[job.match].append((job.batch, result))
+        over = [job]
+        if _is_settled(result):
+            over += [each for each in self.waiting if each.match == job.match]
+            self.waiting = deque(each for each in self.waiting if each.match != job.match)
+        games = sum(len(each.batch.games) for each in over)
+        self._finished += games
+        self._games_owed[job.match] -= games
+        return None if self._games_owed[job.match] else self._finish(job.match)
+
+    def _finish(self, index: int) -> None:
+        since, self._clock = self._clock, time.thread_time()
+        self.results[index] = join(self._matches[index], self._played.pop(index), self._clock - since)
+        if self._done:
+            self._done(index, self.results[index])
 
 
-def _require_cache() -> None:
-    try:
-        host.lock_file("simulator").close()
-    except OSError as error:
-        problem = f"Compiled code cannot be kept in {cache_root()}: {error.strerror}"
-        raise HarnessError(f"{problem}. Set HARNESS_CACHE to a folder that you can write to.") from error
+def _players(match: Match) -> list[Player]:
+    return [match.player, match.opponent, *filter(None, [match.shadow])]
+
+
+def _may_be_from_outside(fault: Fault) -> bool:
+    """A sandbox cannot send a signal, so this may have been a person or a shortage of memory."""
+    return fault.kind == "exited" and fault.detail in map(signal.strsignal, (signal.SIGKILL, signal.SIGTERM))
 
 
 def _is_settled(result: BatchResult) -> bool:

@@ -1,12 +1,15 @@
 """What a match is, and how it came out."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Literal
+
+import numpy as np
 
 from checks.intervals import Estimate, estimate
 from harness.brain import Brain
 from sim.arena import Floats, Lookahead
+from sim.scenes import Tape
 
 MEMORY_FLOATS = 1000  # in `view.memory`
 
@@ -40,16 +43,25 @@ class Match:
     first_game: int = 0  # so that a later match can carry on from an earlier one
     shadow: Player | None = None  # is shown all that the player sees, to compare their moves
     shadow_alone: bool = False  # it is then shown only the last game of each batch
+    variants: tuple[tuple[float, ...], ...] = ()  # of the player's tunables: each plays the same share of the games
+    starts: Floats | None = field(default=None, compare=False)  # states in the player's frame, taken in turn
+    record: bool = False
 
     def game_seed(self, game: int) -> int:
-        return self.seed << 32 | game
+        return self.seed << 32 | (game % (self.games // len(self.variants)) if self.variants else game)
+
+    def params(self, game: int) -> Sequence[float]:
+        if self.variants:
+            return self.variants[game * len(self.variants) // self.games]
+        return tuple(self.player.brain.program.params.values())
 
 
 @dataclass(frozen=True)
 class Fault:
     """Why a brain forfeits. `detail` may come from its sandbox, so it is untrusted text."""
 
-    kind: Literal["raised", "illegal", "exited", "hung", "slow", "flooded"]
+    # "stateful" is no forfeit: it asks the executor for a process a game.
+    kind: Literal["raised", "illegal", "exited", "hung", "slow", "flooded", "stateful"]
     detail: str
     tick: int
 
@@ -76,7 +88,7 @@ class MatchResult:
     match: Match
     scores: Floats  # one a game
     opponent_scores: Floats  # the mean of the other seats
-    diagnostics: Mapping[str, float]  # means over the games
+    measures: Mapping[str, Floats]  # each diagnostic, game by game
     ticks: int
     cpu_seconds: float  # of all processes, less start-up and compiling
     think_us: float  # the player's CPU time per tick
@@ -84,6 +96,12 @@ class MatchResult:
     opponent_fault: Fault | None
     comparison: Comparison
     trespass: str | None  # the player's attempt on forbidden code, as untrusted text
+    tapes: Sequence[Tape] = ()  # one a game, if the match was recorded
+
+    @property
+    def diagnostics(self) -> dict[str, float]:
+        """Means over the games to which each applies."""
+        return {name: float(np.nanmean(each)) for name, each in self.measures.items() if not np.isnan(each).all()}
 
     @property
     def score(self) -> Estimate:

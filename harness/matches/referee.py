@@ -3,6 +3,9 @@
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from typing import cast
+
+import numpy as np
 
 from harness.arenas import load_arena
 from harness.matches import host
@@ -10,10 +13,11 @@ from harness.matches.batches import Batch, BatchResult
 from harness.matches.channel import SeatPlan
 from harness.matches.match import Comparison, Fault
 from harness.matches.nursery import Nursery
+from harness.matches.recorder import Recorded
 from harness.matches.seat import SILENT_SECONDS, Seat
 from harness.matches.shadow import Shadowed
 from harness.matches.staging import stage
-from sim.arena import Games, IllegalMove
+from sim.arena import Arena, Board, Games, IllegalMove, OpenGames
 
 MOST_IDLE_SEATS = 16
 SECONDS_BETWEEN_REPORTS = 0.25
@@ -32,26 +36,30 @@ class Referee:
     def play(self, batch: Batch) -> BatchResult:
         match, arena = batch.match, load_arena(batch.match.arena)
         seating = batch.seating(arena)
-        seats = self._take_seats([stage(player, arena, role, self._sandbox) for player, role, _ in seating])
+        plans = [stage(player, arena, role, self._sandbox) for player, role, _ in seating]
+        alone = [player.brain.id in batch.loners for player, _, _ in seating]
+        seats = self._take_seats([replace(plan, alone=each) for plan, each in zip(plans, alone, strict=True)])
         seeds, ticks = [match.game_seed(game) for game in batch.games], match.ticks or arena.ticks
+        params = [[tuple(player.brain.program.params.values())] * len(seeds) for player, _, _ in seating]
+        params[batch.seat] = [tuple(match.params(game)) for game in batch.games]
         started = time.process_time()
         with host.claimed_core(self._cores) as core:
             host.pin(0, core)
             boards = [
-                seat.begin(seeds, place, player.brain.program.params.values(), core, arena.patience)
-                for seat, (player, _, place) in zip(seats, seating, strict=True)
+                seat.begin(seeds, place, values, core, arena.patience)
+                for seat, (_, _, place), values in zip(seats, seating, params, strict=True)
             ]
-            games = arena.start(seeds, ticks, boards[: len(arena.seats)])
-            if match.shadow:
-                games = Shadowed(games, boards, batch, arena.seats[batch.seat])
+            games = _watched(arena.start(seeds, ticks, boards[: len(arena.seats)]), boards, batch, arena)
             faults = self._run(games, seats, ticks, arena.patience)
         costs = games.ticks_played(), time.process_time() - started, [seat.playing_seconds() for seat in seats]
         for seat in seats:
             seat.rest()
-        self._retire([seats[place] for place in faults])
+        self._retire([seat for place, seat in enumerate(seats) if place in faults or seat.plan.alone])
         compared = games.comparison if isinstance(games, Shadowed) else Comparison()
         compared = replace(compared, fault=faults.pop(len(arena.seats), None))
-        return BatchResult(*costs, games.scores(), games.diagnostics(), faults, compared, seats[batch.seat].trespass)
+        tapes = games.tapes() if isinstance(games, Recorded) and not faults else []
+        trespass = seats[batch.seat].trespass
+        return BatchResult(*costs, games.scores(), games.diagnostics(), faults, compared, trespass, tapes)
 
     def _run(self, games: Games, seats: Sequence[Seat], ticks: int, patience: float) -> dict[int, Fault]:
         def report() -> None:
@@ -94,6 +102,15 @@ class Referee:
             seat.stop()
             self._retired_seconds += seat.cpu_seconds()
             self._seats.remove(seat)
+
+
+def _watched(games: Games, boards: Sequence[Board], batch: Batch, arena: Arena) -> Games:
+    match = batch.match
+    if match.starts is not None:
+        cast(OpenGames, games).place(batch.seat, match.starts[np.array(batch.games) % len(match.starts)])
+    if match.shadow:
+        return Shadowed(games, boards, batch, arena.seats[batch.seat])
+    return Recorded(games, boards[batch.seat], batch.seat, arena) if match.record else games
 
 
 def _excesses(seats: Sequence[Seat], tick: int, moves: int, patience: float) -> dict[int, Fault]:

@@ -6,7 +6,7 @@ import select
 import shutil
 import signal
 import tempfile
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from multiprocessing.connection import Connection
 from pathlib import Path
 
@@ -14,7 +14,17 @@ import numpy as np
 import psutil
 
 from harness.matches import host
-from harness.matches.channel import LONGEST_REPLY, MOVED, NEW_BATCH, NEXT_TICK, RAISED, SeatPlan, Shared, shared_layout
+from harness.matches.channel import (
+    LONGEST_REPLY,
+    MOVED,
+    NEW_BATCH,
+    NEXT_TICK,
+    RAISED,
+    STATEFUL,
+    SeatPlan,
+    Shared,
+    shared_layout,
+)
 from harness.matches.match import Fault
 from harness.matches.nursery import Nursery
 from sim.arena import Board
@@ -23,6 +33,15 @@ LOADING_SECONDS = 180  # to import, compile and make the first move
 SILENT_SECONDS = 10  # for any later tick, on top of the arena's patience
 GLANCE_MS = 250
 MOST_DISK_BYTES, MOST_FILES = 256 << 20, 1000
+DISK_LIMIT = f"{MOST_DISK_BYTES >> 20} MB or {MOST_FILES} files"
+
+
+def is_flooded(*folders: Path) -> bool:
+    """The sandbox caps each file. This caps their sum."""
+    files = [file for folder in folders for file in os.scandir(folder)]
+    with contextlib.suppress(FileNotFoundError):
+        return len(files) > MOST_FILES or sum(file.stat().st_size for file in files) > MOST_DISK_BYTES
+    return False
 
 
 class Seat:
@@ -45,9 +64,12 @@ class Seat:
         self._cpu_seconds = self._cpu_before_play = 0.0
         self._loading, self.alive = True, True
 
-    def begin(self, seeds: Sequence[int], place: int, params: Iterable[float], core: int, patience: float) -> Board:
-        games, values = len(seeds), list(params)
-        self._shared.games[0], self._shared.params[: len(values)] = games, values
+    def begin(
+        self, seeds: Sequence[int], place: int, params: Sequence[Sequence[float]], core: int, patience: float
+    ) -> Board:
+        games = len(seeds)
+        self._shared.games[0], self._shared.place[0] = games, place
+        self._shared.params(games, len(params[0]))[:] = params
         for game, seed in enumerate(seeds):
             sequence = np.random.SeedSequence(seed, spawn_key=(place,))
             self._shared.rng_words[game] = sequence.generate_state(4, np.uint64)
@@ -75,6 +97,7 @@ class Seat:
             is_loading = is_loading or bool(self._shared.compiling[0])
             if waited_ms >= (1000 * LOADING_SECONDS if is_loading else self._silence_ms):
                 return Fault("hung", f"{waited_ms / 1000:.0f} s", tick)
+            os.kill(self._pid, signal.SIGCONT)  # a brain cannot stop itself, so a stop is no fault of its own
             meanwhile()
         reply = os.read(self._replies, LONGEST_REPLY)
         if reply != MOVED:
@@ -85,15 +108,12 @@ class Seat:
         return None
 
     def flooding(self, tick: int) -> Fault | None:
-        """The sandbox caps each file. This caps their sum."""
-        files = [*os.scandir(self._scratch), *os.scandir(self.plan.compiled)]
-        with contextlib.suppress(FileNotFoundError):
-            if len(files) > MOST_FILES or sum(file.stat().st_size for file in files) > MOST_DISK_BYTES:
-                self.stop()
-                for file in os.scandir(self.plan.compiled):
-                    Path(file).unlink(missing_ok=True)
-                return Fault("flooded", f"{MOST_DISK_BYTES >> 20} MB or {MOST_FILES} files", tick)
-        return None
+        if not is_flooded(self._scratch, self.plan.compiled):
+            return None
+        self.stop()
+        for file in os.scandir(self.plan.compiled):
+            Path(file).unlink(missing_ok=True)
+        return Fault("flooded", DISK_LIMIT, tick)
 
     def rest(self) -> None:
         """Frozen between batches, a brain cannot work while nobody is watching."""
@@ -105,6 +125,8 @@ class Seat:
         return bytes(self._shared.trespass[0]).decode(errors="replace")
 
     def _failure(self, reply: bytes, tick: int) -> Fault:
+        if reply == STATEFUL and not self.plan.alone:
+            return Fault("stateful", "", tick)
         if reply.startswith(RAISED):
             return Fault("raised", reply[1:].decode(errors="replace"), tick)
         code = self.stop()

@@ -1,19 +1,21 @@
 """Shows a second brain every view that the player sees, and compares their moves."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
 from harness.matches.batches import Batch
 from harness.matches.match import Comparison, Difference
-from sim.arena import Board, Floats, Games, Role
+from harness.matches.relayed import Relayed
+from sim.arena import Board, Games, Role
 
 
-class Shadowed:
+class Shadowed(Relayed):
     """Games with one more seat, the last, whose moves are never played. They stop at the first difference."""
 
     def __init__(self, games: Games, boards: Sequence[Board], batch: Batch, role: Role) -> None:
-        self._games, self._seat, self._role, self._numbers = games, batch.seat, role, batch.games
+        super().__init__(games)
+        self._seat, self._role, self._numbers = batch.seat, role, batch.games
         self._real, self._shadow, self._shadow_seat = boards[batch.seat], boards[-1], len(boards) - 1
         self._shown = np.array(batch.games) >= (batch.games[-1] if batch.match.shadow_alone else 0)
         self._tick = self._states = 0
@@ -50,12 +52,3 @@ class Shadowed:
         view = {each.name: row[columns[each.name]].reshape(each.shape).tolist() for each in self._role.view}
         moves = self._real.moves[game].tolist(), self._shadow.moves[game].tolist()
         return Difference(self._tick, self._numbers[game], view, moves)
-
-    def ticks_played(self) -> int:
-        return self._games.ticks_played()
-
-    def scores(self) -> Floats:
-        return self._games.scores()
-
-    def diagnostics(self) -> Mapping[str, Floats]:
-        return self._games.diagnostics()

@@ -36,11 +36,11 @@ if is_jitted(move):
 
 @njit(cache=True)
 def drive(views, moves, acting, memory, values, rngs, cursor):
-    params = Params({values})
     for game in range(len(acting)):
         if acting[game]:
             cursor[0] = game
             rng = generator(rngs[game, 0], rngs[game, 1], rngs[game, 2], rngs[game, 3])
+            params = Params({values})
             view = View({parts}, memory_of(memory, game), params, rng)
             store(moves, game, move(view))
 """
@@ -60,7 +60,7 @@ def _driver(role: Role, params: tuple[str, ...]) -> str:
         move_shape=role.move_shape,
         memory=MEMORY_FLOATS,
         windows="\n".join(f"view_{each.name} = window({starts[each.name]}, {each.shape})" for each in arrays),
-        values=", ".join(f"values[{index}]" for index in range(len(params))),
+        values=", ".join(f"values[game, {index}]" for index in range(len(params))),
         parts=", ".join(parts),
     )
 

@@ -2,19 +2,18 @@
 
 import os
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from harness import shipped
-from harness.matches.channel import Shared
 
 WATCHED_EVENTS = frozenset({"open", "os.listdir", "os.scandir", "import", "sqlite3.connect"})
 HISTORIES = frozenset({".git", ".harness", "notebooks_llm"})
 
 
-def lay(shared: Shared, own_folder: Path) -> None:
+def lay(report: Callable[[str], None], own_folder: Path, caches: Path) -> None:
     house = str(shipped.BRAINS)
-    caches = str(own_folder.parent)
 
     def watch(event: str, arguments: tuple[Any, ...]) -> None:
         if event not in WATCHED_EVENTS or not isinstance(arguments[0], str | bytes | os.PathLike):
@@ -24,9 +23,9 @@ def lay(shared: Shared, own_folder: Path) -> None:
             is_forbidden = target.partition(".")[0] == "brains"
         else:
             target = os.path.abspath(target)  # noqa: PTH100
-            is_forbidden = target.startswith((house, caches)) or not HISTORIES.isdisjoint(target.split("/"))
+            is_forbidden = target.startswith((house, str(caches))) or not HISTORIES.isdisjoint(target.split("/"))
             is_forbidden &= not target.startswith(str(own_folder))
         if is_forbidden:
-            shared.trespass[0] = f"{event} {target}".encode(errors="replace")
+            report(f"{event} {target}")
 
     sys.addaudithook(watch)

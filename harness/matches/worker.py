@@ -14,9 +14,9 @@ from harness.errors import HarnessError
 from harness.files import write_atomically
 from harness.matches import host, sandbox
 from harness.matches.batches import Batch
-from harness.matches.executor import Report
 from harness.matches.nursery import Nursery
 from harness.matches.referee import Referee
+from harness.matches.worker_link import Report
 from sim.arena import Arena
 from sim.cache import cache_folder
 

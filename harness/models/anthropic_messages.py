@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 import anthropic
 
 from harness.models.api import ApiModel, StreamEndedEarly, billed, given
-from harness.models.conversation import Conversation, Message, ToolCall, Turn
+from harness.models.conversation import Conversation, Message, ToolCall, ToolResult, Turn
 from harness.models.history import CallReader, Json, in_order, own_items, well_formed
 from harness.models.model import Reply
 from harness.models.reported import anthropic_service, anthropic_usage
@@ -55,7 +55,11 @@ class AnthropicMessages(ApiModel):
             return {"role": "assistant", "content": own_items(part, self.name) or rebuilt}
         results = [
             {"type": "tool_result", "tool_use_id": result.call_id}
-            | (given(content=result.text, is_error=result.failed) if result.text.strip() else {})
+            | (
+                given(content=_with_image(result) if self._shows(result) else result.text, is_error=result.failed)
+                if result.text.strip()
+                else {}
+            )
             for result in part.results
         ]
         return {"role": "user", "content": [*results, *_text_blocks(part.text)]}
@@ -109,6 +113,11 @@ def _sendable(block: Json, reader: CallReader) -> list[Json]:
 
 def _text_blocks(text: str) -> list[Json]:
     return [{"type": "text", "text": text}] if text.strip() else []
+
+
+def _with_image(result: ToolResult) -> list[Json]:
+    source = {"type": "base64", "media_type": "image/png", "data": result.image_base64}
+    return [*_text_blocks(result.text), {"type": "image", "source": source}]
 
 
 def _tool_use(call: ToolCall) -> Json:

@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 import httpx2
 
 from harness.errors import BadInput
-from harness.models.conversation import Conversation, Turn
+from harness.models.conversation import Conversation, ToolResult, Turn
 from harness.models.endpoint import Endpoint, ambient_settings_hidden
 from harness.models.estimate import estimated_reply
 from harness.models.faults import IN_STREAM, Fault, explained
@@ -21,6 +21,8 @@ from ledger.prices import Prices
 from ledger.usage import Service, Usage
 
 CONNECT_SECONDS = 10
+# Well above what a contact sheet of 1,200 by 860 pixels is counted as. GPT-4o mini counts 33 times as many as others.
+IMAGE_TOKENS, DEAR_IMAGE_TOKENS = 5000, 40_000
 SHORTEST_SECRET = 16  # a local server's key can be a word, such as `none`, that also occurs in code
 NEVER_SENT = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.PoolTimeout)
 MALFORMED = (AttributeError, LookupError, TypeError, ValueError)  # from reading JSON of the wrong shape
@@ -37,6 +39,7 @@ class ApiModel(ABC):
     sdk_error: ClassVar[type[Exception]]
     options: ClassVar[set[str]]  # those of API_SPECIFIC_OPTIONS that it takes
     cache_lifetimes: ClassVar[tuple[str, ...]]  # the default first
+    sees_images: ClassVar[bool] = True  # unless the settings say otherwise
 
     def __init__(
         self, settings: ModelSettings, prices: Prices, endpoint: Endpoint, http_client: httpx2.Client | None
@@ -50,6 +53,7 @@ class ApiModel(ABC):
             cache_lifetimes=(settings.cache_lifetime,) if settings.cache_lifetime else self._lifetimes_on_offer(),
             # An account can make US-only inference its default, unseen from here.
             dearest_service=Service(settings.service_tier or Service.tier, us_only=True),
+            image_tokens=self._image_tokens(),
         )
         with ambient_settings_hidden():
             self._client = self.sdk(
@@ -81,6 +85,14 @@ class ApiModel(ABC):
             # llama.cpp's Responses API reports an answer that hit the limit as completed.
             return replace(reply, turn=reply.turn.model_copy(update={"ending": "cut"}))
         return reply
+
+    def _image_tokens(self) -> int:
+        if not (self.sees_images if self._settings.images is None else self._settings.images):
+            return 0
+        return DEAR_IMAGE_TOKENS if "4o-mini" in self._id else IMAGE_TOKENS
+
+    def _shows(self, result: ToolResult) -> bool:
+        return bool(result.image and self.limits.image_tokens)
 
     def _lifetimes_on_offer(self) -> tuple[str, ...]:
         """A model that charges nothing extra for a cache write predates the choice, and may reject it."""

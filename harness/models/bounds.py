@@ -22,7 +22,7 @@ def worst_case(model: Model, conversation: Conversation, previous: Usage | None)
         prompt = estimated_prompt(conversation)
         rates = model.prices.rates(prompt.prompt)
     else:
-        tokens = prompt_bound(conversation, previous)
+        tokens = prompt_bound(conversation, previous, limits.image_tokens)
         rates = model.prices.rates(tokens, limits.dearest_service)
         # The cache may have expired, so all of the prompt goes into its dearest bucket.
         buckets = ("input", "cache_read", f"cache_write_{limits.cache_lifetime(conversation)}")
@@ -40,16 +40,16 @@ def worst_case(model: Model, conversation: Conversation, previous: Usage | None)
     return replace(worst, most_output=min(most, room))
 
 
-def prompt_bound(conversation: Conversation, previous: Usage | None) -> int:
+def prompt_bound(conversation: Conversation, previous: Usage | None, image_tokens: int = 0) -> int:
     """What was counted before, and a token for each byte since: no token is shorter than a byte."""
-    newest = _size(conversation.message)
+    newest = _size(conversation.message, image_tokens)
     if previous is not None:
         turn = conversation.history[-1].turn
         # Output covers hidden reasoning. The visible part counts again, as it may be split differently.
         visible = _bytes(turn.model_copy(update={"native": None})) + FRAME * (1 + len(turn.calls))
         return previous.prompt + previous.output + visible + newest
     opening = len(conversation.system.encode()) + sum(_bytes(tool) + FRAME for tool in conversation.tools)
-    history = sum(_size(each.message) + _bytes(each.turn) + FRAME for each in conversation.history)
+    history = sum(_size(each.message, image_tokens) + _bytes(each.turn) + FRAME for each in conversation.history)
     return PREAMBLE + opening + history + newest
 
 
@@ -60,8 +60,9 @@ def _likely_prompt(conversation: Conversation, previous: Usage | None) -> int:
     return max(estimate.prompt, previous.prompt + previous.reasoning + estimate.cache_write)
 
 
-def _size(message: Message) -> int:
-    return _bytes(message) + FRAME * (1 + len(message.results))
+def _size(message: Message, image_tokens: int) -> int:
+    words = message.model_dump_json(exclude={"results": {"__all__": {"image"}}})
+    return len(words.encode()) + FRAME * (1 + len(message.results)) + image_tokens * message.images
 
 
 def _bytes(record: Frozen) -> int:

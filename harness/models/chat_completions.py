@@ -29,6 +29,7 @@ class ChatCompletions(ApiModel):
     sdk_error = openai.APIError
     options: ClassVar = {"output_limit_parameter"}
     cache_lifetimes = ("30m",)
+    sees_images = False
 
     def _send(self, conversation: Conversation, max_output_tokens: int) -> Any:
         history = [message for part in in_order(conversation) for message in self._messages(part)]
@@ -48,6 +49,15 @@ class ChatCompletions(ApiModel):
         if isinstance(part, Turn):
             return own_items(part, self.name) or [_assistant(part)]
         results = [{"role": "tool", "tool_call_id": each.call_id, "content": each.text} for each in part.results]
+        # A tool's message cannot hold an image.
+        images = [
+            {"type": "image_url", "image_url": {"url": each.image_url}} for each in filter(self._shows, part.results)
+        ]
+        if images:
+            return [
+                *results,
+                {"role": "user", "content": images + [{"type": "text", "text": part.text}] * bool(part.text)},
+            ]
         return [*results, *_said("user", part.text)]
 
     def _read(self, events: Iterator[Json], conversation: Conversation) -> Reply:

@@ -1,5 +1,6 @@
 """What passes between the harness and an author, in no provider's terms."""
 
+from base64 import b64encode
 from typing import Literal
 
 from pydantic import JsonValue
@@ -25,6 +26,15 @@ class ToolResult(Frozen):
     call_id: str
     text: str
     failed: bool = False
+    image: bytes = b""  # a PNG
+
+    @property
+    def image_base64(self) -> str:
+        return b64encode(self.image).decode()
+
+    @property
+    def image_url(self) -> str:
+        return f"data:image/png;base64,{self.image_base64}"
 
 
 class Message(Frozen):
@@ -32,6 +42,10 @@ class Message(Frozen):
 
     results: tuple[ToolResult, ...] = ()
     text: str = ""
+
+    @property
+    def images(self) -> int:
+        return sum(bool(result.image) for result in self.results)
 
 
 class Turn(Frozen):

@@ -22,6 +22,7 @@ SPLITTER = (
     rf"{LEAD}{UPPER}*{LOWER}+{SUFFIX}|{LEAD}{UPPER}+{LOWER}*{SUFFIX}"
     r"|\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n/]*|\s*[\r\n]+|\s+(?!\S)|\s+"
 )
+LIKELY_IMAGE_TOKENS = 1400  # a full contact sheet, at one token for 750 pixels
 PIECE = 20_000  # characters; a far longer run of spaces overflows the splitter's stack
 
 
@@ -41,10 +42,10 @@ def count_tokens(text: str) -> int:
 
 def estimated_prompt(conversation: Conversation) -> Usage:
     """The previous request is read from the cache, and what has come since is written to it."""
-    parts = [conversation.system + "".join(tool.model_dump_json() for tool in conversation.tools)]
+    counts = [count_tokens(conversation.system + "".join(tool.model_dump_json() for tool in conversation.tools))]
     for exchange in conversation.history:
-        parts += [_message_text(exchange.message), _turn_text(exchange.turn)]
-    counts = [count_tokens(part) for part in (*parts, _message_text(conversation.message))]
+        counts += [_message_tokens(exchange.message), turn_tokens(exchange.turn)]
+    counts.append(_message_tokens(conversation.message))
     read = sum(counts[:-2]) if conversation.history else 0
     return Usage(cache_read=read, cache_write_5m=sum(counts) - read)
 
@@ -58,8 +59,9 @@ def turn_tokens(turn: Turn) -> int:
     return count_tokens(_turn_text(turn))
 
 
-def _message_text(message: Message) -> str:
-    return "\n".join([*(result.text for result in message.results), message.text])
+def _message_tokens(message: Message) -> int:
+    text = "\n".join([*(result.text for result in message.results), message.text])
+    return count_tokens(text) + LIKELY_IMAGE_TOKENS * message.images
 
 
 def _turn_text(turn: Turn) -> str:

@@ -20,6 +20,7 @@ class Limits:
     cache_lifetimes: tuple[str, ...] = ("5m",)  # to choose from, the shortest first
     dearest_service: Service = STANDARD
     billed_by_estimate: bool = False  # no provider bills it, so `estimated_reply` is the whole truth
+    image_tokens: int = 0  # the most that one of our images can cost, if it sees them
 
     def cache_lifetime(self, conversation: Conversation) -> str:
         return conversation.cache_lifetime or self.cache_lifetimes[0]

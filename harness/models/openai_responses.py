@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 import openai
 
 from harness.models.api import ApiModel, StreamEndedEarly, billed, given
-from harness.models.conversation import Conversation, Message, ToolCall, Turn
+from harness.models.conversation import Conversation, Message, ToolCall, ToolResult, Turn
 from harness.models.faults import Fault
 from harness.models.history import CallReader, Json, arguments_text, in_order, own_items, well_formed
 from harness.models.model import Reply
@@ -46,10 +46,15 @@ class OpenAIResponses(ApiModel):
             rebuilt = [*_said("assistant", part.text), *map(_function_call, part.calls)]
             return own_items(part, self.name) or rebuilt
         outputs = [
-            {"type": "function_call_output", "call_id": result.call_id, "output": result.text}
+            {"type": "function_call_output", "call_id": result.call_id, "output": self._output(result)}
             for result in part.results
         ]
         return [*outputs, *_said("user", part.text)]
+
+    def _output(self, result: ToolResult) -> str | list[Json]:
+        if not self._shows(result):
+            return result.text
+        return [{"type": "input_text", "text": result.text}, {"type": "input_image", "image_url": result.image_url}]
 
     def _read(self, events: Iterator[Json], conversation: Conversation) -> Reply:
         output, response = _assembled(events)

@@ -128,6 +128,14 @@ def next_request(root: Path, line: str | None = None, timeout: float = math.inf)
         time.sleep(POLL_SECONDS)
 
 
+def farewell(root: Path, line: str | None) -> str:
+    """What an author is told once its run is over."""
+    with Workspace.open(root, create=False) as workspace:
+        mailbox = find_mailbox(workspace, line)
+        versions = workspace.store.versions(mailbox.line) if mailbox else []
+    return prompts.say("run_over", version=versions[-1] if versions else None)
+
+
 def no_run(workspace: Workspace, line: str | None) -> BadInput:
     lines = workspace.store.lines()
     which = f" for the line `{line}`. {suggestion(line, lines)}" if line and lines else "."

@@ -33,13 +33,12 @@ def pool(cast: Cast, incumbent: Player) -> list[Player]:
 def play_off(run: Run, version: Version, cast: Cast, candidate: Player, incumbent: Player) -> Verdict:
     test, confirmation = (_Series(run, version, cast, (candidate, incumbent), use) for use in ("gate", "confirmation"))
     outcome: Outcome = "inconclusive"
-    smallest_gain = version.brief.smallest_gain or cast.arena.smallest_gain
     try:
         for seeds in looks(version.brief.max_gate_games // (2 * len(test.scores))):
             test.extend_to(seeds)
             run.show(score=f"{candidate.name} gains {test.gain()} on the incumbent")
             new, old = test.by_seed()
-            if len(new) >= FIRST_LOOK and (outcome := judge(new, old, smallest_gain)) != "inconclusive":
+            if len(new) >= FIRST_LOOK and (outcome := judge(new, old, cast.smallest_gain)) != "inconclusive":
                 break
         # A test that stops when it is ahead flatters its winner, so a winner's figures come from fresh games.
         published = confirmation if outcome == "accepted" else test

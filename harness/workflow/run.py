@@ -9,7 +9,7 @@ from typing import Any
 
 from harness.brief import Brief
 from harness.cast import Cast, assemble
-from harness.matches.executor import Executor, Progress
+from harness.matches.executor import Done, Executor, Progress
 from harness.matches.match import Match, MatchResult
 from harness.models.metered import MeteredModel
 from harness.models.model import Model
@@ -30,6 +30,10 @@ class LimitReached(Exception):
     """The run stops here, and the same command with a higher limit carries on."""
 
 
+class Cancelled(Exception):
+    """The author has called off the tool call that is running."""
+
+
 @dataclass
 class Run:
     workspace: Workspace
@@ -42,6 +46,7 @@ class Run:
     status: Status = field(default_factory=Status)
     started: float = field(default_factory=time.monotonic)
     spare_room: SpareRoom | None = None
+    _is_cancelled: Callable[[], bool] = bool
 
     def cast(self, version: Version) -> Cast:
         return assemble(version.brief, self.workspace, self.line.name)
@@ -58,7 +63,17 @@ class Run:
         self.show(cycle=number - 1, cycles=self.cycles, stage=stage, activity="")
         return self.workspace.store.version(self.line.name, number)
 
+    @contextlib.contextmanager
+    def cancellable(self, is_cancelled: Callable[[], bool]) -> Iterator[None]:
+        self._is_cancelled = is_cancelled
+        try:
+            yield
+        finally:
+            self._is_cancelled = bool
+
     def check_time(self) -> None:
+        if self._is_cancelled():
+            raise Cancelled
         if self._seconds_left() <= 0:
             raise LimitReached(
                 f"The brief's {self.brief.max_minutes:g} minutes are up. Run it again to carry on. "
@@ -99,7 +114,9 @@ class Run:
         if attempt and is_authored and self.workspace.store.add_trespass(version, attempt):
             self.watcher.notice(f"Refused an attempt on forbidden code: {attempt}")
 
-    def play(self, version: Version, purpose: str, matches: Sequence[Match]) -> list[MatchResult]:
+    def play(
+        self, version: Version, purpose: str, matches: Sequence[Match], done: Done | None = None
+    ) -> list[MatchResult]:
         """Games on the line's bill, stopped before they can pass its budget or its time."""
         games_before = self.status.games
 
@@ -112,7 +129,7 @@ class Run:
             return []
         with self.billing_cpu(version, purpose, lambda: self.executor.cpu_seconds) as meter:
             watch(Progress(0, 0))
-            results = self.executor.play(matches, watch)
+            results = self.executor.play(matches, watch, done)
         for result in results:
             self.log_trespass(version, result.trespass)
         return results

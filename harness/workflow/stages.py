@@ -4,9 +4,13 @@ from typing import Protocol
 
 from harness import notebook
 from harness.author.opening import opening_report, standing_orders
-from harness.author.practice import MEASURED_GAMES, overall_score, practice
+from harness.author.tools import MEASURED_GAMES
 from harness.cast import assemble
+from harness.lab.metrics import read_metrics
+from harness.lab.scoreboard import tabulate
+from harness.lab.shelf import Shelf
 from harness.league import League
+from harness.prompts import say
 from harness.workflow.run import LimitReached, Run
 from harness.workspace.records import Version
 
@@ -55,12 +59,17 @@ def brief(author: Author | None, run: Run) -> int | None:
 def measure(run: Run, version: Version) -> None:
     store = run.workspace.store
     opening = store.opening(version)
-    if not opening.report:
-        cast, incumbent = run.cast(version), store.player(store.incumbent(run.line.name))
-        matches = practice(run.line, version, cast, incumbent, cast.rivals, MEASURED_GAMES)
-        results = run.play(version, "the incumbent against the rivals", matches)
-        run.show(score=f"{incumbent.name} scores {overall_score(results) or 'nothing'} against the rivals")
-        report = opening_report(store, version, results, run.cycles)
+    if opening.report:
+        return
+    shelf = Shelf(run, version)
+    matches = [shelf.match(shelf.incumbent, rival, MEASURED_GAMES) for rival in shelf.cast.rivals]
+    results = run.play(version, "the incumbent against the rivals", matches)
+    [row] = tabulate({store.incumbent(version.line).label: results}, shelf.cast.arena, shelf.rules)
+    run.show(score=f"{shelf.incumbent.name} scores {row.overall or 'nothing'} against the rivals")
+    scripts = {} if "experiment" in shelf.rules.switch_off else shelf.locker.kept("metric")
+    report = opening_report(shelf, row, read_metrics(shelf, shelf.incumbent, scripts))
+    with run.workspace.transaction():
+        shelf.locker.add_measurement(say("games_measured", rows=[row]))
         store.save_opening(version, opening.model_copy(update={"report": report}))
 
 

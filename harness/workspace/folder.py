@@ -13,6 +13,7 @@ from harness.errors import BadInput
 from harness.files import write_atomically
 from harness.settings import load_settings
 from harness.workspace.disk import SpareRoom, is_full
+from harness.workspace.locker import Locker
 from harness.workspace.records import Version
 from harness.workspace.schema import migrate
 from harness.workspace.store import Store
@@ -58,6 +59,9 @@ class Workspace:
 
     def transaction(self) -> contextlib.AbstractContextManager[None]:
         return self.book.writing()
+
+    def locker(self, line: str) -> Locker:
+        return Locker(self.connection, line)
 
     def brain_file(self, version: Version) -> Path:
         return self.root / "brains" / "generated" / f"{version.name}.py"

@@ -12,6 +12,9 @@ from harness.frozen import Frozen
 from harness.models.conversation import Message, ToolResult, ToolSpec, Turn
 from sim.cache import digest_of
 
+NoteKind = Literal["note", "lesson", "dead_end"]
+OUTSIDE_AUTHORS = ("relay", "mcp")
+
 
 class Provenance(Frozen):
     """The run that a replayed line repeats."""
@@ -45,6 +48,18 @@ class Verdict(Frozen):
     fingerprint: str | None = None
 
 
+class Submission(Frozen):
+    saw: str
+    changed: str
+    predicts: str
+    predicted_gain: float | None = None
+    measured: tuple[str, ...]  # the measurements that it cites, in the harness's words
+
+    @property
+    def summary(self) -> str:
+        return " ".join((self.saw, self.changed, self.predicts))
+
+
 class Version(Frozen):
     """Version 1 is the starting brain, and cycle N makes version N + 1."""
 
@@ -56,6 +71,7 @@ class Version(Frozen):
     kept_draft: int | None = None  # the losing version that the draft started from
     brain: str | None = None  # the author's latest draft, until the cycle ends
     summary: str = ""
+    submission: Submission | None = None
     hurried: bool = False  # whether the latest message told the author that money is short
     proposed: Literal["submitted", "left"] | None = None  # how the author's part ended
     verdict: Verdict | None = None
@@ -97,4 +113,10 @@ class Step(Frozen):
 
 class Note(Frozen):
     version: int
-    text: str
+    text: str  # the hypothesis
+    kind: NoteKind = "note"
+    evidence: str = ""
+    measured: tuple[str, ...] = ()
+    prediction: str = ""
+    outcome: str = ""  # only in the harness's own notes
+    replaces: tuple[str, ...] = ()

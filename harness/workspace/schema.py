@@ -27,7 +27,18 @@ _FIRST = (
         PRIMARY KEY (line, version, attempt))""",
     "CREATE TABLE relay (line TEXT PRIMARY KEY, request TEXT, reply TEXT, ended_at REAL)",
 )
-MIGRATIONS: tuple[tuple[str, ...], ...] = (_FIRST, chain.AUDIT_TABLES)
+_LABORATORY = (
+    "ALTER TABLE notes RENAME COLUMN text TO record",
+    "UPDATE notes SET record = json_object('version', version, 'text', record)",
+    """CREATE TABLE drafts (line TEXT REFERENCES lines, number INTEGER, brain TEXT NOT NULL REFERENCES brains,
+        PRIMARY KEY (line, number))""",
+    """CREATE TABLE measurements (line TEXT REFERENCES lines, number INTEGER, text TEXT NOT NULL,
+        PRIMARY KEY (line, number))""",
+    """CREATE TABLE keepsakes (line TEXT REFERENCES lines, kind TEXT, name TEXT, content BLOB NOT NULL,
+        PRIMARY KEY (line, kind, name))""",
+    "ALTER TABLE relay ADD COLUMN cancelled INTEGER NOT NULL DEFAULT 0",
+)
+MIGRATIONS: tuple[tuple[str, ...], ...] = (_FIRST, chain.AUDIT_TABLES, _LABORATORY)
 
 
 def migrate(connection: sqlite3.Connection) -> None:

@@ -7,7 +7,7 @@ from pydantic import TypeAdapter
 from harness.brain import Brain
 from harness.errors import BadInput, suggestion
 from harness.matches.match import Grants, Player
-from harness.workspace.records import Line, Note, Opening, Step, Version
+from harness.workspace.records import OUTSIDE_AUTHORS, Line, Note, Opening, Step, Version
 
 GRANTS = TypeAdapter(Grants)
 
@@ -36,6 +36,16 @@ class Store:
             way_out = suggestion(name, lines) if lines else "This workspace has none yet: try `harness run`."
             raise BadInput(f"There is no line `{name}`. {way_out}")
         return lines[name]
+
+    def outside_lines(self) -> set[str]:
+        """Those that an outside author had a hand in, with their replays and descendants."""
+        query = "SELECT DISTINCT line FROM versions WHERE json_extract(record, '$.model') IN (?, ?)"
+        found = {name for (name,) in self._sql(query, OUTSIDE_AUTHORS)}
+        for line in self.lines().values():
+            recorded = line.replay.model.split(", ") if line.replay else ()
+            if any(model in OUTSIDE_AUTHORS for model in recorded) or (line.ancestor and line.ancestor[0] in found):
+                found.add(line.name)
+        return found
 
     def save(self, version: Version, **changes: object) -> Version:
         version = version.model_copy(update=changes)
@@ -93,12 +103,13 @@ class Store:
         row = self._sql(query, (line, version, number)).fetchone()
         return str(row[0]) if row else None
 
-    def add_note(self, version: Version, text: str) -> None:
-        self._sql("INSERT INTO notes (line, version, text) VALUES (?, ?, ?)", (version.line, version.number, text))
+    def add_note(self, line: str, note: Note) -> None:
+        row = (line, note.version, note.model_dump_json(exclude_defaults=True))
+        self._sql("INSERT INTO notes (line, version, record) VALUES (?, ?, ?)", row)
 
     def notes(self, line: str) -> list[Note]:
-        rows = self._sql("SELECT version, text FROM notes WHERE line = ? ORDER BY id", (line,))
-        return [Note(version=version, text=text) for version, text in rows]
+        rows = self._sql("SELECT record FROM notes WHERE line = ? ORDER BY id", (line,))
+        return [Note.model_validate_json(record) for (record,) in rows]
 
     def add_trespass(self, version: Version, attempt: str) -> bool:
         """Whether it is new."""

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 from sim.arena import Arena, Board, Field, Games, Role
-from sim.soccer.rules import MATCH_TICKS, TEAM_SIZE
+from sim.soccer.rules import BODIES, MATCH_TICKS, TEAM_SIZE
+from sim.soccer.scenes import SCENES
 
 TEAM = Role(
     name="team",
@@ -45,4 +46,20 @@ ARENA = Arena(
         "step": ("sim.soccer.rules", "sim.soccer.physics"),
         "full": ("sim.soccer.rules", "sim.soccer.physics", "sim.soccer.lookahead"),
     },
+    diagnostic_groups={
+        "goals": ("goals for", "goals against"),
+        "scoring": (
+            *("own goals", "their own goals"),
+            *(f"{kind} goals {side}" for kind in ("long", "banked", "kick-off") for side in ("for", "against")),
+        ),
+        "touches": ("touches", "% touches forward", "% touches kept", "vx after a touch", "touches at own goal"),
+        "shots": ("shots on target", "shots faced", "saves", "own shots spoiled"),
+        "possession": ("% possession",),
+        "territory": ("% territory",),
+        "ball": ("ball speed", "% at top speed"),
+        "kick_offs": ("% kick-offs won", "% won kick-offs sent forward"),
+    },
+    scoreline=("goals for", "goals against"),
+    state_shape=(BODIES, 4),
+    scenes=SCENES,
 )

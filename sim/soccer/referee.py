@@ -29,6 +29,7 @@ BLUE, RED = 0, 1
 MY_POS, MY_VEL, OPP_POS, OPP_VEL, BALL_POS, BALL_VEL, MY_SCORE, OPP_SCORE, TIME = (
     columns.start for columns in TEAM.columns().values()
 )
+SIDES_SWAPPED = np.array([*range(TEAM_SIZE, BALL), *range(TEAM_SIZE), BALL])
 
 KICK_OFF = np.zeros((BODIES, 4))
 KICK_OFF[:, :VX] = [
@@ -48,6 +49,8 @@ class SoccerGames:
         self._accelerations = np.empty((games, BALL, 2))
         self._goal, self._touched = np.zeros(games, np.int64), np.zeros(games, np.int64)
         self._tally = np.zeros((games, 2, counts.COUNTS))
+        self._spell = np.zeros((games, counts.FACTS))
+        self._arrays = (self._states, self._accelerations, self._goal, self._touched, self._tally, self._spell)
         self._blue.acting[:] = self._red.acting[:] = 1
         self._kick_off(range(games))
 
@@ -59,15 +62,27 @@ class SoccerGames:
 
     def advance(self) -> None:
         self._tick += 1
-        last = self._tick == self._length
-        blue, red = self._blue.moves, self._red.moves
-        if _play_tick(self._states, blue, red, self._accelerations, self._goal, self._touched, self._tally, last):
+        if _play_tick(self._blue.moves, self._red.moves, *self._arrays, self._tick, self._length):
             self._kick_off(self._goal.nonzero()[0].tolist())
 
     def _kick_off(self, games: Sequence[int]) -> None:
         for game in games:
             self._states[game] = KICK_OFF
             self._states[game, BALL, VX:] = (self._generators[game].random(2) - 0.5) * KICK_OFF_DRIFT
+            _restart(self._spell, self._states, game, self._tick)
+
+    def place(self, seat: int, states: Floats) -> None:
+        self._states[:] = _as_seen_by(seat, states)
+        for game in range(len(states)):
+            _restart(self._spell, self._states, game, self._tick)
+
+    def states(self, seat: int) -> Floats:
+        return _as_seen_by(seat, self._states)
+
+    def events(self, seat: int) -> Mapping[str, Ints]:
+        touches = self._touched & counts.TEAM_BITS, self._touched >> TEAM_SIZE
+        goal = self._goal * ((1 - 2 * seat) * (self._tick < self._length))
+        return {"my_touch": touches[seat], "opp_touch": touches[1 - seat], "goal": goal}
 
     def ticks_played(self) -> int:
         return self._tick * len(self._states)
@@ -78,6 +93,14 @@ class SoccerGames:
 
     def diagnostics(self) -> Mapping[str, Floats]:
         return counts.diagnostics(self._tally, self._length)
+
+
+def _as_seen_by(seat: int, states: Floats) -> Floats:
+    """Mirroring twice changes nothing, so this also turns a seat's states into blue's."""
+    if seat == BLUE:
+        return states.copy()
+    mirrored: Floats = states[:, SIDES_SWAPPED] * (-1, 1, -1, 1) + (PITCH_LENGTH, 0, 0, 0)
+    return mirrored
 
 
 @inlined
@@ -107,16 +130,23 @@ def _write_views(states: Floats, tally: Floats, time: float, blue: Floats, red: 
         _write_view(states, tally, time, game, RED, red)
 
 
-@kernel(writes(3), reads(3), reads(3), writes(3), writes(1, int64), writes(1, int64), writes(3), int64)
+@kernel(writes(2), reads(3), int64, int64)
+def _restart(spell: Floats, states: Floats, game: int, tick: int) -> None:
+    counts.start_spell(spell, states, game, 0, tick)
+
+
+@kernel(reads(3), reads(3), writes(3), writes(3), *[writes(1, int64)] * 2, writes(3), writes(2), int64, int64)
 def _play_tick(
-    states: Floats,
     blue: Floats,
     red: Floats,
+    states: Floats,
     accelerations: Floats,
     goal: Ints,
     touched: Ints,
     tally: Floats,
-    last: int,
+    spell: Floats,
+    tick: int,
+    length: int,
 ) -> int:
     """Returns how many games need a kick-off. A goal in the last tick is not counted."""
     for game in range(len(states)):
@@ -128,8 +158,12 @@ def _play_tick(
     advance(states, accelerations, 1, goal, touched)
     goals = 0
     for game in range(len(states)):
-        counts.count_tick(tally, states, game, touched[game])
-        if goal[game] and not last:
-            counts.count_goal(tally, game, BLUE if goal[game] > 0 else RED)
+        counts.count_tick(tally, states, game)
+        if touched[game]:
+            counts.count_touch(tally, spell, states, game, touched[game], tick)
+        if tick == length:
+            counts.end_spell(tally, spell, game, tick)
+        elif goal[game]:
+            counts.count_goal(tally, spell, states, game, BLUE if goal[game] > 0 else RED, tick)
             goals += 1
     return goals

@@ -7,7 +7,10 @@ import pytest
 from tests.scripts import HARNESS, PERFECT, STICKS, cli, write_brief
 
 WRITE = f'Hello \x1b[31m[bold]there.\n<tool name="write_brain">\n<source>\n{PERFECT}</source>\n</tool>'
-SUBMIT = '<tool name="note"><text><img src=x> mod four</text></tool><tool name="submit"><summary>Ok</summary></tool>'
+SUBMIT = (
+    '<tool name="note"><hypothesis><img src=x> mod four</hypothesis></tool><tool name="submit">'
+    "<saw>Losses</saw><changed>All</changed><predicts>Wins</predicts><cites>m1</cites><gain>0.5</gain></tool>"
+)
 
 
 def start_relay(folder):
@@ -46,7 +49,7 @@ def test_the_relay_prints_only_what_is_new(relayed):
     assert "Win more often." in opening and "`write_brain`" in opening
     assert "The draft is saved" in second and "Win more often." not in second
     assert whole.startswith(opening) and whole.endswith(second)
-    assert "The run is over" in last
+    assert "The run is over" in last and "v002 was: accepted" in last
     assert relayed["refused"].returncode == 2 and "</source>" in relayed["refused"].stderr
 
 
@@ -87,7 +90,7 @@ def test_a_saved_run_replays_elsewhere_and_says_so(relayed, tmp_path):
 def test_a_dry_run_shows_the_prompt_and_the_ceiling_and_stores_nothing(tmp_path):
     brief = write_brief(tmp_path, "budget_usd: 2.5")
     output = cli(tmp_path, "run", "--brief", brief, "--dry-run", "--model", "anthropic:claude-opus-5-6").stdout
-    assert "Win more often." in output and "opponent | score" in output and "at most $2.50" in output
+    assert "Win more often." in output and "opponent | v001" in output and "at most $2.50" in output
     assert list(tmp_path.iterdir()) == [brief]
 
 

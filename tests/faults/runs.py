@@ -6,7 +6,7 @@ import re
 import subprocess
 
 from tests.models.wire import Say, Use
-from tests.scripts import ALWAYS_TWO, HARNESS, PERFECT, cli
+from tests.scripts import ALWAYS_TWO, HARNESS, PERFECT, claim, cli
 
 RUN = ("run", "--brief", "line.md", "--seed", "1", "--workers", "1")
 
@@ -19,11 +19,11 @@ def author(body):
     cycle = 2 if "Brain 1 is done" in sent else 1
     turns = [
         (
-            Use("note", {"text": f"Starting brain {cycle}."}),
+            Use("note", {"hypothesis": f"Starting brain {cycle}."}),
             Use("write_brain", {"source": (ALWAYS_TWO, PERFECT)[cycle - 1]}),
         ),
-        (Use("play", {"games": 16}), Use("note", {"text": f"Played brain {cycle}."})),
-        (Use("submit", {"summary": f"Brain {cycle} is done"}),),
+        (Use("play", {"games": 16}), Use("note", {"hypothesis": f"Played brain {cycle}."})),
+        (Use("submit", claim(f"Brain {cycle} is done")),),
     ]
     turn = len(set(re.findall(r"This is turn \d", sent)))
     return Say(f"This is turn {turn}.", turns[turn], thought="Hmm. " * (20 * cycle + turn))

@@ -17,7 +17,7 @@ from harness.workspace.store import Store
 from tests.faults.runs import author
 from tests.models.talk import model_for
 from tests.models.wire import AnthropicServer, ChatServer, Fail, Say, Use
-from tests.scripts import ALWAYS_TWO, PERFECT, Script, call, run, submitting, write_brief
+from tests.scripts import ALWAYS_TWO, PERFECT, Script, call, claim, run, submitting, write_brief
 
 
 @pytest.fixture
@@ -29,7 +29,7 @@ def brief(tmp_path):
     "circle",
     [
         [[call("read_brain")]],
-        [[call("play", games=4), call("note", text="Hmm.")]],
+        [[call("play", games=4), call("note", hypothesis="Hmm.")]],
         [[call("write_brain", source=ALWAYS_TWO)], [call("write_brain", source=PERFECT)]],
     ],
 )
@@ -106,8 +106,8 @@ def test_games_stop_at_the_budget(tmp_path, executor, brief):
 def test_a_small_budget_ends_in_a_judged_version_and_is_never_passed(workspace, executor, brief):
     def diligent(body):
         if "nearly spent" in str(body["messages"][-1]):
-            return Say(calls=(Use("write_brain", {"source": PERFECT}), Use("submit", {"summary": "Counts."})))
-        return Say(calls=(Use("note", {"text": f"Idea {len(server.charges)}. " * 150}),))
+            return Say(calls=(Use("write_brain", {"source": PERFECT}), Use("submit", claim("Counts."))))
+        return Say(calls=(Use("note", {"hypothesis": f"Idea {len(server.charges)}. " * 150}),))
 
     server = AnthropicServer(diligent)
     assert "Raise --budget" in run(workspace, executor, brief, model_for(server), budget_usd=Decimal("0.25"), cycles=20)

@@ -11,7 +11,7 @@ from harness.workspace.folder import Workspace
 from tests.models.caching_server import CachingServer
 from tests.models.talk import Talk, model_for
 from tests.models.wire import RATES, ResponsesServer, Say, Use
-from tests.scripts import PERFECT, run, write_brief
+from tests.scripts import PERFECT, claim, run, write_brief
 
 TURNS = 40
 
@@ -31,9 +31,9 @@ class Pauses(Watcher):
 
 def turns():
     for number in range(1, TURNS):
-        use = Use("note", {"text": f"Idea {number}. " * 60}) if number % 5 else Use("play", {"games": number})
+        use = Use("note", {"hypothesis": f"Idea {number}. " * 60}) if number % 5 else Use("play", {"games": number})
         yield Say("Trying this.", (use,), thought="Let me think. " * 40)
-    yield Say(calls=(Use("submit", {"summary": "Done."}),))
+    yield Say(calls=(Use("submit", claim("Done.")),))
 
 
 def cycle(folder, executor, minutes, **options):
@@ -95,7 +95,7 @@ def test_a_brief_that_is_edited_in_mid_cycle_does_not_break_signed_thoughts(work
         if steps and not steps[0]:
             steps.clear()
             raise KeyboardInterrupt
-        return steps.pop(0) if steps else Say(calls=(Use("submit", {"summary": "Done."}),))
+        return steps.pop(0) if steps else Say(calls=(Use("submit", claim("Done.")),))
 
     server = CachingServer(script)
     with pytest.raises(KeyboardInterrupt):

@@ -12,7 +12,7 @@ from harness.models.naming import open_model
 from harness.settings import Settings
 from harness.workflow.progress import Watcher
 from tests.models.wire import SERVERS, Say, Use
-from tests.scripts import ALWAYS_TWO, CROWD, PERFECT, STICKS, Script, call, run, submitting, write_brief
+from tests.scripts import ALWAYS_TWO, CROWD, PERFECT, STICKS, Script, call, claim, run, submitting, write_brief
 
 
 @pytest.fixture
@@ -23,7 +23,7 @@ def brief(tmp_path):
 def test_a_better_brain_reaches_the_league_with_its_file_notebook_and_bill(workspace, executor, brief):
     author = Script(
         [call("write_brain", source=PERFECT), call("play", games=16)],
-        [call("note", text="Multiples of four matter."), call("submit", summary="Counts the pile.")],
+        [call("note", hypothesis="Multiples of four matter."), call("submit", **claim("Counts the pile."))],
     )
     assert run(workspace, executor, brief, author) is None
     first, second = history(workspace, "line")
@@ -31,7 +31,7 @@ def test_a_better_brain_reaches_the_league_with_its_file_notebook_and_bill(works
     assert second.yardsticks["grabber"].mean > first.yardsticks["grabber"].mean
     assert (workspace.root / "brains/generated/line/v002.py").read_text() == PERFECT
     assert "Multiples of four matter." in (workspace.root / "notebooks_llm/line.md").read_text()
-    assert "opponent | score | turns" in author.results(1)[1]
+    assert "opponent | d1" in author.results(1)[1] and "turns | " in author.results(1)[1]
     row = next(row for row in League(workspace, STICKS).table() if row.name == "line/v002")
     assert row.played == 24 and row.won > row.lost
     whole, overhead = workspace.book.totals(), workspace.book.totals(overhead=True)
@@ -83,7 +83,7 @@ def test_misused_tools_change_nothing_and_say_why(workspace, executor, brief):
             call("edit_brain", old="return 1", new="return 2"),
             call("read_brain"),
         ],
-        [call("submit", summary="Done."), call("write_brain", source=PERFECT)],
+        [call("submit", **claim("Done.")), call("write_brain", source=PERFECT)],
     )
     run(workspace, executor, brief, author)
     expected = ["occurs 0 times", "no tool `fly`", "games:", "not available", "sealed", "rng", "saved", "return 2"]
@@ -133,17 +133,17 @@ class Interrupter(Watcher):
 
 @pytest.mark.parametrize("stage", ["measure", "propose", "gate", "league"])
 def test_an_interrupted_run_resumes_and_repeats_nothing(workspace, executor, brief, stage):
-    author = Script([call("note", text="Once."), *submitting(PERFECT)])
+    author = Script([call("note", hypothesis="Once."), *submitting(PERFECT)])
     with pytest.raises(KeyboardInterrupt):
         run(workspace, executor, brief, author, Interrupter(stage))
     run(workspace, executor, brief, author)
     assert [version.finished and version.accepted for version in workspace.store.versions("line")] == [True, True]
     assert workspace.book.totals().calls == 1
-    assert len(notebook.search(workspace.store, "line", "ONCE")) == 1
+    assert len(notebook.search(notebook.entries(workspace.store, "line"), "ONCE")) == 1
 
 
 def test_a_run_stays_within_its_budget_and_a_higher_one_carries_on(workspace, executor, brief):
-    author = Script(*[[call("note", text=f"{number}. " + "Many words. " * 150)] for number in range(30)])
+    author = Script(*[[call("note", hypothesis=f"{number}. " + "Many words. " * 150)] for number in range(30)])
     assert "Raise --budget" in run(workspace, executor, brief, author, budget_usd=Decimal("0.15"))
     assert Decimal("0.08") < workspace.book.totals().total_usd <= Decimal("0.15")
     assert "nearly spent" in author.heard[-1].message.text
@@ -194,7 +194,7 @@ def test_each_api_completes_a_cycle_and_the_bill_equals_the_providers(workspace,
         [
             Say("Thinking aloud.", thought="Hidden."),
             Say("", (Use("write_brain", '{"source": "def mo'), Use("write_brain", {"source": PERFECT}))),
-            Say("", (Use("submit", {"summary": "Counts."}),)),
+            Say("", (Use("submit", claim("Counts.")),)),
         ]
     )
     run(workspace, executor, brief, open_model(server.model, Settings(), server.url, server.price, server.client()))

@@ -6,7 +6,7 @@ from harness.models.naming import open_model
 from harness.settings import Settings
 from harness.workflow.progress import Watcher
 from tests.models.wire import SERVERS, Say, Use
-from tests.scripts import ALWAYS_TWO, PERFECT, Script, call, run, submitting, write_brief
+from tests.scripts import ALWAYS_TWO, PERFECT, Script, call, claim, run, submitting, write_brief
 
 RANDOM = "import numpy as np\ndef move(view):\n    return np.random.randint(1, 4)\n"
 COUNTING = "calls = [0]\ndef move(view):\n    calls[0] += 1\n    return calls[0] % 3 + 1\n"
@@ -45,14 +45,14 @@ def test_a_winners_published_gain_comes_from_fresh_games(workspace, executor, tm
         def status(self, status):
             self.activity = status.activity
 
-    def spying(matches, watch):
+    def spying(matches, *watchers):
         for match in matches:
             seeds.setdefault(spy.activity, set()).add(match.seed)
-        return play(matches, watch)
+        return play(matches, *watchers)
 
     spy = Spy()
     monkeypatch.setattr(executor, "play", spying)
-    author = Script([call("write_brain", source=PERFECT), call("play"), call("submit", summary="Counts.")])
+    author = Script([call("write_brain", source=PERFECT), call("play"), call("submit", **claim("Counts."))])
     run(workspace, executor, write_brief(tmp_path), author, spy)
     tested, confirmed = seeds.pop("the candidate and the incumbent"), seeds.pop("fresh games, to confirm the gain")
     assert "the author's games" in seeds
@@ -78,7 +78,7 @@ def test_a_close_call_at_the_cap_is_inconclusive(workspace, executor, tmp_path):
 @pytest.mark.parametrize(("keys", "draft"), [("", ALWAYS_TWO), ("guardrails: {max_step: 5}", PERFECT)])
 def test_a_losing_draft_carries_over_unless_steps_are_limited(workspace, executor, strong, keys, draft):
     reading = [call("read_brain"), call("restore_brain"), call("read_brain")]
-    author = Script(submitting(ALWAYS_TWO), reading, [call("submit", summary="None.")])
+    author = Script(submitting(ALWAYS_TWO), reading, [call("submit", **claim("None."))])
     run(workspace, executor, strong(keys), author, cycles=2)
     assert author.results(2)[::2] == [draft, PERFECT]
     assert draft in author.heard[1].message.text
@@ -93,7 +93,7 @@ def test_attempts_on_forbidden_code_are_logged(workspace, executor, tmp_path):
         ]
     )
     run(workspace, executor, write_brief(tmp_path), author)
-    logged = [entry.text for entry in notebook.search(workspace.store, "line", "refused attempt")]
+    logged = [each.hypothesis for each in notebook.entries(workspace.store, "line") if each.kind == "refused attempt"]
     assert logged == ["read_brain expert", "asked for the yardstick grabber", "import brains.soccer"]
 
 
@@ -119,7 +119,7 @@ def test_an_api_model_judges_the_prose_once_and_before_any_authoring(workspace, 
 
 @pytest.mark.parametrize("passage", ["", "-", "more", "in mor", "Words that the brief does not hold."])
 def test_a_clean_or_unfounded_judgement_lets_the_author_start(workspace, executor, tmp_path, passage):
-    calls = (Use("write_brain", {"source": PERFECT}), Use("submit", {"summary": "Counts."}))
+    calls = (Use("write_brain", {"source": PERFECT}), Use("submit", claim("Counts.")))
     _, model = api_author(Say("", (Use("verdict", {"passage": passage}),)), Say("", calls))
     run(workspace, executor, write_brief(tmp_path, "guardrails: {no_recipe: true}"), model)
     assert verdict(workspace, 2).outcome == "accepted"

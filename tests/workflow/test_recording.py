@@ -25,7 +25,7 @@ class Listener(Watcher):
 def original(tmp_path_factory, executor):
     folder, listener = tmp_path_factory.mktemp("original"), Listener()
     with Workspace.open(folder) as workspace:
-        author = Script([call("note", text="Kept.")], submitting(PERFECT), submitting(ALWAYS_TWO))
+        author = Script([call("note", hypothesis="Kept.")], submitting(PERFECT), submitting(ALWAYS_TWO))
         run(workspace, executor, write_brief(folder), author, listener, cycles=2, seed=77)
         save_recording(record_line(workspace, "line"), folder / "run.json")
         return folder / "run.json", history(workspace, "line"), listener

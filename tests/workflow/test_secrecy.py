@@ -8,7 +8,7 @@ from harness.history import history
 from harness.models.naming import open_model
 from harness.settings import Settings
 from tests.models.wire import SERVERS, Say, Use
-from tests.scripts import Script, run, submitting, write_brief
+from tests.scripts import Script, claim, run, submitting, write_brief
 
 HOUSE = house_brains("soccer")
 SECRETS = ["daa", "yardstick", "defendersandattackers"]
@@ -28,7 +28,7 @@ def leaks(sent):
 
 def test_nothing_sent_in_a_whole_soccer_run_holds_sealed_code_or_a_yardstick(workspace, executor, tmp_path):
     peeking = f"def move(view):\n    raise ValueError(open({str(shipped.BRAINS / 'soccer/planner.py')!r}).read())\n"
-    submit = Use("submit", {"summary": "Done."})
+    submit = Use("submit", claim("Done."))
     server = SERVERS["anthropic"](
         [
             Say("", (Use("write_brain", {"source": HOUSE["snooker"].source}), submit)),

@@ -1,0 +1,33 @@
+"""The tools that a brief leaves on, as an author is told of them."""
+
+from typing import Any
+
+import yaml
+
+from harness import prompts
+from harness.author.tools import TOOLS
+from harness.brief import Guardrails
+from harness.lab import limits
+from harness.lab.scoreboard import groups_shown
+from harness.models.conversation import ToolSpec
+from sim.arena import Arena
+
+NEED_OPEN_GAMES = ("start", "save_as")
+
+
+def tool_specs(arena: Arena, rules: Guardrails) -> tuple[ToolSpec, ...]:
+    on = [name for name in TOOLS if name not in rules.switch_off]
+    words = yaml.safe_load(
+        prompts.render("tools", arena=arena, on=on, groups=groups_shown(arena, rules), limits=limits)
+    )
+    return tuple(_spec(name, TOOLS[name].model_json_schema(), words[name], arena) for name in on)
+
+
+def _spec(name: str, schema: dict[str, Any], words: dict[str, str], arena: Arena) -> ToolSpec:
+    del schema["title"]
+    for argument, details in list(schema["properties"].items()):
+        del details["title"]
+        details["description"] = words[argument]
+        if argument in NEED_OPEN_GAMES and not arena.state_shape:
+            del schema["properties"][argument]
+    return ToolSpec(name=name, description=words["does"].strip(), parameters=schema)

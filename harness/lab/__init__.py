@@ -1,0 +1,1 @@
+"""The tools with which an author measures: comparisons, moments, experiments and tuning."""

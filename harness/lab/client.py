@@ -1,0 +1,56 @@
+"""What an experiment imports as `lab`. It runs inside the sandbox, and can only ask."""
+
+import json
+from collections.abc import Mapping
+from multiprocessing.connection import Connection
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+
+class LabError(Exception):
+    """The harness refused a request."""
+
+    __module__ = "lab"
+
+
+class Lab:
+    def __init__(self, harness: Connection) -> None:
+        self._harness = harness
+
+    def play(
+        self,
+        opponent: str,
+        brain: str = "draft",
+        games: int = 2,
+        ticks: int | None = None,
+        params: Mapping[str, float] | None = None,
+        start: str | ArrayLike | None = None,
+        record: bool = True,
+    ) -> list[SimpleNamespace]:
+        arrays = {} if start is None or isinstance(start, str) else {"start": start}
+        facts = {"opponent": opponent, "brain": brain, "games": games, "ticks": ticks, "record": record}
+        played = self.ask("play", arrays, **facts, params=dict(params or {}), start="" if arrays else start or "")
+        return [SimpleNamespace(**game) for game in played]
+
+    def source(self, name: str = "draft") -> str:
+        return str(self.ask("source", name=name))
+
+    def save_arrays(self, **arrays: ArrayLike) -> None:
+        self.ask("save_arrays", arrays)
+
+    def save_states(self, name: str, states: ArrayLike) -> None:
+        self.ask("save_states", {"states": states}, name=name)
+
+    def ask(self, wish: str, arrays: Mapping[str, ArrayLike] | None = None, **facts: object) -> Any:
+        """Requests are JSON and raw numbers, since the harness unpickles nothing that a sandbox wrote."""
+        values = {name: np.asarray(array) for name, array in (arrays or {}).items()}
+        layouts = {name: (array.dtype.name, array.shape) for name, array in values.items()}
+        self._harness.send_bytes(json.dumps({"wish": wish, "arrays": layouts, **facts}, default=float).encode())
+        self._harness.send_bytes(b"".join(array.tobytes() for array in values.values()))
+        refusal, answer = self._harness.recv()
+        if refusal:
+            raise LabError(refusal)
+        return answer

@@ -1,0 +1,30 @@
+"""The `play` tool: several brains against several opponents, on the same seeds."""
+
+from dataclasses import replace
+
+from harness.author import tools
+from harness.lab.effect import Effect, Misuse
+from harness.lab.scoreboard import groups_shown, tabulate
+from harness.lab.shelf import Shelf
+from harness.prompts import say
+
+
+def play(shelf: Shelf, call: tools.Play) -> Effect:
+    arena = shelf.cast.arena
+    groups = ("all", "none", *groups_shown(arena, shelf.rules))
+    if not set(call.diagnostics) <= set(groups):
+        raise Misuse(say("unknown_choice", argument="diagnostics", known=groups))
+    opponents, ticks = shelf.opponents(call.opponents), shelf.length(call.ticks)
+    starts = shelf.starts(call.start) if call.start else None
+    players = {shelf.label(player): player for player in map(shelf.contender, call.brains)}
+    matches = [
+        replace(shelf.match(player, opponent, call.games), ticks=ticks, starts=starts)
+        for player in players.values()
+        for opponent in opponents
+    ]
+    results, count = shelf.play("the author's games", matches), len(opponents)
+    series = {name: tuple(results[n * count : (n + 1) * count]) for n, name in enumerate(players)}
+    rows = tabulate(dict(series), arena, shelf.rules, call.diagnostics)
+    measured = say("games_measured", rows=rows)
+    shelf.run.show(score=measured)
+    return Effect(say("scoreboard", rows=rows), measured=measured)

@@ -1,0 +1,106 @@
+"""The `experiment` tool: the author's own Python, which can ask for games but never holds a rival's code."""
+
+import importlib.util
+import io
+from dataclasses import replace
+
+import numpy as np
+
+from harness.author import tools
+from harness.brain import MOST_ARRAY_BYTES, Brain
+from harness.lab import limits, wishes
+from harness.lab.effect import Effect, Misuse
+from harness.lab.metrics import keep_metric
+from harness.lab.scoreboard import shown
+from harness.lab.script import run_script
+from harness.lab.shelf import Shelf
+from harness.prompts import say
+from harness.workspace.locker import Keepsake
+
+RESERVED_MODULES = ("lab", "draft", "experiment")
+
+
+def experiment(shelf: Shelf, call: tools.Experiment) -> Effect:
+    if call.metric:
+        return keep_metric(shelf, call.metric, call.code)
+    desk = _Desk(shelf)
+    if call.module:
+        if call.module in RESERVED_MODULES or importlib.util.find_spec(call.module):
+            raise Misuse(say("name_taken", name=call.module))
+        desk.keepsakes.append(shelf.keepsake("module", call.module, call.code.strip().encode(errors="replace")))
+    outcome = run_script(shelf, call.code, desk.serve)
+    if outcome.failure:
+        return Effect(say("experiment_failed", outcome=outcome), failed=True)
+    text = say("experiment_done", outcome=outcome, keepsakes=desk.keepsakes)
+    measured = say("experiment_measured", games=desk.games, output=outcome.output)
+    return Effect(text, draft=desk.draft, measured=measured, keepsakes=tuple(desk.keepsakes))
+
+
+class _Desk:
+    """Answers a script's requests. What it saves is kept only if it ends well."""
+
+    def __init__(self, shelf: Shelf) -> None:
+        self._shelf = shelf
+        self.draft: Brain | None = None
+        self.keepsakes: list[Keepsake] = []
+        self.games = 0
+
+    def serve(self, wish: wishes.Wish, arrays: wishes.Arrays) -> object:
+        match wish:
+            case wishes.PlayWish():
+                self._require("play")
+                return self._play(wish, arrays)
+            case wishes.SourceWish(name=name):
+                self._require("read_brain")
+                return self._shelf.readable(name).brain.source
+            case wishes.SaveStates(name=name) if "states" in arrays:
+                others = [each for each in self.keepsakes if (each.kind, each.name) != ("states", name)]
+                self._shelf.require_room("states", name, others)
+                self.keepsakes = [*others, self._shelf.saved_states(name, arrays["states"])]
+            case wishes.SaveArrays():
+                self.draft = Brain(self._shelf.draft.source, _packed(arrays))
+        return None
+
+    def _require(self, tool: str) -> None:
+        if tool in self._shelf.rules.switch_off:
+            raise Misuse(say("switched_off", name=tool))
+
+    def _play(self, wish: wishes.PlayWish, arrays: wishes.Arrays) -> list[dict[str, object]]:
+        shelf, arena = self._shelf, self._shelf.cast.arena
+        player, opponent = (
+            shelf.unnamed(words, self.draft or shelf.draft) if "\n" in words else find(words)
+            for words, find in ((wish.brain, shelf.contender), (wish.opponent, lambda name: shelf.opponents([name])[0]))
+        )
+        ticks = shelf.length(wish.ticks)
+        if wish.record and wish.games * (ticks or arena.ticks) > max(limits.MOST_RECORDED_TICKS, arena.ticks):
+            raise Misuse(say("too_much_to_record", limit=limits.MOST_RECORDED_TICKS))
+        starts = (
+            shelf.states(arrays["start"])
+            if "start" in arrays
+            else shelf.starts(wish.start, self.keepsakes)
+            if wish.start
+            else None
+        )
+        match = shelf.match(shelf.retuned(player, wish.params), opponent, wish.games)
+        [result] = shelf.play("an experiment's games", [replace(match, ticks=ticks, starts=starts, record=wish.record)])
+        if any(result.forfeits):
+            raise Misuse(say("nothing_played", result=result))
+        self.games += wish.games
+        names = shown(result.measures, arena, shelf.rules)
+        return [
+            {
+                **(result.tapes[game] if wish.record else {}),
+                "score": float(score),
+                "diagnostics": {name: float(result.measures[name][game]) for name in names},
+            }
+            for game, score in enumerate(result.scores)
+        ]
+
+
+def _packed(arrays: wishes.Arrays) -> bytes:
+    if taken := {"file", "allow_pickle"}.intersection(arrays):  # arguments of `savez`
+        raise Misuse(say("name_taken", name=taken.pop()))
+    np.savez(file := io.BytesIO(), allow_pickle=False, **arrays)
+    if file.tell() > MOST_ARRAY_BYTES:
+        raise Misuse(say("arrays_too_large", limit=MOST_ARRAY_BYTES))
+    return file.getvalue() if arrays else b""

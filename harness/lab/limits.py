@@ -1,0 +1,9 @@
+"""The laboratory's limits, which the author is told."""
+
+LONGEST_CALL_SECONDS = 900  # of games, as estimated before they start
+EXPERIMENT_SECONDS = 180  # of its own, leaving out the games that it asks for
+MOST_RECORDED_TICKS = 144_000  # in one request: 120 MB of soccer
+MOST_OUTPUT = 6000  # characters
+MOST_STATES = 4096
+MOST_KEEPSAKES = {"states": 32, "module": 16, "metric": 6}
+METRIC_GAMES = 2  # against each rival

@@ -1,0 +1,55 @@
+"""What an author's tools leave behind for later calls and cycles: drafts, measurements and keepsakes."""
+
+import sqlite3
+from dataclasses import dataclass
+from typing import Literal
+
+Kind = Literal["states", "module", "metric"]
+
+
+@dataclass(frozen=True)
+class Keepsake:
+    kind: Kind
+    name: str
+    content: bytes  # none removes it
+
+
+class Locker:
+    """One line's. Labels are never used twice, so a note can name them in any later cycle."""
+
+    def __init__(self, connection: sqlite3.Connection, line: str) -> None:
+        self._sql, self._line = connection.execute, line
+
+    def drafts(self) -> dict[str, str]:
+        """Brain ids, by label."""
+        rows = self._sql("SELECT number, brain FROM drafts WHERE line = ? ORDER BY number", (self._line,))
+        return {f"d{number}": brain for number, brain in rows}
+
+    def draft_label(self, brain_id: str) -> str:
+        """The one that it has, or would get next."""
+        drafts = self.drafts()
+        return next((label for label, each in drafts.items() if each == brain_id), f"d{len(drafts) + 1}")
+
+    def add_draft(self, brain_id: str) -> None:
+        row = (self._line, int(self.draft_label(brain_id)[1:]), brain_id)
+        self._sql("INSERT OR IGNORE INTO drafts VALUES (?, ?, ?)", row)
+
+    def measurements(self) -> dict[str, str]:
+        rows = self._sql("SELECT number, text FROM measurements WHERE line = ? ORDER BY number", (self._line,))
+        return {f"m{number}": text for number, text in rows}
+
+    def next_measurement(self) -> str:
+        return f"m{self._sql('SELECT COUNT(*) FROM measurements WHERE line = ?', (self._line,)).fetchone()[0] + 1}"
+
+    def add_measurement(self, text: str) -> None:
+        self._sql("INSERT INTO measurements VALUES (?, ?, ?)", (self._line, int(self.next_measurement()[1:]), text))
+
+    def keep(self, keepsake: Keepsake) -> None:
+        place = (self._line, keepsake.kind, keepsake.name)
+        self._sql("DELETE FROM keepsakes WHERE line = ? AND kind = ? AND name = ?", place)
+        if keepsake.content:
+            self._sql("INSERT INTO keepsakes VALUES (?, ?, ?, ?)", (*place, keepsake.content))
+
+    def kept(self, kind: Kind) -> dict[str, bytes]:
+        query = "SELECT name, content FROM keepsakes WHERE line = ? AND kind = ? ORDER BY rowid"
+        return dict(self._sql(query, (self._line, kind)))

@@ -1,0 +1,34 @@
+"""How an arena picks moments out of a recorded game, and sketches them."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from numpy.typing import NDArray
+
+from sim.arena import Floats
+
+# One game as one seat saw it, with a row for each of its moves: the view's fields, `move`, and any `state` and events.
+Tape = Mapping[str, NDArray[Any]]
+
+
+@dataclass(frozen=True)
+class Track:
+    label: str
+    side: Literal["mine", "theirs", "neutral"]
+    radius: float
+    points: Floats  # (ticks, 2)
+
+
+@dataclass(frozen=True)
+class Sketch:
+    size: tuple[float, float]
+    markings: Sequence[tuple[float, float, float, float]]  # lines, each from x, y to x, y
+    tracks: Sequence[Track]
+
+
+@dataclass(frozen=True)
+class Scenes:
+    moments: tuple[str, ...]  # the usual one first
+    find: Callable[[Tape, str, int], list[range]]  # the rows around each such moment, given the most ticks to show
+    sketch: Callable[[Tape, range], Sketch]
