@@ -4,7 +4,7 @@ PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constr
 # Tests and benchmarks must never reach a paid model, whatever the shell holds.
 NO_KEYS := env $(addprefix -u ,HARNESS_MODEL $(filter ANTHROPIC_% OPENAI_%,$(.VARIABLES)))
 
-.PHONY: setup run test lint bench bench-gate bench-ledger soak
+.PHONY: setup run test lint bench bench-gate bench-league bench-ledger soak
 
 setup: .venv/installed
 
@@ -31,6 +31,9 @@ bench: setup
 
 bench-gate: setup
 	$(NO_KEYS) $(BIN)/python -m benchmarks.gate
+
+bench-league: setup
+	$(NO_KEYS) $(BIN)/python -m benchmarks.league
 
 bench-ledger: setup
 	$(NO_KEYS) $(BIN)/python -m benchmarks.ledger

@@ -10,7 +10,7 @@ from pathlib import Path
 from benchmarks import baseline, kernels
 from benchmarks.commands import harness, match_ticks_per_second, write_short_brains
 from benchmarks.recipes import refusals_by_kind
-from harness.league import League
+from harness.league.hosting import Host
 from harness.matches.executor import Executor
 from harness.workspace.folder import Workspace
 
@@ -69,9 +69,9 @@ def waits(folder: Path) -> None:
 
 
 def round_seconds(folder: Path, workers: int) -> float:
-    with Workspace.open(folder / "empty", create=False) as workspace, Executor(workers) as executor:
+    with Workspace.open(folder / "rounds") as workspace, Executor(workers) as executor:
         started = time.perf_counter()
-        executor.play(League(workspace, "soccer").round())
+        list(Host(workspace, executor).rounds("soccer", games=8))
         return time.perf_counter() - started
 
 

@@ -46,3 +46,20 @@ def estimate(samples: Sequence[float] | NDArray[np.float64]) -> Estimate:
     if count < 2:
         return Estimate(mean, None, count)
     return Estimate(mean, t_quantile(count, 0.025) * float(values.std(ddof=1)) / math.sqrt(count), count)
+
+
+def average(estimates: Sequence[Estimate]) -> Estimate:
+    """Of independent estimates."""
+    return _combined(estimates, [1 / len(estimates)] * len(estimates))
+
+
+def difference(one: Estimate, other: Estimate) -> Estimate:
+    """Of independent estimates."""
+    return _combined((one, other), (1, -1))
+
+
+def _combined(estimates: Sequence[Estimate], weights: Sequence[float]) -> Estimate:
+    terms = list(zip(estimates, weights, strict=True))
+    margins = [weight * each.margin for each, weight in terms if each.margin is not None]
+    margin = math.hypot(*margins) if len(margins) == len(terms) else None
+    return Estimate(sum(weight * each.mean for each, weight in terms), margin, sum(each.count for each in estimates))

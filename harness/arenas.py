@@ -1,5 +1,6 @@
 """Finds an arena by name or path, and its house brains."""
 
+import ast
 import functools
 import importlib
 import runpy
@@ -10,6 +11,7 @@ from harness import shipped
 from harness.brain import Brain, read_brain
 from harness.errors import BadInput, suggestion
 from sim.arena import Arena
+from sim.cache import digest_of
 
 SHIPPED_ARENAS = {"soccer": "sim.soccer.arena"}
 DEFAULT_ARENA = "soccer"
@@ -27,21 +29,36 @@ def arena_reference(name: str, folder: Path = Path()) -> str:
     return str(path)
 
 
-@functools.cache
 def load_arena(reference: str) -> Arena:
+    return _load(reference)[0]
+
+
+def rules_of(reference: str) -> str:
+    """What results are pooled by. An arena file's code counts too, since its author may forget to raise the number."""
+    arena, code = _load(reference)
+    return f"{arena.rules_version}-{digest_of(code)[:8]}" if code else str(arena.rules_version)
+
+
+def forget_arenas() -> None:
+    _load.cache_clear()
+    house_brains.cache_clear()
+
+
+@functools.cache
+def _load(reference: str) -> tuple[Arena, str]:
     """An arena file is the referee, so it is trusted and runs outside the sandbox."""
     if reference in SHIPPED_ARENAS:
-        names = vars(importlib.import_module(SHIPPED_ARENAS[reference]))
+        names, code = vars(importlib.import_module(SHIPPED_ARENAS[reference])), ""
     else:
         try:
-            names = runpy.run_path(reference)
+            names, code = runpy.run_path(reference), ast.unparse(ast.parse(Path(reference).read_bytes()))
         except Exception as error:
             place = traceback.format_exception(error, limit=-1)[1:]
             raise BadInput(f"{reference} cannot be loaded:\n{''.join(place).rstrip()}") from error
     arena = names.get("ARENA")
     if not isinstance(arena, Arena):
         raise BadInput(f"{reference}: an arena file must set ARENA to a sim.arena.Arena.")
-    return arena
+    return arena, code
 
 
 @functools.cache

@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple, TypeGuard, cast
 
+from harness.aisoccer.parcel import MARK as GUEST_MARK
 from harness.errors import BadInput, blaming
 from harness.files import read_bytes, read_text
 from sim.cache import digest_of
@@ -57,9 +58,16 @@ class Brain:
     def id(self) -> str:
         return digest_of(self.source, self.arrays)
 
+    @property
+    def guest(self) -> bool:
+        """Whether it is an ai-soccer class, whose `arrays` are all its files."""
+        return self.arrays.startswith(GUEST_MARK)
+
     @functools.cached_property
     def program(self) -> Program:
         """Raises BadBrain unless the source is Python that defines `move`."""
+        if self.guest:
+            return Program("", {})
         tree, tunables = self.tree, {}
         cuts = [(node, '""') for node in ast.walk(tree) if _is_docstring(node)]
         for statement in tree.body:
@@ -89,8 +97,10 @@ class Brain:
             raise BadBrain(f"line {error.lineno or 1}: {error.msg}.") from error
         except (RecursionError, MemoryError) as error:
             raise BadBrain("the code is nested too deeply to parse.") from error
-        if "move" not in names:
-            raise BadBrain("it defines no `move(view)` function.")
+        if "move" not in names and not self.guest:
+            classes = [node.name for node in tree.body if isinstance(node, ast.ClassDef)]
+            hint = f" For an ai-soccer brain, name its class, as in FILE.py:{classes[-1]}." if classes else ""
+            raise BadBrain(f"it defines no `move(view)` function.{hint}")
         return tree
 
 

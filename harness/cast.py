@@ -2,24 +2,23 @@
 
 import importlib.util
 import re
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
-from checks.copying import NEAR, copied_share
 from checks.recipe import find_recipe
 from checks.size import array_lines, canonical_lines
+from harness import showcase
 from harness.arenas import arena_reference, house_brains, load_arena
 from harness.author.tools import SWITCHABLE
 from harness.brain import Brain
 from harness.brief import Brief
 from harness.errors import BadInput, blaming, suggestion
+from harness.held_out import chosen_yardsticks, held_out, is_copy
 from harness.matches.match import Player
+from harness.matches.packages import PROJECT_PACKAGES
 from harness.players import find_player, find_role
 from harness.rulebook import rules_text
 from harness.workspace.folder import Workspace
 from sim.arena import Arena, Role
-
-PROJECT_PACKAGES = ("brains", "briefs", "checks", "harness", "ledger", "prompts", "recordings", "sim")
 
 
 @dataclass(frozen=True)
@@ -31,6 +30,7 @@ class Cast:
     sealed: tuple[Brain, ...]  # the yardsticks included
     smallest_gain: float
     held_out: tuple[str, ...]  # the name of every yardstick
+    yardsticks: tuple[str, ...]  # those that the line is scored on
 
     @property
     def is_symmetric(self) -> bool:
@@ -41,16 +41,17 @@ class Cast:
         return player.brain in self.sealed
 
 
-def assemble(brief: Brief, workspace: Workspace, line: str) -> Cast:
+def assemble(brief: Brief, workspace: Workspace, line: str, is_replay: bool = False) -> Cast:
     """A rival that the line has met before is the same brain now, even if its file has changed."""
     with blaming("`arena`"):
         reference = arena_reference(brief.arena, workspace.root)
         arena = load_arena(reference)
     with blaming("`role`"):
         role = find_role(reference, brief.role)
-    house, pinned = house_brains(reference), workspace.store.pinned_rivals(line)
-    opposite = arena.opposite(role)
-    held_out = {name: house[name] for each in arena.seats for name in each.yardsticks}
+    pinned, opposite = workspace.store.pinned_rivals(line), arena.opposite(role)
+    hidden = {name: each.brain for name, each in held_out(reference, workspace.store).items()}
+    with blaming("`yardsticks`"):
+        yardsticks = tuple(each.name for each in chosen_yardsticks(reference, role, workspace.store, brief.yardsticks))
 
     def find(key: str, name: str) -> Player:
         with blaming(f"`{key}`"):
@@ -60,27 +61,22 @@ def assemble(brief: Brief, workspace: Workspace, line: str) -> Cast:
     names = dict.fromkeys(opposite.starter if name == "starter" else name for name in brief.rivals or role.rivals)
     rivals = tuple(find("rivals", name) for name in names)
     for rival in rivals:
-        if any(_is_copy(rival.brain, yardstick) for yardstick in held_out.values()):
+        if any(is_copy(rival.brain, yardstick) for yardstick in hidden.values()):
             raise BadInput(
                 f"`rivals`: `{rival.name}` is a yardstick or a near copy of one, which no author may meet. Remove it."
             )
     sealed = [find("guardrails.sealed", name).brain for name in (*arena.sealed, *brief.guardrails.sealed)]
-    sealed += held_out.values()
-    cast = Cast(
-        reference,
-        arena,
-        role,
-        rivals,
-        tuple(dict.fromkeys(sealed)),
-        brief.smallest_gain or arena.smallest_gain,
-        tuple(held_out),
-    )
+    sealed += hidden.values()
+    if reference == showcase.ARENA and not is_replay:  # a replay has no author, and may be of the showcase itself
+        sealed += showcase.versions()
+    gain = brief.smallest_gain or arena.smallest_gain
+    cast = Cast(reference, arena, role, rivals, tuple(dict.fromkeys(sealed)), gain, tuple(hidden), yardsticks)
     _check_imports(brief)
     _check_switches(brief, arena)
     for rival in rivals:
-        if not cast.is_sealed(rival) and any(_is_copy(rival.brain, brain) for brain in cast.sealed):
+        if not cast.is_sealed(rival) and any(is_copy(rival.brain, brain) for brain in cast.sealed):
             raise BadInput(f"`rivals`: `{rival.name}` is a near copy of a sealed brain. Seal it too, or remove it.")
-    _check_prose(brief, cast, held_out)
+    _check_prose(brief, cast)
     return cast
 
 
@@ -88,21 +84,21 @@ def starting_player(brief: Brief, cast: Cast, workspace: Workspace) -> Player:
     name = brief.start_from
     with blaming("`start_from`"):
         player = find_player(name, cast.reference, cast.role, workspace.store, workspace.root)
-    if any(_is_copy(player.brain, sealed) for sealed in cast.sealed):
+    if any(is_copy(player.brain, sealed) for sealed in cast.sealed):
         raise BadInput(f"`start_from`: `{name}` is sealed or a near copy of a sealed brain. Start from another.")
+    if player.brain.guest:
+        raise BadInput(f"`start_from`: `{name}` is an ai-soccer class, which an author cannot edit. Make it a rival.")
     rules, lines = brief.guardrails, len(canonical_lines(player.brain.tree)) + array_lines(player.brain.arrays)
     if rules.max_lines and rules.max_step and lines > rules.max_lines + rules.max_step:
         raise BadInput(f"`start_from`: `{name}` has {lines} lines, so no legal step reaches `max_lines`. Raise that.")
     return player
 
 
-def _is_copy(brain: Brain, original: Brain) -> bool:
-    return brain == original or copied_share(brain.tree, original.tree) >= NEAR
-
-
-def _check_prose(brief: Brief, cast: Cast, yardsticks: Iterable[str]) -> None:
-    for name in yardsticks:
-        if re.search(rf"\b{re.escape(name)}\b", brief.goal, re.IGNORECASE):
+def _check_prose(brief: Brief, cast: Cast) -> None:
+    for name in cast.held_out:
+        # A user may have named one with an everyday word, which counts only when it is quoted.
+        edge = r"\b" if name in house_brains(cast.reference) else r"[`'\"]"
+        if re.search(f"{edge}{re.escape(name)}{edge}", brief.goal, re.IGNORECASE):
             raise BadInput(f"The goal names the yardstick `{name}`, which no author may hear of. Remove it.")
     if brief.guardrails.no_recipe:
         visible = (rival.brain.source for rival in cast.rivals if not cast.is_sealed(rival))

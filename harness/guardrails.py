@@ -7,7 +7,7 @@ from pathlib import Path
 from checks.copying import NEAR, copied_share
 from checks.imports import forbidden_imports, hidden_code
 from checks.size import array_lines, canonical_lines, step_size
-from harness.arenas import house_brains
+from harness.arenas import house_brains, load_arena
 from harness.brain import BadBrain, Brain, read_brain
 from harness.brief import Guardrails, locate_brief, read_brief
 from harness.cast import Cast, assemble, starting_player
@@ -17,6 +17,7 @@ from harness.players import find_player
 from harness.prompts import say
 from harness.rulebook import exported_upwards
 from harness.workspace.folder import Workspace
+from sim.arena import Role
 from sim.cache import digest_of
 
 # Enough games that waking the seat adds little to its time, and few enough to answer at once.
@@ -44,23 +45,21 @@ def inspect(brain: Brain, parent: Brain, rules: Guardrails, cast: Cast, play: Pl
         return Inspection((say("not_a_brain", problem=error),))
     if found.breaches:
         return found
-    match = trial_match(Player("trial", brain, rules.grants), cast)
+    match = trial_match(Player("trial", brain, rules.grants), cast.reference, cast.role)
     [trial] = play([match])
     if too_slow(trial.think_us, rules) and not trial.fault:
         [trial] = play([match])  # the first time, a helper may have been compiling
     if trial.opponent_fault and not trial.fault:
         raise HarnessError(f"The house brain {match.opponent.name} broke. {say('forfeit', fault=trial.opponent_fault)}")
     breach = say("forfeit", fault=trial.fault) if trial.fault else too_slow(trial.think_us, rules)
-    breach = breach or _broken_contract(match, play)
+    breach = breach or broken_contract(match, play)
     return replace(found, breaches=(breach,) if breach else (), think_us=trial.think_us, fingerprint=fingerprint(trial))
 
 
-def trial_match(player: Player, cast: Cast) -> Match:
-    ticks = min(TRIAL_TICKS, cast.arena.ticks)
-    name = cast.arena.opposite(cast.role).starter
-    return Match(
-        cast.reference, player, Player(name, house_brains(cast.reference)[name]), TRIAL_GAMES, 0, ticks, cast.role.name
-    )
+def trial_match(player: Player, reference: str, role: Role) -> Match:
+    arena = load_arena(reference)
+    name, ticks = arena.opposite(role).starter, min(TRIAL_TICKS, arena.ticks)
+    return Match(reference, player, Player(name, house_brains(reference)[name]), TRIAL_GAMES, 0, ticks, role.name)
 
 
 def fingerprint(trial: MatchResult) -> str:
@@ -104,7 +103,7 @@ def read_source(brain: Brain, parent: Brain, rules: Guardrails, cast: Cast) -> I
     return Inspection(tuple(str(each) for each in breaches if each), lines, step, trespass=trespass)
 
 
-def _broken_contract(trial: Match, play: Play) -> str | None:
+def broken_contract(trial: Match, play: Play) -> str | None:
     """A second process plays one of the games alone, and must make the same moves."""
     [twins] = play([replace(trial, games=CONTRACT_GAMES, shadow=trial.player, shadow_alone=True)])
     if fault := twins.fault or twins.comparison.fault:

@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 
 from checks.intervals import Estimate
-from harness.league import League
+from harness.league.archive import Archive
+from harness.league.yardsticks import cards
 from harness.workspace.folder import Workspace
 from harness.workspace.records import Version
 from ledger.totals import Totals
@@ -14,11 +15,13 @@ class Standing:
     version: Version
     yardsticks: dict[str, Estimate]
     lineage: Totals
+    outside_author: bool
 
 
 def history(workspace: Workspace, line: str) -> list[Standing]:
-    scores = League(workspace, workspace.store.line(line).arena).yardstick_scores()
+    scores = {card.name: card.yardsticks for card in cards(Archive(workspace, workspace.store.line(line).arena))}
+    costs, is_outside = workspace.lineage_costs()[line], line in workspace.store.outside_lines()
     return [
-        Standing(version, scores.get(version.name, {}), workspace.lineage_cost(line, version.number))
+        Standing(version, scores.get(version.name, {}), costs[version.number], is_outside)
         for version in workspace.store.versions(line)
     ]

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from harness import prompts
 from harness.files import write_atomically
+from harness.marks import OUTSIDE_AUTHOR_NOTE
 from harness.workspace.folder import Workspace
 from harness.workspace.records import Note, Version
 from harness.workspace.store import Store
@@ -100,7 +101,10 @@ def publish(workspace: Workspace, line: str) -> None:
             _refresh(path.with_suffix(".npz"), brain.arrays)
             _refresh(path, brain.source.encode())
     page = prompts.render(
-        "notebook", line=store.line(line), entries=entries(store, line), outside=line in store.outside_lines()
+        "notebook",
+        line=store.line(line),
+        entries=entries(store, line),
+        outside=OUTSIDE_AUTHOR_NOTE * (line in store.outside_lines()),
     )
     write_atomically(workspace.notebook_file(line), page + "\n")
 

@@ -1,10 +1,12 @@
-"""Finds a brain by its name: a file, a house brain, a version, or a line's incumbent."""
+"""Finds a brain by its name: a file, a house brain, a league's member, a version, or a line's incumbent."""
 
 import contextlib
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from harness import showcase
 from harness.arenas import DEFAULT_ARENA, arena_reference, house_brains, load_arena
 from harness.brain import read_brain
 from harness.errors import BadInput, blaming, suggestion
@@ -14,6 +16,8 @@ from sim.arena import Role
 if TYPE_CHECKING:
     from harness.workspace.records import Version
     from harness.workspace.store import Store
+
+RESERVED_NAMES = ("starter", "incumbent", "draft")
 
 
 @dataclass(frozen=True)
@@ -31,13 +35,31 @@ def find_role(arena: str, name: str | None) -> Role:
     return roles[name] if name else load_arena(arena).seats[0]
 
 
-def find_on_disk(name: str, arena: str, role: Role, folder: Path = Path()) -> Player | None:
-    """A file or a house brain, neither of which needs a workspace."""
+def is_file(name: str) -> bool:
+    return name.endswith(".py") or ".py:" in name
+
+
+def is_shipped(name: str, arena: str) -> bool:
+    return name in ("starter", *house_brains(arena)) or (name, arena) == (showcase.NAME, showcase.ARENA)
+
+
+def find_on_disk(
+    name: str, arena: str, role: Role, folder: Path = Path(), import_paths: Sequence[Path] = ()
+) -> Player | None:
+    """A file or a brain that ships, neither of which needs a workspace."""
     if name.endswith(".py"):
         return Player(name, read_brain(folder / name))
+    if is_file(name):
+        from harness.aisoccer.checkout import read_guest
+
+        if arena != "soccer":
+            raise BadInput(f"`{name}` names an ai-soccer class, which can only play soccer.")
+        file, _, kind = name.rpartition(":")
+        return read_guest(name, folder / file, kind, import_paths)
+    if not is_shipped(name, arena):
+        return None
     name = role.starter if name == "starter" else name
-    house = house_brains(arena)
-    return Player(name, house[name]) if name in house else None
+    return Player(name, house_brains(arena).get(name) or showcase.versions()[-1])
 
 
 def find_version(name: str, arena: str, store: "Store") -> "Version":
@@ -45,7 +67,7 @@ def find_version(name: str, arena: str, store: "Store") -> "Version":
     line, _, label = name.partition("/")
     lines = {each.name for each in store.lines().values() if each.arena == arena}
     if line not in lines:
-        known = suggestion(name, [*house_brains(arena), *lines])
+        known = suggestion(name, {*house_brains(arena), *store.members(arena), *lines})
         raise BadInput(f"There is no brain `{name}` in {load_arena(arena).name}. {known} Or give a .py file.")
     if not label:
         return store.incumbent(line)
@@ -55,34 +77,51 @@ def find_version(name: str, arena: str, store: "Store") -> "Version":
     raise BadInput(f"There is no brain `{name}`. That line has v001 to v{len(versions):03d}.")
 
 
-def find_player(name: str, arena: str, role: Role, store: "Store | None", folder: Path = Path()) -> Player:
-    if player := find_on_disk(name, arena, role, folder):
+def find_player(
+    name: str, arena: str, role: Role, store: "Store | None", folder: Path = Path(), import_paths: Sequence[Path] = ()
+) -> Player:
+    if player := find_on_disk(name, arena, role, folder, import_paths):
         return player
     assert store
-    player = store.player(find_version(name, arena, store))
+    member = store.members(arena).get(name)
+    player = store.entered(member.entrant) if member else store.player(find_version(name, arena, store))
     with blaming(player.name):
         _ = player.brain.program
     return player
 
 
 def find_pairing(
-    a: str, b: str, arena: str | None = None, role: str | None = None, root: Path = Path(), alike: bool = False
+    a: str,
+    b: str,
+    arena: str | None = None,
+    role: str | None = None,
+    root: Path = Path(),
+    alike: bool = False,
+    import_paths: Sequence[Path] = (),
 ) -> Pairing:
-    """By default the arena and A's role are those of a line that is named. `alike` gives B that role too."""
+    """By default the arena and A's role are those of a brain in the workspace. `alike` gives B that role too."""
     reference = arena_reference(arena or DEFAULT_ARENA)
-    on_disk = [name.endswith(".py") or name in ("starter", *house_brains(reference)) for name in (a, b)]
     with contextlib.ExitStack() as stack:
         store = None
-        if not all(on_disk):
+        if not all(is_file(name) or is_shipped(name, reference) for name in (a, b)):
             from harness.workspace.folder import Workspace  # slow to import, and most games need none
 
             store = stack.enter_context(Workspace.open(root, create=False)).store
-            own, other = (store.lines().get(name.partition("/")[0]) for name in (a, b))
-            if arena is None and (line := own or other):
-                reference = line.arena
-            role = role or (own.role if own and own.arena == reference else None)
+            own, other = (_home(name, store) for name in (a, b))
+            if arena is None and (home := own or other):
+                reference = home[0]
+            role = role or (own[1] if own and own[0] == reference else None)
         mine = find_role(reference, role)
         theirs = mine if alike else load_arena(reference).opposite(mine)
-        return Pairing(
-            reference, mine.name, find_player(a, reference, mine, store), find_player(b, reference, theirs, store)
+        player, opponent = (
+            find_player(n, reference, r, store, Path(), import_paths) for n, r in ((a, mine), (b, theirs))
         )
+        return Pairing(reference, mine.name, player, opponent)
+
+
+def _home(name: str, store: "Store") -> tuple[str, str] | None:
+    """The arena and the role of a line or of a brain that was added to a league."""
+    if line := store.lines().get(name.partition("/")[0]):
+        return line.arena, line.role
+    members = ((arena, store.members(arena).get(name)) for arena in dict.fromkeys(reversed(store.arenas())))
+    return next(((arena, member.entrant.role) for arena, member in members if member), None)

@@ -23,6 +23,13 @@ SETTINGS_TEMPLATE = """\
 # cpu_usd_per_hour = 0.04
 # relay_price_as = "anthropic:claude-opus-5-6"  # or rates, such as "3,15"
 
+# [league]
+# games = 24  # for each pairing of `harness league round`
+# games_in_a_run = 8  # the same, in the round after a run accepts a version
+# yardstick_games = 16
+# versions_per_line = 3
+# most_versions = 12
+
 ## Each table names a model, as in: harness run --brief briefs/open.md --model deep
 
 # [models.deep]
@@ -60,8 +67,8 @@ def _thinking_mode(mode: object) -> object:
 
 
 def _unreserved(models: dict[str, "ModelSettings"]) -> dict[str, "ModelSettings"]:
-    if taken := [name for name in models if name == "relay" or ":" in name]:
-        raise ValueError(f"Rename `{taken[0]}`: a name cannot be `relay` or hold a colon")
+    if taken := [name for name in models if name in ("relay", "mcp") or ":" in name]:
+        raise ValueError(f"Rename `{taken[0]}`: a name cannot be `relay` or `mcp`, or hold a colon")
     return models
 
 
@@ -85,9 +92,21 @@ class ModelSettings(Frozen):
     timeout_seconds: Annotated[float, Field(gt=0, le=86_400)] = 600
 
 
+Games = Annotated[int, Field(ge=2, le=10_000, multiple_of=2)]  # even, so that sides alternate
+
+
+class LeagueSettings(Frozen):
+    games: Games = 24
+    games_in_a_run: Games = 8  # fewer, since a line pays for them
+    yardstick_games: Games = 16
+    versions_per_line: Annotated[int, Field(ge=1, le=64)] = 3  # the title takes three rounds
+    most_versions: Annotated[int, Field(ge=1, le=64)] = 12
+
+
 class Settings(Frozen):
     cpu_usd_per_hour: Annotated[Decimal, Field(ge=0, le=1000)] = CPU_USD_PER_HOUR
     relay_price_as: PriceText = "anthropic:claude-opus-5-6"
+    league: LeagueSettings = LeagueSettings()
     models: Annotated[dict[str, ModelSettings], AfterValidator(_unreserved)] = Field(default_factory=dict)
 
 

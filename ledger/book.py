@@ -22,7 +22,7 @@ SCHEMA = chain.SCHEMA
 CPU_USD_PER_HOUR = Decimal("0.04")
 GROUPS = {
     "line": "line",
-    "version": "printf('%s/v%03d', line, version)",
+    "version": "IIF(version, printf('%s/v%03d', line, version), line)",
     "stage": "stage",
     "model": "COALESCE(model, 'cpu')",
     "kind": "CASE WHEN kind = 'cpu' THEN 'cpu' WHEN kind IN ('call', 'refusal') THEN 'tokens' ELSE 'uncertain' END",
@@ -131,6 +131,14 @@ class Book:
         where, values = _where({"line = ?": line})
         query = f"SELECT {GROUPS[by]}, {SUMS} FROM ledger_bill {where} GROUP BY 1 ORDER BY MIN(id)"
         return {key: from_sums(sums) for key, *sums in self._connection.execute(query, values)}
+
+    def by_version(self) -> dict[str, dict[int, Totals]]:
+        """What each line spent on each version, leaving out overhead."""
+        found: dict[str, dict[int, Totals]] = {}
+        query = f"SELECT line, version, {SUMS} FROM ledger_bill WHERE account = ? GROUP BY line, version"
+        for line, version, *sums in self._connection.execute(query, (_account(overhead=False),)):
+            found.setdefault(line, {})[version] = from_sums(sums)
+        return found
 
     def _cpu_details(self, seconds: float) -> chain.Row:
         return {"cpu_microseconds": _microseconds(seconds), "prices": _json({"cpu_hour": self._cpu_usd_per_hour})}

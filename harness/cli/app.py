@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from harness.cli import brains, doctor, ledger, lines, relay, reports
+from harness.cli import brains, doctor, league, ledger, lines, mcp, notebook, relay
 from harness.errors import HarnessError
 
 FULL_DISK = "The disk has no room. Free some, and the same command carries on."
@@ -27,11 +27,13 @@ for command in (
     brains.play,
     brains.same,
     brains.check,
-    reports.notebook,
+    brains.export,
+    notebook.notebook,
+    mcp.mcp,
     doctor.doctor,
 ):
     app.command()(command)
-app.add_typer(reports.league, name="league")
+app.add_typer(league.league, name="league")
 app.add_typer(ledger.ledger, name="ledger")
 app.add_typer(relay.relay, name="relay")
 

@@ -6,7 +6,8 @@ from decimal import Decimal
 from typing import TYPE_CHECKING
 
 from harness.cli.options import NOTHING_YET
-from harness.cli.terminal import ESTIMATE_NOTE, dollars, show, show_json
+from harness.cli.terminal import ESTIMATE_NOTE, dollars, marked, show, show_columns, show_json, show_outside_note
+from harness.marks import is_outside
 from harness.workspace.records import Provenance
 from ledger.totals import Totals
 
@@ -17,16 +18,22 @@ if TYPE_CHECKING:
 MOST_LISTED = 50
 
 
-def show_bill(by: str, groups: Mapping[str, Totals], replays: Mapping[str, Provenance], as_json: bool) -> None:
+def show_bill(
+    by: str, groups: Mapping[str, Totals], replays: Mapping[str, Provenance], outside: set[str], as_json: bool
+) -> None:
     total = sum(groups.values(), Totals())
     if as_json:
         recorded = {name: float(each.tokens_usd) for name, each in replays.items()}
         parts = {name: each.as_json() for name, each in groups.items()}
-        return show_json(total.as_json() | {"groups": parts, "recorded_tokens_usd": recorded})
+        return show_json(
+            total.as_json() | {"groups": parts, "recorded_tokens_usd": recorded, "outside_authors": sorted(outside)}
+        )
     if not groups:
         return show(NOTHING_YET)
     headings = (by.capitalize(), "Calls", "Input", "Cached", "Output", "Tokens", "CPU", "Total")
-    _show_columns(headings, [_row(name, each) for name, each in (*groups.items(), ("Total", total))])
+    rows = [_row(marked(name, is_outside(name, outside)), each) for name, each in (*groups.items(), ("Total", total))]
+    show_columns(headings, rows)
+    show()
     _show_caching(total)
     show(f"{dollars(total.overhead_usd)} of the total is league and yardstick games, which are in no lineage.")
     if total.uncertain_usd:
@@ -36,6 +43,7 @@ def show_bill(by: str, groups: Mapping[str, Totals], replays: Mapping[str, Prove
     for name, replay in replays.items():
         cost = dollars(replay.tokens_usd, replay.estimated)
         show(f"{name} is a replay, and bought no tokens. Its recording cost {cost}.")
+    show_outside_note(bool(outside))
     return show(ESTIMATE_NOTE) if total.estimated or any(each.estimated for each in replays.values()) else None
 
 
@@ -47,13 +55,6 @@ def _row(name: str, each: Totals) -> tuple[str, ...]:
         dollars(each.cpu_usd, each.uncertain_cpu_usd > 0),
         dollars(each.total_usd, each.estimated),
     )
-
-
-def _show_columns(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
-    """Not a rich table, which takes a second to lay out a long bill."""
-    widths = [max(map(len, column)) for column in zip(headings, *rows, strict=True)]
-    lines = ["  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]) for row in (headings, *rows)]
-    show("\n".join([lines[0], "─" * len(lines[0]), *lines[1:], ""]))
 
 
 def _show_caching(total: Totals) -> None:

@@ -1,19 +1,20 @@
-"""Commands about single brains: `play`, `same` and `check`."""
+"""Commands about single brains: `play`, `same`, `check` and `export`."""
 
+from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from harness.cli.options import HERE, AsJson, BriefFile, Folder, NoSandbox, Workers, reading
+from harness.cli.options import HERE, ArenaName, AsJson, BriefFile, Folder, ImportPaths, NoSandbox, Workers, reading
 
 if TYPE_CHECKING:
     from harness.matches.match import MatchResult
 
 MOST_GAMES, MOST_TICKS = 1_000_000, 10_000_000
-BrainName = Annotated[str, typer.Argument(help="A house brain, LINE, LINE/v002 or a .py file.")]
+BrainName = Annotated[str, typer.Argument(help="A league name, LINE, LINE/v002, FILE.py or FILE.py:Class.")]
 Seed = Annotated[int, typer.Option(min=0, help="The same seed plays the same games.")]
-ArenaName = Annotated[str | None, typer.Option(help="A name or a .py file. The brains' own, or soccer.")]
+Format = StrEnum("Format", {"ai_soccer": "ai-soccer"})
 RoleName = Annotated[str | None, typer.Option(help="A's role, where seats differ.")]
 
 
@@ -25,6 +26,7 @@ def play(
     seed: Seed = 0,
     arena: ArenaName = None,
     role: RoleName = None,
+    import_path: ImportPaths = None,
     workers: Workers = None,
     no_sandbox: NoSandbox = False,
     workspace: Folder = HERE,
@@ -36,7 +38,7 @@ def play(
     from harness.matches.match import Match
     from harness.players import find_pairing
 
-    pairing = find_pairing(a, b, arena, role, workspace)
+    pairing = find_pairing(a, b, arena, role, workspace, import_paths=import_path or ())
     match = Match(pairing.arena, pairing.player, pairing.opponent, games, seed, ticks, pairing.role)
     with Executor(workers, sandbox=not no_sandbox) as executor, counting() as watch:
         [result] = executor.play([match], watch)
@@ -80,6 +82,7 @@ def same(
     seed: Seed = 0,
     arena: ArenaName = None,
     role: RoleName = None,
+    import_path: ImportPaths = None,
     workers: Workers = None,
     no_sandbox: NoSandbox = False,
     workspace: Folder = HERE,
@@ -93,7 +96,7 @@ def same(
     from harness.matches.executor import Executor
     from harness.players import find_pairing
 
-    pairing = find_pairing(a, b, arena, role, workspace, alike=True)
+    pairing = find_pairing(a, b, arena, role, workspace, alike=True, import_paths=import_path or ())
     with Executor(workers, sandbox=not no_sandbox) as executor, counting() as watch:
         found = compare_moves(pairing, executor, states, seed, watch)
     if as_json:
@@ -141,3 +144,24 @@ def check(
         step = "" if found.step is None else f", {found.step} changed"
         show(f"{file} passes: {found.lines} lines{step}, {found.think_us:.0f} µs a tick.")
     raise typer.Exit(1 if found.breaches else 0)
+
+
+def export(
+    name: BrainName,
+    form: Annotated[Format, typer.Option("--format", help="The program to write for.")] = Format.ai_soccer,
+    out: Annotated[Path | None, typer.Option(dir_okay=False, help="ClassName.py by default.")] = None,
+    workspace: Folder = HERE,
+    as_json: AsJson = False,
+) -> None:
+    """Write a soccer brain as a class that plays the same moves inside ai-soccer."""
+    from harness.aisoccer import export as exporting
+    from harness.cli.terminal import show, show_json
+    from harness.players import find_pairing
+
+    done = exporting.export(find_pairing(name, "starter", "soccer", root=workspace).player, out)
+    if as_json:
+        return show_json({"files": list(map(str, done.files)), "class": done.kind, "needs": done.needs})
+    show(
+        f"Wrote {' and '.join(map(str, done.files))}, with the class {done.kind}. It needs {' and '.join(done.needs)}."
+    )
+    return show(f"To test it: harness same {name} {done.files[0]}:{done.kind} --import-path YOUR/ai-soccer")

@@ -29,7 +29,8 @@ def show_bill(
     with reading(workspace) as opened:
         lines = [opened.store.line(line)] if line else opened.store.lines().values()
         groups = opened.book.grouped(by, line)
-    bills.show_bill(by, groups, {each.name: each.replay for each in lines if each.replay}, as_json)
+        outside = opened.store.outside_lines().intersection(each.name for each in lines)
+    bills.show_bill(by, groups, {each.name: each.replay for each in lines if each.replay}, outside, as_json)
 
 
 @ledger.command()

@@ -18,6 +18,15 @@ def _budget(text: str) -> Decimal:
     raise typer.BadParameter("give dollars above 0, such as 5 or 0.50")
 
 
+LineName = Annotated[str | None, typer.Option(help="The line's name. The brief's by default.")]
+Budget = Annotated[
+    Decimal | None, typer.Option(parser=_budget, metavar="USD", help="The most that the line may cost in all.")
+]
+Cycles = Annotated[int | None, typer.Option(min=1, help="How many cycles the line should have in all.")]
+Seed = Annotated[int | None, typer.Option(min=0, help="A new line's root seed.")]
+Price = Annotated[str | None, typer.Option(help="Dollars per million tokens, as INPUT,OUTPUT, or 0.")]
+
+
 def run(
     brief: BriefFile,
     model: Annotated[
@@ -28,14 +37,12 @@ def run(
             "With none, a shipped brief is replayed.",
         ),
     ] = None,
-    line: Annotated[str | None, typer.Option(help="The line's name. The brief's by default.")] = None,
-    budget: Annotated[
-        Decimal | None, typer.Option(parser=_budget, metavar="USD", help="The most that the line may cost in all.")
-    ] = None,
-    cycles: Annotated[int | None, typer.Option(min=1, help="How many cycles the line should have in all.")] = None,
-    seed: Annotated[int | None, typer.Option(min=0, help="A new line's root seed.")] = None,
+    line: LineName = None,
+    budget: Budget = None,
+    cycles: Cycles = None,
+    seed: Seed = None,
     base_url: Annotated[str | None, typer.Option(help="Another server for the model.")] = None,
-    price: Annotated[str | None, typer.Option(help="Dollars per million tokens, as INPUT,OUTPUT, or 0.")] = None,
+    price: Price = None,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Show the opening prompt and the most it can cost.")
     ] = False,

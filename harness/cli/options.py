@@ -16,6 +16,10 @@ Folder = Annotated[
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 BriefFile = Annotated[Path, typer.Option("--brief", help="A brief, such as briefs/open.md.")]
 Workers = Annotated[int | None, typer.Option(min=1, max=1024, help="Cores to play on. All by default.")]
+ArenaName = Annotated[str | None, typer.Option(help="A name or a .py file. The brains' own, or soccer.")]
+ImportPaths = Annotated[
+    list[Path] | None, typer.Option("--import-path", help="An ai-soccer checkout, for a brain named FILE.py:Class.")
+]
 NoSandbox = Annotated[bool, typer.Option("--no-sandbox", help="Let brains do all that you can. Only for trusted code.")]
 
 

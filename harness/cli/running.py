@@ -10,7 +10,17 @@ from pathlib import Path
 import typer
 
 from harness.cli.display import Display
-from harness.cli.terminal import ESTIMATE_NOTE, dollars, estimate_json, new_console, show, show_json, show_table
+from harness.cli.terminal import (
+    ESTIMATE_NOTE,
+    dollars,
+    estimate_json,
+    marked,
+    new_console,
+    show,
+    show_json,
+    show_outside_note,
+    show_table,
+)
 from harness.history import Standing, history
 from harness.matches.executor import Executor
 from harness.workflow.plan import HOW_TO_NAME_A_MODEL, Plan
@@ -56,7 +66,12 @@ def show_run(root: Path, plan: Plan, executor: Executor, as_json: bool) -> None:
         standings, bill = history(workspace, plan.line.name), workspace.book.totals(plan.line.name)
         if as_json:
             versions = [_as_json(each) for each in standings]
-            facts = {"line": plan.line.name, "replay": bool(plan.recording), "stopped": stopped}
+            facts = {
+                "line": plan.line.name,
+                "replay": bool(plan.recording),
+                "stopped": stopped,
+                "held_out": bool(plan.cast.yardsticks),
+            }
             return show_json(facts | {"versions": versions, "bill": bill.as_json()})
         show()
         _show_versions(standings, plan)
@@ -97,10 +112,10 @@ def _conclusion(plan: Plan) -> str:
 
 
 def _show_versions(standings: list[Standing], plan: Plan) -> None:
-    yardsticks = plan.cast.role.yardsticks
+    yardsticks = plan.cast.yardsticks
     rows = [
         (
-            each.version.name,
+            marked(each.version.name, each.outside_author),
             _outcome(each),
             (each.version.verdict and each.version.verdict.gain) or "",
             *(each.yardsticks.get(name, "") for name in yardsticks),
@@ -108,10 +123,12 @@ def _show_versions(standings: list[Standing], plan: Plan) -> None:
         )
         for each in standings
     ]
-    show_table(
-        ("Version", "Verdict", "Gain at the gate", *(f"Against {name}" for name in yardsticks), "Lineage"), rows, (0, 1)
+    show_table(("Version", "Verdict", "Gain at the gate", *yardsticks, "Lineage"), rows, (0, 1))
+    basis = (
+        "Those under a yardstick's name are held out." if yardsticks else "With no yardstick, they are not held out."
     )
-    show(f"Scores are in {plan.cast.arena.unit}, with 95% intervals.")
+    show(f"Scores are in {plan.cast.arena.unit}, with 95% intervals. {basis}")
+    show_outside_note(any(each.outside_author for each in standings))
 
 
 def _outcome(standing: Standing) -> str:
@@ -133,6 +150,7 @@ def _as_json(standing: Standing) -> dict[str, object]:
         "gain": estimate_json(verdict.gain) if verdict and verdict.gain else None,
         "against": {name: estimate_json(score) for name, score in (verdict.against if verdict else {}).items()},
         "yardsticks": {name: estimate_json(score) for name, score in standing.yardsticks.items()},
+        "outside_author": standing.outside_author,
         "lineage": standing.lineage.as_json(),
     }
 
@@ -141,7 +159,7 @@ def _show_next_steps(workspace: Workspace, plan: Plan) -> None:
     line = plan.line.name
     best, program = workspace.store.incumbent(line), _program()
     where = [] if workspace.root == Path() else ["--workspace", str(workspace.root)]
-    opponent = (*plan.cast.role.yardsticks, *plan.cast.role.rivals)[0]
+    opponent = (*plan.cast.yardsticks, *plan.cast.role.rivals)[0]
     show(f"\nBest brain: {workspace.brain_file(best)}\nNotebook:   {workspace.notebook_file(line)}\n\nTry next:")
     for words in (["play", best.name, opponent], ["league", "table"], ["ledger", "show"], ["notebook", line]):
         show(f"  {shlex.join([program, *words, *where])}")

@@ -4,6 +4,7 @@ import contextlib
 import json
 import re
 import sys
+import time
 from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
 
@@ -13,10 +14,12 @@ from rich.table import Table
 from rich.text import Text
 
 from checks.intervals import Estimate
+from harness.marks import OUTSIDE_AUTHOR_NOTE
 from harness.matches.executor import Progress, Watch
 
 CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 ESTIMATE_NOTE = "~ marks a cost that is partly estimated."
+SECONDS_BETWEEN_REPEATS = 60
 UNWRAPPED_WIDTH = 200
 SMALLEST_SHOWN = Decimal("0.0001")
 
@@ -50,17 +53,35 @@ def show_table(headings: Sequence[str], rows: Iterable[Sequence[object]], text_c
     new_console().print(table)
 
 
+def show_columns(headings: Sequence[str], rows: Iterable[Sequence[object]], text_columns: Sequence[int] = (0,)) -> None:
+    """For long tables, which rich takes a second to lay out. It never wraps."""
+    cells = [[printable(str(cell)) for cell in row] for row in (headings, *rows)]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    pads = [str.ljust if index in text_columns else str.rjust for index in range(len(widths))]
+    lines = ["  ".join(pad(cell, width) for pad, cell, width in zip(pads, row, widths, strict=True)) for row in cells]
+    show("\n".join(line.rstrip() for line in (lines[0], "─" * len(lines[0]), *lines[1:])))
+
+
+def marked(name: str, outside_author: bool) -> str:
+    return f"{name} †" if outside_author else name
+
+
+def show_outside_note(is_needed: bool) -> None:
+    if is_needed:
+        show(OUTSIDE_AUTHOR_NOTE)
+
+
 @contextlib.contextmanager
 def counting() -> Iterator[Watch]:
-    """Counts games on a terminal's error stream. Elsewhere only notices are printed, once each."""
-    console, told = new_console(stderr=True), {""}
+    """Counts games on a terminal's error stream. Elsewhere only notices are printed, and not often twice."""
+    console, quiet_until = new_console(stderr=True), dict[str, float]()
     with console.status("Starting") as status:
 
         def watch(progress: Progress) -> None:
             status.update(f"{progress.games:,} of {progress.of:,} games")
-            if progress.notice not in told:
-                told.add(progress.notice)
-                console.print(progress.notice)
+            if progress.notice and time.monotonic() > quiet_until.get(progress.notice, 0):
+                quiet_until[progress.notice] = time.monotonic() + SECONDS_BETWEEN_REPEATS
+                console.print(printable(progress.notice), soft_wrap=True)
 
         yield watch
 

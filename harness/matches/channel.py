@@ -15,6 +15,7 @@ from sim.arena import Board, Floats, Role
 NEW_BATCH, NEXT_TICK = b"B", b"T"
 MOVED, RAISED = b".", b"!"  # the second is followed by a traceback
 STATEFUL = b"S"  # the brain keeps state that games would share
+GUEST_FILES = "checkout"
 LONGEST_REPLY = 4096  # a pipe delivers this much in one piece
 
 
@@ -27,6 +28,7 @@ class SeatPlan:
     modules: tuple[str, ...]
     packages: tuple[str, ...]
     sandbox: bool
+    guest: tuple[str, str] | None = None  # an ai-soccer brain's module and class
     alone: bool = False  # it plays one game, and ends
 
     @property

@@ -98,12 +98,12 @@ def _plain(driver: ModuleType, role: Role, board: Board, extras: list[list[Any]]
         for slot, view in itertools.compress(zip(slots, views, strict=False), board.acting.tolist()):
             answer = move(view)
             is_ready = type(answer) is np.ndarray and answer.shape == shape
-            slot[...] = answer if is_ready else _as_move(answer, shape)
+            slot[...] = answer if is_ready else as_move(answer, shape)
 
     return think
 
 
-def _as_move(answer: Any, shape: tuple[int, ...]) -> Any:
+def as_move(answer: Any, shape: tuple[int, ...]) -> Any:
     array = np.asarray(answer)
     if array.dtype.kind not in "biuf" or array.shape != shape:
         raise ValueError(f"move must return numbers of shape {shape}, not {answer!r:.200}")

@@ -158,7 +158,7 @@ class _Series:
         if stateful := {player.brain.id for player, fault in faults if fault.kind == "stateful"}:
             self._executor.loners |= stateful
             return self.waiting.appendleft(_Job(job.match, job.batch))
-        if job.attempt == 1 and any(_may_be_from_outside(fault) for _, fault in faults):
+        if job.attempt < MOST_ATTEMPTS and any(_may_be_from_outside(fault) for _, fault in faults):
             return self._try_again(job)
         self._played[job.match].append((job.batch, result))
         over = [job]

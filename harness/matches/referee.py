@@ -88,6 +88,7 @@ class Referee:
         return _excesses(seats, tick, games.ticks_played(), patience) | faults
 
     def _take_seats(self, plans: Sequence[SeatPlan]) -> list[Seat]:
+        self._retire([seat for seat in self._seats if seat.plan in plans and seat.has_died()])
         taken: list[Seat] = []
         for plan in plans:
             warm = (seat for seat in self._seats if seat.plan == plan and seat not in taken)

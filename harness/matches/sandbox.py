@@ -14,17 +14,15 @@ import nono_py
 import psutil
 
 from harness.errors import HarnessError
+from harness.matches.packages import BASE_PACKAGES
 
 MOST_EXTRA_MEMORY = 2 << 30
 MOST_FILE_BYTES = 64 << 20
 MOST_OPEN_FILES = 64
 
-# numba calls SciPy's BLAS for `np.dot` and `np.linalg`.
-BASE_PACKAGES = ("numpy", "numba", "llvmlite", "scipy")
-
 # Every other call fails. None of these starts a process, opens a socket, signals, makes a folder or changes a mode.
 SYSTEM_CALLS = """
-    access brk clock_getres clock_gettime clock_nanosleep close exit exit_group faccessat faccessat2 fstat
+    access brk chdir clock_getres clock_gettime clock_nanosleep close exit exit_group faccessat faccessat2 fstat
     futex getcwd getdents64 getegid geteuid getgid getpid getrandom getrusage gettid gettimeofday getuid
     lseek lstat madvise mmap mprotect mremap munmap nanosleep newfstatat pread64 read
     readlink readlinkat rename renameat renameat2 restart_syscall rt_sigaction rt_sigprocmask rt_sigreturn

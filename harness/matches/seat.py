@@ -120,6 +120,10 @@ class Seat:
         if self.alive:
             os.kill(self._pid, signal.SIGSTOP)
 
+    def has_died(self) -> bool:
+        """While it was idle, and so through no fault of its own."""
+        return bool(self._poller.poll(0))
+
     @property
     def trespass(self) -> str:
         return bytes(self._shared.trespass[0]).decode(errors="replace")

@@ -3,11 +3,14 @@
 import importlib
 import os
 from multiprocessing.connection import Connection
+from types import ModuleType
+from typing import cast
 
 from numba.core import event
 
+from harness.aisoccer.adapter import Guest
 from harness.matches import cell, drivers
-from harness.matches.channel import LONGEST_REPLY, MOVED, NEW_BATCH, RAISED, Shared
+from harness.matches.channel import LONGEST_REPLY, MOVED, NEW_BATCH, RAISED, STATEFUL, Shared
 
 
 class CompilerWatch(event.Listener):
@@ -29,17 +32,19 @@ def run(commands: int, replies: int, memory: int) -> None:
     shared = Shared(memory, plan.role)
     cell.enter(plan, scratch, (commands, replies), lambda text: shared.trespass.fill(text.encode(errors="replace")))
     event.register("numba:compiler_lock", CompilerWatch(shared))
+    guest = None
     try:
-        driver = importlib.import_module("driver")
+        guest = Guest(plan, shared) if plan.guest else None
+        driver = None if guest else importlib.import_module("driver")
         command = os.read(commands, 1)
         while command == NEW_BATCH:
-            think = drivers.for_batch(driver, plan.role, shared)
+            think = guest.for_batch() if guest else drivers.for_batch(cast(ModuleType, driver), plan.role, shared)
             think()
             os.write(replies, MOVED)
             while (command := os.read(commands, 1)) and command != NEW_BATCH:
                 think()
                 os.write(replies, MOVED)
     except BaseException as error:  # noqa: BLE001 (whatever a brain raises is its forfeit)
-        os.write(
-            replies, (RAISED + cell.describe(error, plan.folder, scratch).encode(errors="replace"))[:LONGEST_REPLY]
-        )
+        failure = RAISED + cell.describe(error, plan.folder, scratch).encode(errors="replace")
+        # A guest may have failed only because its games shared something.
+        os.write(replies, STATEFUL if guest and guest.shares_state() else failure[:LONGEST_REPLY])

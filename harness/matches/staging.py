@@ -5,9 +5,10 @@ import functools
 from pathlib import Path
 
 from checks.imports import imported_names
+from harness.aisoccer.parcel import unpack
 from harness.files import write_atomically
 from harness.matches import compiled_views
-from harness.matches.channel import SeatPlan
+from harness.matches.channel import GUEST_FILES, SeatPlan
 from harness.matches.match import MEMORY_FLOATS, Player
 from sim.arena import Arena, Role
 from sim.cache import cache_folder, digest_of
@@ -67,6 +68,8 @@ def _driver(role: Role, params: tuple[str, ...]) -> str:
 
 def stage(player: Player, arena: Arena, role: Role, sandbox: bool) -> SeatPlan:
     """Players that differ only in tunable values get the same plan."""
+    if player.brain.guest:
+        return _stage_guest(player, role, sandbox)
     program = player.brain.program
     driver = _driver(role, tuple(program.params))
     modules = arena.modules.get(player.grants.lookahead, ())
@@ -81,6 +84,18 @@ def stage(player: Player, arena: Arena, role: Role, sandbox: bool) -> SeatPlan:
         write_atomically(folder / "driver.py", driver)
     needed = modules if _imports_sim(player.brain.tree) else ()
     plan = SeatPlan(folder, role, needed, player.grants.packages, sandbox)
+    plan.compiled.mkdir(parents=True, exist_ok=True)
+    return plan
+
+
+def _stage_guest(player: Player, role: Role, sandbox: bool) -> SeatPlan:
+    folder = cache_folder() / "brains" / digest_of(player.brain.id, repr((player.grants.packages, sandbox)))
+    module, kind, files = unpack(player.brain.arrays)
+    if not (folder / "staged").exists():
+        for path, content in files.items():
+            write_atomically(folder / GUEST_FILES / path, content)
+        write_atomically(folder / "staged", "")
+    plan = SeatPlan(folder, role, (), player.grants.packages, sandbox, (module, kind))
     plan.compiled.mkdir(parents=True, exist_ok=True)
     return plan
 

@@ -3,7 +3,7 @@
 import contextlib
 import math
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -11,7 +11,7 @@ from typing import Self
 from harness import prompts
 from harness.errors import BadInput, HarnessError, suggestion
 from harness.frozen import Frozen
-from harness.models.conversation import Conversation, ToolSpec, Turn
+from harness.models.conversation import Conversation, Message, ToolSpec, Turn
 from harness.models.estimate import estimated_reply, turn_tokens
 from harness.models.model import Limits, Reply
 from harness.models.naming import RELAY_LIMITS
@@ -30,6 +30,10 @@ class RelayRequest(Frozen):
     earlier: str  # the cycle up to this text, for an author that joins late
     tools: tuple[ToolSpec, ...]
     max_output_tokens: int
+    # The same in parts, for an author that has its own way of calling tools.
+    system: str = ""
+    report: str = ""
+    message: Message = Message()
 
 
 @dataclass(frozen=True)
@@ -42,7 +46,9 @@ class Mailbox:
     @contextlib.contextmanager
     def attended(self) -> Iterator[Self]:
         sql = self.workspace.connection.execute
-        sql("INSERT INTO relay (line) VALUES (?) ON CONFLICT DO UPDATE SET ended_at = NULL", (self.line,))
+        sql(
+            "INSERT INTO relay (line) VALUES (?) ON CONFLICT DO UPDATE SET ended_at = NULL, cancelled = 0", (self.line,)
+        )
         try:
             yield self
         finally:
@@ -52,7 +58,9 @@ class Mailbox:
         asked, reply = self._read()
         if not (asked and reply and (asked.version, asked.turn) == (request.version, request.turn)):
             row = (request.model_dump_json(), self.line)
-            self.workspace.connection.execute("UPDATE relay SET request = ?, reply = NULL WHERE line = ?", row)
+            self.workspace.connection.execute(
+                "UPDATE relay SET request = ?, reply = NULL, cancelled = 0 WHERE line = ?", row
+            )
         while not (reply := self._read()[1]):
             time.sleep(POLL_SECONDS)
         return reply
@@ -61,12 +69,25 @@ class Mailbox:
         request, reply = self._read()
         return None if reply else request
 
+    def cancel(self) -> None:
+        """Calls off what is left of the last reply's calls."""
+        self.workspace.connection.execute(
+            "UPDATE relay SET cancelled = 1 WHERE line = ? AND reply NOT NULL", (self.line,)
+        )
+
+    def is_cancelled(self) -> bool:
+        row = self.workspace.connection.execute("SELECT cancelled FROM relay WHERE line = ?", (self.line,)).fetchone()
+        return bool(row[0])
+
     def reply(self, text: str) -> Turn:
+        return self.send(lambda request: parse_reply(text, request.tools, f"relay_{request.turn}"))
+
+    def send(self, answer: Callable[[RelayRequest], Turn]) -> Turn:
         with self.workspace.transaction():
             request, earlier = self._read()
             if not request or earlier:
                 raise BadInput("It is not the author's turn. `harness relay next` waits for it.")
-            turn = parse_reply(text, request.tools, f"relay_{request.turn}")
+            turn = answer(request)
             if (tokens := turn_tokens(turn)) > request.max_output_tokens:
                 raise BadInput(prompts.say("reply_too_long", tokens=tokens, limit=request.max_output_tokens))
             row = (turn.model_dump_json(), self.line)
@@ -94,6 +115,9 @@ class Relay:
             earlier=earlier_text(conversation),
             tools=conversation.tools,
             max_output_tokens=max_output_tokens,
+            system=conversation.system,
+            report=(conversation.history[0] if conversation.history else conversation).message.text,
+            message=conversation.message,
         )
         return estimated_reply(conversation, self.mailbox.ask(request))
 

@@ -41,7 +41,7 @@ def _from_the_record(run: Run, version: Version, cast: Cast, mark: str, play: Pl
     store = run.workspace.store
     candidate, incumbent = store.player(version), store.incumbent(version.line)
     opponents = pool(cast, store.player(incumbent))
-    [trial] = play([trial_match(store.player(incumbent), cast)])
+    [trial] = play([trial_match(store.player(incumbent), cast.reference, cast.role)])
     if fingerprint(trial) == mark and _play_alike(candidate, store.player(incumbent), opponents, cast, play):
         return Verdict(outcome="rejected", reason=say("plays_like", version=incumbent, is_incumbent=True))
     for earlier in reversed(store.versions(version.line)):

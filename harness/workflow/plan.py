@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from decimal import Decimal
 from pathlib import Path
 
-from harness import prompts
+from harness import prompts, showcase
 from harness.arenas import house_brains
 from harness.brief import Brief, locate_brief, read_brief
 from harness.cast import Cast, assemble, starting_player
 from harness.errors import BadInput, blaming
 from harness.matches.match import Player
-from harness.players import find_on_disk, find_version
+from harness.players import RESERVED_NAMES, find_version, is_file, is_shipped
 from harness.recording import Recording, read_recording, shipped_recording
 from harness.workspace.folder import Workspace
 from harness.workspace.records import Line, Provenance, Verdict, Version
@@ -78,9 +78,14 @@ def make_plan(workspace: Workspace, request: Request, needs_author: bool = True)
     lines = workspace.store.lines()
     name = _line_name(request.line, path, replay, lines)
     with blaming(path):
-        cast = assemble(brief, workspace, name)
+        cast = assemble(brief, workspace, name, bool(recording))
         starter = None if name in lines else starting_player(brief, cast, workspace)
-    if name in ("starter", "incumbent", "draft", *house_brains(cast.reference)):
+    if name not in lines and name in (
+        *RESERVED_NAMES,
+        showcase.NAME,
+        *house_brains(cast.reference),
+        *workspace.store.members(cast.reference),
+    ):
         raise BadInput(f"`{name}` already names a brain. Choose another with --line.")
     line = lines.get(name) or Line(
         name=name,
@@ -145,7 +150,9 @@ def _line_name(given: str | None, brief: Path, replay: Provenance | None, lines:
 
 
 def _ancestor(brief: Brief, cast: Cast, workspace: Workspace) -> tuple[str, int] | None:
-    if find_on_disk(brief.start_from, cast.reference, cast.role, workspace.root):
+    name = brief.start_from
+    is_added = "/" not in name and name in workspace.store.members(cast.reference)
+    if is_added or is_file(name) or is_shipped(name, cast.reference):
         return None
-    version = find_version(brief.start_from, cast.reference, workspace.store)
+    version = find_version(name, cast.reference, workspace.store)
     return version.line, version.number

@@ -13,6 +13,7 @@ from harness.workflow.plan import Plan, found_line
 from harness.workflow.progress import Watcher
 from harness.workflow.run import Run
 from harness.workspace.folder import Workspace
+from harness.workspace.records import OUTSIDE_AUTHORS
 from ledger.usage import Usage
 
 
@@ -31,7 +32,7 @@ def preview(workspace: Workspace, plan: Plan, executor: Executor) -> Preview:
     model, price, settings = plan.request.model, plan.request.price, workspace.settings
     prices = None
     if model and not plan.recording:
-        prices = relay_prices(settings, price) if model == "relay" else model_prices(model, settings, price)
+        prices = relay_prices(settings, price) if model in OUTSIDE_AUTHORS else model_prices(model, settings, price)
     spent = workspace.book.spent_usd(plan.line.name)
     with workspace.copy_in_memory() as copy:
         found_line(copy, plan)

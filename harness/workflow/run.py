@@ -49,7 +49,7 @@ class Run:
     _is_cancelled: Callable[[], bool] = bool
 
     def cast(self, version: Version) -> Cast:
-        return assemble(version.brief, self.workspace, self.line.name)
+        return assemble(version.brief, self.workspace, self.line.name, bool(self.line.replay))
 
     def show(self, **changes: Any) -> None:
         self.status = replace(self.status, **changes)

@@ -1,5 +1,6 @@
 """The brief, measure, propose and league stages."""
 
+from functools import partial
 from typing import Protocol
 
 from harness import notebook
@@ -9,7 +10,9 @@ from harness.cast import assemble
 from harness.lab.metrics import read_metrics
 from harness.lab.scoreboard import tabulate
 from harness.lab.shelf import Shelf
-from harness.league import League
+from harness.league import yardsticks
+from harness.league.archive import Archive
+from harness.league.rounds import play_debut
 from harness.prompts import say
 from harness.workflow.run import LimitReached, Run
 from harness.workspace.records import Version
@@ -40,7 +43,7 @@ def brief(author: Author | None, run: Run) -> int | None:
     if run.status.cycle and len(versions) > MOST_EMPTY_CYCLES and not any(each.brain for each in recent):
         raise LimitReached(f"The author wrote no brain in {MOST_EMPTY_CYCLES} cycles. Try a stronger --model.")
     run.check_time()
-    cast = assemble(run.brief, run.workspace, run.line.name)
+    cast = assemble(run.brief, run.workspace, run.line.name, bool(run.line.replay))
     parent = store.incumbent(run.line.name).number
     number, rules = len(versions) + 1, run.brief.guardrails
     if author and rules.no_recipe:
@@ -79,14 +82,15 @@ def propose(author: Author, run: Run, version: Version) -> None:
 
 
 def league(run: Run, version: Version) -> None:
-    store, standings = run.workspace.store, League(run.workspace, run.line.arena)
-    notebook.publish(run.workspace, run.line.name)
-    standings.enter(run.play(version, "a round", standings.round()), held_out=False)
-    for scored in (store.version(run.line.name, 1), version):
-        if scored.accepted and (matches := standings.yardstick_matches(scored)):
-            results = run.play(version, "the yardsticks", matches)
-            standings.enter(results, held_out=True)
-            for result in results:
-                score = f"{scored.name} scores {result.score} against the yardstick {result.match.opponent.name}"
-                run.show(score=score)
-    store.save(version, finished=True)
+    """An accepted version plays a round. It and the line's start are then scored on the yardsticks."""
+    workspace, archive = run.workspace, Archive(run.workspace, run.line.arena)
+    notebook.publish(workspace, run.line.name)
+    play, names = partial(run.play, version), (workspace.store.version(run.line.name, 1).name, version.name)
+    if version.accepted:
+        play_debut(archive, play, version.name, run.check_time)
+    scored = [each for each in yardsticks.subjects(archive) if each.entrant.name in names]
+    yardsticks.score(archive, play, scored, workspace.settings.league.yardstick_games, visible=False)
+    for card in yardsticks.cards(archive):
+        for name, score in card.yardsticks.items() if card.name == version.name else ():
+            run.show(score=f"{card.name} scores {score} against the yardstick {name}")
+    workspace.store.save(version, finished=True)

@@ -2,6 +2,7 @@
 
 import contextlib
 from dataclasses import replace
+from functools import partial
 
 from harness import notebook
 from harness.arenas import house_brains
@@ -9,9 +10,11 @@ from harness.author.live import LiveAuthor
 from harness.author.recorded import RecordedAuthor
 from harness.errors import BadInput, HarnessError
 from harness.guardrails import trial_match
+from harness.held_out import find_twin, yardsticks_in_seat
 from harness.matches.executor import Executor
+from harness.models.estimate import LIKELY_IMAGE_TOKENS
 from harness.models.model import Model
-from harness.models.naming import open_model, relay_prices
+from harness.models.naming import RELAY_LIMITS, open_model, relay_prices
 from harness.models.relay import Mailbox, Relay
 from harness.prompts import say
 from harness.workflow.graph import run_graph
@@ -20,7 +23,7 @@ from harness.workflow.progress import Watcher
 from harness.workflow.run import LimitReached, Run
 from harness.workflow.stages import Author
 from harness.workspace.folder import Workspace
-from harness.workspace.records import Version
+from harness.workspace.records import OUTSIDE_AUTHORS, Version
 
 
 def run_line(
@@ -34,10 +37,13 @@ def run_line(
         if plan.recording:
             author = RecordedAuthor(plan.recording)
         else:
-            author = LiveAuthor(model or _named_model(workspace, plan, stack))
+            author = LiveAuthor(model) if model else _named_author(workspace, plan, stack)
         line = workspace.store.lines().get(name, plan.line)
         run = Run(workspace, line, plan.brief, plan.budget_usd, plan.cycles, executor, watcher or Watcher())
-        _try_starter(run, plan)
+        try:
+            _try_newcomers(run, plan)
+        except LimitReached as limit:
+            raise HarnessError(f"The run could not start. {limit}") from limit
         found_line(workspace, plan)
         stack.callback(notebook.publish, workspace, name)
         run.spare_room = stack.enter_context(workspace.spare_room(name))
@@ -49,23 +55,34 @@ def run_line(
     return None
 
 
-def _try_starter(run: Run, plan: Plan) -> None:
-    """Refuses a starting brain that cannot play under the brief, before its line is founded."""
-    if not plan.starter or plan.starter.brain in house_brains(plan.cast.reference).values():
-        return
-    player = replace(plan.starter, grants=plan.brief.guardrails.grants)
-    first = Version(line=plan.line.name, number=1, brief=plan.brief)
-    try:
-        [trial] = run.play(first, "a trial of the starting brain", [trial_match(player, plan.cast)])
-    except LimitReached as limit:
-        raise HarnessError(f"The line could not start. {limit}") from limit
-    if trial.fault:
-        raise BadInput(f"`start_from`: `{player.name}` cannot play. {say('forfeit', fault=trial.fault)}")
+def _try_newcomers(run: Run, plan: Plan) -> None:
+    """Refuses a starting brain that cannot play, and a yardstick in disguise, before any author meets them."""
+    cast, store = plan.cast, run.workspace.store
+    known = [
+        *house_brains(cast.reference).values(),
+        *(each.brain for each in store.pinned_rivals(run.line.name).values()),
+    ]
+    version = Version(line=plan.line.name, number=max(len(store.versions(plan.line.name)), 1), brief=plan.brief)
+    newcomers = [("rivals", each, cast.arena.opposite(cast.role)) for each in cast.rivals if each.brain not in known]
+    play = partial(run.play, version, "a trial of the brief's own brains")
+    if plan.starter and plan.starter.brain not in known:
+        starter = replace(plan.starter, grants=plan.brief.guardrails.grants)
+        [trial] = play([trial_match(starter, cast.reference, cast.role)])
+        if trial.fault:
+            raise BadInput(f"`start_from`: `{starter.name}` cannot play. {say('forfeit', fault=trial.fault)}")
+        newcomers.append(("start_from", starter, cast.role))
+    for key, player, role in newcomers:
+        if twin := find_twin(
+            player, yardsticks_in_seat(cast.reference, role, store).values(), cast.reference, role, play
+        ):
+            raise BadInput(f"`{key}`: `{player.name}` plays exactly like the yardstick `{twin.name}`. Remove it.")
 
 
-def _named_model(workspace: Workspace, plan: Plan, stack: contextlib.ExitStack) -> Model:
+def _named_author(workspace: Workspace, plan: Plan, stack: contextlib.ExitStack) -> Author:
     request = plan.request
-    if request.model != "relay":
-        return open_model(str(request.model), workspace.settings, request.base_url, request.price)
+    if request.model not in OUTSIDE_AUTHORS:
+        return LiveAuthor(open_model(str(request.model), workspace.settings, request.base_url, request.price))
     prices = relay_prices(workspace.settings, request.price)
-    return Relay(stack.enter_context(Mailbox(workspace, plan.line.name).attended()), prices)
+    mailbox = stack.enter_context(Mailbox(workspace, plan.line.name).attended())
+    limits = replace(RELAY_LIMITS, image_tokens=LIKELY_IMAGE_TOKENS * (request.model == "mcp"))
+    return LiveAuthor(Relay(mailbox, prices, request.model, limits), mailbox.is_cancelled)

@@ -11,7 +11,7 @@ from typing import IO, Self
 
 from harness.errors import BadInput
 from harness.files import write_atomically
-from harness.settings import load_settings
+from harness.settings import Settings, load_settings
 from harness.workspace.disk import SpareRoom, is_full
 from harness.workspace.locker import Locker
 from harness.workspace.records import Version
@@ -27,11 +27,13 @@ STATE, DATABASE, CHECKPOINTS = ".harness", "workspace.sqlite", "checkpoints.sqli
 class Workspace:
     def __init__(self, root: Path, connection: sqlite3.Connection) -> None:
         self.root, self.state, self.connection = root, root / STATE, connection
-        self.settings = load_settings(root)
+        self.use_settings(load_settings(root))
         connection.execute("PRAGMA foreign_keys = ON")
         migrate(connection)
         self.store = Store(connection)
-        self.book = Book(connection, self.settings.cpu_usd_per_hour)
+
+    def use_settings(self, settings: Settings) -> None:
+        self.settings, self.book = settings, Book(self.connection, settings.cpu_usd_per_hour)
 
     @classmethod
     def open(cls, root: Path = Path(), create: bool = True) -> Self:
@@ -70,10 +72,17 @@ class Workspace:
         return self.root / "notebooks_llm" / f"{line}.md"
 
     def lineage_cost(self, line: str, number: int) -> Totals:
-        """All that it took to reach a version: failed attempts and the line's own ancestors included."""
-        ancestor = self.store.line(line).ancestor
-        own = self.book.totals(line, through_version=number, overhead=False)
-        return own + self.lineage_cost(*ancestor) if ancestor else own
+        return self.lineage_costs()[line][number]
+
+    def lineage_costs(self) -> dict[str, dict[int, Totals]]:
+        """All that it took to reach each version: failed attempts and the line's own ancestors included."""
+        spent, costs = self.book.by_version(), dict[str, dict[int, Totals]]()
+        newest = dict(self.connection.execute("SELECT line, MAX(number) FROM versions GROUP BY line"))
+        for name, line in self.store.lines().items():  # an ancestor is always the older line
+            total, costs[name] = costs[line.ancestor[0]][line.ancestor[1]] if line.ancestor else Totals(), {}
+            for number in range(1, newest[name] + 1):
+                total = costs[name][number] = total + spent.get(name, {}).get(number, Totals())
+        return costs
 
     @contextlib.contextmanager
     def holding(self, line: str) -> Iterator[None]:
@@ -87,6 +96,12 @@ class Workspace:
             lock.write(str(os.getpid()))
             lock.flush()
             yield
+
+    @contextlib.contextmanager
+    def trying(self, name: str) -> Iterator[bool]:
+        """Whether a lock that is not a line's was free. If so, it is now held."""
+        with self._lock_file(name) as lock:
+            yield any(_try_lock(lock, fcntl.LOCK_EX, after) for after in (0, 0.05))
 
     def spare_room(self, line: str) -> SpareRoom:
         return SpareRoom(self.state / "spare" / line)

@@ -9,6 +9,7 @@ from checks.intervals import Estimate
 from checks.sequential import Outcome
 from harness.brief import Brief
 from harness.frozen import Frozen
+from harness.matches.match import Grants
 from harness.models.conversation import Message, ToolResult, ToolSpec, Turn
 from sim.cache import digest_of
 
@@ -109,6 +110,28 @@ class Step(Frozen):
     message: Message
     turn: Turn
     results: tuple[ToolResult, ...] = ()
+
+
+class Entrant(Frozen):
+    """A brain as a league knows it."""
+
+    name: str
+    role: str
+    brain: str
+    grants: Grants = Grants()
+
+    @property
+    def key(self) -> str:
+        """Other code under the same name is another brain."""
+        return f"{self.name}@{self.brain[:12]}"
+
+
+class Member(Frozen):
+    """A user's own word on a brain's place in a league."""
+
+    entrant: Entrant
+    held_out: bool = False
+    active: bool = True
 
 
 class Note(Frozen):

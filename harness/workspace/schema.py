@@ -38,7 +38,17 @@ _LABORATORY = (
         PRIMARY KEY (line, kind, name))""",
     "ALTER TABLE relay ADD COLUMN cancelled INTEGER NOT NULL DEFAULT 0",
 )
-MIGRATIONS: tuple[tuple[str, ...], ...] = (_FIRST, chain.AUDIT_TABLES, _LABORATORY)
+_LEAGUE = (
+    "DROP TABLE results",
+    "CREATE TABLE members (arena TEXT, name TEXT, record TEXT NOT NULL, PRIMARY KEY (arena, name))",
+    """CREATE TABLE rounds (arena TEXT, rules TEXT, number INTEGER, record TEXT NOT NULL,
+        PRIMARY KEY (arena, rules, number))""",
+    # `round` is null for a scoring match, and `outcome` and `summary` are until it has been played.
+    """CREATE TABLE matches (id INTEGER PRIMARY KEY, arena TEXT NOT NULL, rules TEXT NOT NULL, round INTEGER,
+        fixture TEXT NOT NULL, summary TEXT, outcome TEXT)""",
+    "CREATE INDEX matches_by_round ON matches (arena, rules, round)",
+)
+MIGRATIONS: tuple[tuple[str, ...], ...] = (_FIRST, chain.AUDIT_TABLES, _LABORATORY, _LEAGUE)
 
 
 def migrate(connection: sqlite3.Connection) -> None:

@@ -7,7 +7,7 @@ from pydantic import TypeAdapter
 from harness.brain import Brain
 from harness.errors import BadInput, suggestion
 from harness.matches.match import Grants, Player
-from harness.workspace.records import OUTSIDE_AUTHORS, Line, Note, Opening, Step, Version
+from harness.workspace.records import OUTSIDE_AUTHORS, Entrant, Line, Member, Note, Opening, Step, Version
 
 GRANTS = TypeAdapter(Grants)
 
@@ -68,6 +68,36 @@ class Store:
         if version.brain is None:
             raise BadInput(f"{version.name} has no brain: its author wrote none.")
         return Player(version.name, self.brain(version.brain), version.brief.guardrails.grants)
+
+    def accepted_versions(self) -> list[Version]:
+        """Of all lines, the most recent first."""
+        query = "SELECT record FROM versions WHERE json_extract(record, '$.verdict.outcome') = 'accepted'"
+        return [Version.model_validate_json(record) for (record,) in self._sql(f"{query} ORDER BY rowid DESC")]
+
+    def lines_brains(self) -> set[str]:
+        """The id of every version and draft."""
+        query = "SELECT json_extract(record, '$.brain') FROM versions UNION SELECT brain FROM drafts"
+        return {brain for (brain,) in self._sql(query)}
+
+    def entrant(self, player: Player, role: str) -> Entrant:
+        """Stores the brain, so that its games can be played again whatever happens to its file."""
+        return Entrant(name=player.name, role=role, brain=self.add_brain(player.brain), grants=player.grants)
+
+    def entered(self, entrant: Entrant) -> Player:
+        return Player(entrant.name, self.brain(entrant.brain), entrant.grants)
+
+    def save_member(self, arena: str, member: Member) -> None:
+        query = "INSERT INTO members VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET record = excluded.record"
+        self._sql(query, (arena, member.entrant.name, member.model_dump_json()))
+
+    def members(self, arena: str) -> dict[str, Member]:
+        rows = self._sql("SELECT name, record FROM members WHERE arena = ? ORDER BY rowid", (arena,))
+        return {name: Member.model_validate_json(record) for name, record in rows}
+
+    def arenas(self) -> list[str]:
+        """Those in use here, the one with the newest line last."""
+        rows = self._sql("SELECT arena FROM rounds UNION SELECT arena FROM members")
+        return [*(arena for (arena,) in rows), *(line.arena for line in self.lines().values())]
 
     def pin_rival(self, line: str, rival: Player) -> None:
         row = (line, rival.name, self.add_brain(rival.brain), GRANTS.dump_json(rival.grants).decode())

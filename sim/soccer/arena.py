@@ -19,7 +19,7 @@ TEAM = Role(
     move_shape=(TEAM_SIZE, 2),
     starter="chaser",
     rivals=("chaser", "column", "swarm", "sweepers", "bruiser", "wall", "snooker", "planner"),
-    yardsticks=("daa",),
+    yardsticks=("daa", "deepblock", "bankshot", "passmaster"),
 )
 
 

@@ -56,7 +56,7 @@ def test_the_relay_prints_only_what_is_new(relayed):
 def test_a_run_prints_plain_lines_then_its_versions_and_next_steps(relayed):
     output = relayed["output"]
     assert "\x1b" not in output and "[bold]there" in output
-    for words in ("Cycle 1 of 1: gate", "line/v002 accepted", "Against grabber", "~$0.0", "league table"):
+    for words in ("Cycle 1 of 1: gate", "line/v002 accepted", "grabber", "line/v002 †", "~$0.0", "league table"):
         assert words in output
 
 

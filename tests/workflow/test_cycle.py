@@ -5,7 +5,9 @@ import pytest
 from harness import notebook
 from harness.errors import BadInput
 from harness.history import history
-from harness.league import League
+from harness.league.archive import Archive
+from harness.league.field import field
+from harness.league.table import table
 from harness.models.conversation import ToolCall, Turn
 from harness.models.model import ContextFull
 from harness.models.naming import open_model
@@ -32,8 +34,8 @@ def test_a_better_brain_reaches_the_league_with_its_file_notebook_and_bill(works
     assert (workspace.root / "brains/generated/line/v002.py").read_text() == PERFECT
     assert "Multiples of four matter." in (workspace.root / "notebooks_llm/line.md").read_text()
     assert "opponent | d1" in author.results(1)[1] and "turns | " in author.results(1)[1]
-    row = next(row for row in League(workspace, STICKS).table() if row.name == "line/v002")
-    assert row.played == 24 and row.won > row.lost
+    row = next(row for row in table(Archive(workspace, STICKS)).rows if row.name == "line/v002")
+    assert row.record.played == 24 and row.record.won > row.record.lost
     whole, overhead = workspace.book.totals(), workspace.book.totals(overhead=True)
     assert whole.calls == 2 and overhead.cpu_usd > 0
     assert row.lineage.total_usd + overhead.total_usd == whole.total_usd
@@ -185,7 +187,7 @@ def test_a_line_can_take_one_role_among_three_seats(workspace, executor, tmp_pat
     run(workspace, executor, write_brief(tmp_path, "role: follower", arena=CROWD), Script(submitting(greedy)))
     version = workspace.store.version("line", 2)
     assert list(version.verdict.against) == ["timid"]
-    assert {row.name: row.role for row in League(workspace, CROWD).table()}["timid"] == "leader"
+    assert {row.name: row.role for row in field(Archive(workspace, CROWD))}["timid"] == "leader"
 
 
 @pytest.mark.parametrize("api", SERVERS)

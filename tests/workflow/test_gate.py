@@ -94,7 +94,7 @@ def test_attempts_on_forbidden_code_are_logged(workspace, executor, tmp_path):
     )
     run(workspace, executor, write_brief(tmp_path), author)
     logged = [each.hypothesis for each in notebook.entries(workspace.store, "line") if each.kind == "refused attempt"]
-    assert logged == ["read_brain expert", "asked for the yardstick grabber", "import brains.soccer"]
+    assert logged == ["asked to read expert", "asked for the yardstick grabber", "import brains.soccer"]
 
 
 def test_a_goal_may_not_name_a_yardstick(workspace, executor, tmp_path):

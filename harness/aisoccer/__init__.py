@@ -1,0 +1,1 @@
+"""Brains that travel to and from ai-soccer (eparkinson, MIT), by its own interface."""

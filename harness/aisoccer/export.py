@@ -1,0 +1,118 @@
+"""Writes a soccer brain as one file that ai-soccer can play, with the part of the simulator that it uses."""
+
+import ast
+import io
+import itertools
+import keyword
+import re
+import tokenize
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from jinja2 import Environment, StrictUndefined
+
+from checks.imports import imported_names
+from harness import shipped
+from harness.errors import BadInput
+from harness.files import write_atomically
+from harness.matches.match import MEMORY_FLOATS, Player
+from sim.soccer.arena import TEAM
+
+TEMPLATE = Path(__file__).with_name("exported.py.j2")
+HEADING = '"""An ai-soccer brain, written by `harness export`'
+
+
+@dataclass(frozen=True)
+class Exported:
+    files: list[Path]
+    kind: str
+    needs: list[str]  # packages
+
+
+def class_name(name: str) -> str:
+    words = re.findall(r"[A-Za-z0-9]+", Path(name).stem if name.endswith(".py") else name)
+    joined = "".join(word[0].upper() + word[1:] for word in words)
+    return (
+        joined
+        if joined.isidentifier() and not keyword.iskeyword(joined) and joined != "AbstractBrain"
+        else f"Brain{joined}"
+    )
+
+
+def export(player: Player, out: Path | None = None) -> Exported:
+    """It never overwrites a file that is not an earlier export."""
+    brain, kind = player.brain, class_name(player.name)
+    if brain.guest:
+        raise BadInput(f"`{player.name}` is an ai-soccer brain already.")
+    out = out or Path(f"{kind}.py")
+    if out.suffix != ".py":
+        raise BadInput(f"--out: {out} should end in .py.")
+    files = [out, *[out.with_suffix(".npz")] * bool(brain.arrays)]
+    is_earlier = out.is_file() and out.read_bytes().startswith(HEADING.encode())
+    if not is_earlier and (taken := [file for file in files if file.exists()]):
+        raise BadInput(f"{taken[0]} exists, and is not an earlier export. Choose another --out.")
+    package, sources = f"sim_{brain.id[:12]}", _simulator_sources(brain.tree)
+    imported = {
+        name.partition(".")[0] for each in (brain.source, *sources.values()) for name in imported_names(ast.parse(each))
+    }
+    needs = ["numpy", *sorted(imported & {"numba", "scipy", *player.grants.packages})]
+    modules = {package + name.removeprefix("sim"): _renamed(source, package) for name, source in sources.items()}
+    environment = Environment(undefined=StrictUndefined, keep_trailing_newline=True, trim_blocks=True)
+    environment.filters |= {"literal": _literal, "repr": repr}
+    text = environment.from_string(TEMPLATE.read_text(encoding="utf-8")).render(
+        heading=HEADING,
+        kind=kind,
+        brain_id=brain.id,
+        needs=needs,
+        package=package,
+        modules={package: "", f"{package}.brain": _renamed(brain.program.code, package)} | modules,
+        params=brain.program.params,
+        fields=[*TEAM.columns(), "memory", "params", "rng"],
+        memory=MEMORY_FLOATS,
+    )
+    for file, content in zip(files, (text.encode(), brain.arrays), strict=False):
+        write_atomically(file, content)
+    return Exported(files, kind, needs)
+
+
+def _simulator_sources(tree: ast.Module) -> dict[str, str]:
+    sources: dict[str, str] = {}
+    pending = list(_simulator_names(tree))
+    while pending:
+        name = pending.pop()
+        path = shipped.ROOT.joinpath(*name.split("."))
+        file = path / "__init__.py" if path.is_dir() else path.with_suffix(".py")
+        if name not in sources and file.is_file():
+            sources[name] = file.read_text(encoding="utf-8")
+            pending += _simulator_names(ast.parse(sources[name]))
+    return dict(sorted(sources.items()))
+
+
+def _simulator_names(tree: ast.Module) -> Iterator[str]:
+    """Each imported name of the simulator's, and the packages on the way to it."""
+    for parts in (name.split(".") for name in imported_names(tree)):
+        yield from (".".join(parts[:length]) for length in range(1, len(parts) + 1) if parts[0] == "sim")
+
+
+def _renamed(source: str, package: str) -> str:
+    """`sim` gets a name of its own, so that it meets no other export's, and no module of the host program."""
+    lines = source.split("\n")
+    tokens = list(tokenize.generate_tokens(io.StringIO(source).readline))
+    binds_sim = any(
+        isinstance(node, ast.Import)
+        and any(each.name.partition(".")[0] == "sim" and not each.asname for each in node.names)
+        for node in ast.walk(ast.parse(source))
+    )
+    imports = [node for node in ast.walk(ast.parse(source)) if isinstance(node, ast.Import | ast.ImportFrom)]
+    rows = {row for node in imports for row in range(node.lineno, (node.end_lineno or 0) + 1)}
+    for before, token in reversed(list(itertools.pairwise(tokens))):
+        row, column = token.start
+        if token.string == "sim" and before.string not in (".", "as") and (binds_sim or row in rows):
+            lines[row - 1] = lines[row - 1][:column] + package + lines[row - 1][column + len("sim") :]
+    return "\n".join(lines)
+
+
+def _literal(source: str) -> str:
+    """Readable where that is safe."""
+    return f"r'''{source}'''" if "'''" not in source and source.endswith("\n") else repr(source)

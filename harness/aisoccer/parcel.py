@@ -1,0 +1,31 @@
+"""An ai-soccer brain's files, packed as a brain's arrays, so that its hash covers them and a workspace keeps them."""
+
+import io
+import json
+import zipfile
+from collections.abc import Mapping
+from pathlib import Path
+
+MARK = b"ai-soccer\n"
+
+
+def pack(module: str, kind: str, files: Mapping[str, bytes]) -> bytes:
+    """Each file's path starts with the number of its import path. The same files always give the same bytes."""
+    with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
+        for name in sorted(files):
+            archive.writestr(zipfile.ZipInfo(name), files[name])
+    return MARK + json.dumps([module, kind]).encode() + b"\n" + packed.getvalue()
+
+
+def unpack(parcel: bytes) -> tuple[str, str, dict[Path, bytes]]:
+    _, heading, packed = parcel.split(b"\n", 2)
+    module, kind = json.loads(heading)
+    with zipfile.ZipFile(io.BytesIO(packed)) as archive:
+        # A parcel may come from someone else's workspace.
+        safe = [each for each in archive.infolist() if each.compress_type == zipfile.ZIP_STORED]
+        paths = {Path(each.filename): archive.read(each) for each in safe}
+    return (
+        module,
+        kind,
+        {path: data for path, data in paths.items() if not path.is_absolute() and ".." not in path.parts},
+    )

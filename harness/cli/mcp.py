@@ -1,0 +1,35 @@
+"""The `mcp` command."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from harness.cli.lines import Budget, Cycles, LineName, Price, Seed
+from harness.cli.options import HERE, Folder, NoSandbox, Workers
+
+DEFAULT_BRIEF = Path("briefs/open.md")
+
+
+def mcp(
+    brief: Annotated[
+        Path | None, typer.Option(help="With none, it joins a run that uses the relay, or else runs briefs/open.md.")
+    ] = None,
+    line: LineName = None,
+    budget: Budget = None,
+    cycles: Cycles = None,
+    seed: Seed = None,
+    price: Price = None,
+    workers: Workers = None,
+    no_sandbox: NoSandbox = False,
+    workspace: Folder = HERE,
+) -> None:
+    """Serve the author's tools over standard input and output, so that a coding agent can be the author."""
+    from harness.matches.executor import Executor
+    from harness.mcp.line import served_line
+    from harness.mcp.server import serve
+    from harness.workflow.plan import Request
+
+    request = Request(brief or DEFAULT_BRIEF, None, line, budget, cycles, seed, price=price)
+    with served_line(workspace, request, brief is not None, Executor(workers, sandbox=not no_sandbox)) as served:
+        serve(served)

@@ -1,0 +1,1 @@
+"""The league: its field, rounds, title, yardsticks and records."""

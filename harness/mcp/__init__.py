@@ -1,0 +1,1 @@
+"""The author's turn, served to a coding agent over the Model Context Protocol."""

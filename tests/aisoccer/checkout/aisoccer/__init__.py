@@ -1,0 +1,1 @@
+"""A stand-in for an ai-soccer checkout, written from the description of its interface."""
