@@ -74,7 +74,7 @@ class Seat:
             sequence = np.random.SeedSequence(seed, spawn_key=(place,))
             self._shared.rng_words[game] = sequence.generate_state(4, np.uint64)
         self._command, self._core = NEW_BATCH, core
-        self._silence_ms = 1000 * (SILENT_SECONDS + games * patience)
+        self._silent_seconds = SILENT_SECONDS + games * patience
         self._shared.trespass[0] = b""
         os.kill(self._pid, signal.SIGCONT)
         if not self._loading:
@@ -89,22 +89,29 @@ class Seat:
         self._command = NEXT_TICK
 
     def wait(self, tick: int, meanwhile: Callable[[], None]) -> Fault | None:
-        waited_ms, is_loading = 0, self._loading
-        while not self._poller.poll(GLANCE_MS):
-            waited_ms += GLANCE_MS
-            if fault := self.flooding(tick):
-                return fault
-            is_loading = is_loading or bool(self._shared.compiling[0])
-            if waited_ms >= (1000 * LOADING_SECONDS if is_loading else self._silence_ms):
-                return Fault("hung", f"{waited_ms / 1000:.0f} s", tick)
-            os.kill(self._pid, signal.SIGCONT)  # a brain cannot stop itself, so a stop is no fault of its own
-            meanwhile()
+        if not self._poller.poll(GLANCE_MS) and (fault := self._wait_longer(tick, meanwhile)):
+            return fault
         reply = os.read(self._replies, LONGEST_REPLY)
         if reply != MOVED:
             return self._failure(reply, tick)
         if self._loading:
             self._loading = False
             self._start_clock()
+        return None
+
+    def _wait_longer(self, tick: int, meanwhile: Callable[[], None]) -> Fault | None:
+        """Time spent queueing for a core is not counted, so that a busy machine makes no brain forfeit."""
+        waited, used, is_loading = GLANCE_MS / 1000, self.cpu_seconds(), self._loading
+        while not self._poller.poll(GLANCE_MS):
+            before, used = used, self.cpu_seconds()
+            waited += used - before if self._process.status() == psutil.STATUS_RUNNING else GLANCE_MS / 1000
+            if fault := self.flooding(tick):
+                return fault
+            is_loading = is_loading or bool(self._shared.compiling[0])
+            if waited >= (limit := LOADING_SECONDS if is_loading else self._silent_seconds):
+                return Fault("hung", f"{limit:.0f} s", tick)
+            os.kill(self._pid, signal.SIGCONT)  # a brain cannot stop itself, so a stop is no fault of its own
+            meanwhile()
         return None
 
     def flooding(self, tick: int) -> Fault | None:

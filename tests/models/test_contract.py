@@ -5,6 +5,7 @@ import traceback
 import httpx2
 import pytest
 
+from harness.models.bounds import worst_case
 from harness.models.conversation import Message
 from harness.models.model import ContextFull, ModelError
 from tests.models.talk import OPENING, Talk, model_for
@@ -170,3 +171,17 @@ def test_a_conversation_can_move_to_another_model(serve):
         talk.step()
         sent = server.requests[0].content.decode()
         assert "I will write" in sent and "seal" not in sent and "Hmm" not in sent
+
+
+@pytest.mark.parametrize("images", [True, False])
+def test_an_image_goes_only_to_a_model_that_sees_it_and_is_reserved_for(serve, images):
+    server = serve([WRITING, Say("Seen.")])
+    talk = Talk(model_for(server, images=images))
+    talk.step()
+    plain, (first, second) = talk.conversation, talk.conversation.message.results
+    pictured = first.model_copy(update={"image": b"\x89PNG\xff\xfe\xfb"})
+    talk.conversation = plain.model_copy(update={"message": Message(results=(pictured, second))})
+    with_it, without = (worst_case(talk.metered.model, each, None).prompt.prompt for each in (talk.conversation, plain))
+    assert with_it - without == 5000 * images
+    assert talk.step().text == "Seen."
+    assert ("iVBOR//++w==" in server.requests[1].content.decode()) == images
