@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import chain
 
 from checks.intervals import Estimate
-from checks.ratings import is_measured, lead
+from checks.ratings import lead
 from checks.standings import Meeting, pooled, records
 
 ROUNDS = 3
@@ -30,7 +30,8 @@ def challenge(rounds: Sequence[Sequence[Meeting]], contenders: Collection[str], 
     best = max(sorted(regulars), key=lambda name: table[name].rank)
     if best == holder:
         return None
-    if holder is None or not any(map(is_measured, meetings.get(holder, {}).values())):  # it can no longer play
-        return Claim(best)
+    held = meetings.get(holder or "", {}).values()
+    if 2 * sum(each.games - each.won for each in held if not each.sound) >= sum(each.games for each in held):
+        return Claim(best)  # the title is vacant, or its holder forfeits most of its games
     strict = lead(meetings, best, holder, FALSE_CHANGES / len(regulars - {holder}))
     return Claim(best, lead(meetings, best, holder)) if strict and strict.low > 0 else None

@@ -49,6 +49,8 @@ def _load(reference: str) -> tuple[Arena, str]:
     """An arena file is the referee, so it is trusted and runs outside the sandbox."""
     if reference in SHIPPED_ARENAS:
         names, code = vars(importlib.import_module(SHIPPED_ARENAS[reference])), ""
+    elif not Path(reference).is_file():
+        raise BadInput(f"There is no arena file {reference}.")
     else:
         try:
             names, code = runpy.run_path(reference), ast.unparse(ast.parse(Path(reference).read_bytes()))
@@ -58,6 +60,9 @@ def _load(reference: str) -> tuple[Arena, str]:
     arena = names.get("ARENA")
     if not isinstance(arena, Arena):
         raise BadInput(f"{reference}: an arena file must set ARENA to a sim.arena.Arena.")
+    visible = {name for role in arena.seats for name in (role.starter, *role.rivals)}
+    if both := sorted(visible.intersection(name for role in arena.seats for name in role.yardsticks)):
+        raise BadInput(f"{reference}: `{both[0]}` is a yardstick, so it cannot also be a rival or a starter.")
     return arena, code
 
 

@@ -1,8 +1,11 @@
 """Which brains are yardsticks, and whether another brain is one in disguise."""
 
+import ast
 from collections.abc import Callable, Iterable, Sequence
 
 from checks.copying import NEAR, copied_share
+from checks.size import canonical_lines
+from harness.aisoccer.parcel import class_with_bases
 from harness.arenas import house_brains, load_arena
 from harness.brain import Brain
 from harness.errors import BadInput, suggestion
@@ -51,7 +54,13 @@ def chosen_yardsticks(reference: str, role: Role, store: Store, names: Sequence[
 
 
 def is_copy(brain: Brain, original: Brain) -> bool:
-    return brain == original or copied_share(brain.tree, original.tree) >= NEAR
+    if brain == original or copied_share(_own_code(brain), _own_code(original)) >= NEAR:
+        return True
+    return brain.arrays == original.arrays and canonical_lines(brain.tree) == canonical_lines(original.tree)
+
+
+def _own_code(brain: Brain) -> ast.AST:
+    return class_with_bases(brain.arrays) if brain.guest else brain.tree
 
 
 def find_twin(

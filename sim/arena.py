@@ -89,7 +89,7 @@ class OpenGames(Games, Protocol):
     """The games of an arena with a `state_shape`. States are in the given seat's own frame."""
 
     def place(self, seat: int, states: Floats) -> None:
-        """Start each game from its state."""
+        """Start each game from its state, with enough seeded noise that no two games are the same."""
 
     def states(self, seat: int) -> Floats:
         """A copy of each game's state."""

@@ -33,11 +33,16 @@ def test_an_agent_authors_a_line_with_slow_calls_polled_and_cancelled(tmp_path):
             assert "was cancelled" in await text(agent, "cancel", failed=True)
             assert "games:" in await text(agent, "play", failed=True, games=-1)
             await text(agent, "write_brain", source=PERFECT, wait_seconds=0)
+            assert "not been collected" in await text(agent, "briefing")
             assert "saved as d1" in await text(agent, "poll")
+            await text(agent, "experiment", code="while True: pass", wait_seconds=1)
 
     async def second_sitting():
         async with client(tmp_path, *words) as agent:
-            assert "has had 3 turns" in await text(agent, "briefing")
+            assert "has had 4 turns" in await text(agent, "briefing")
+            async with anyio.create_task_group() as waiters:
+                for tool in ("poll", "cancel"):
+                    waiters.start_soon(text, agent, tool, True)
             assert await text(agent, "read_brain") == PERFECT.strip()
             report = await text(agent, "submit", **claim())
             assert "v002 was: accepted" in report and "Win more often." not in report and "grabber" not in report
@@ -58,9 +63,10 @@ def test_with_no_brief_it_joins_a_relay_run(tmp_path):
     async def sitting():
         async with client(tmp_path) as agent:
             await text(agent, "briefing")
-            assert "It is the incumbent, unchanged" in await text(agent, "submit", **claim())
+            assert "return 1\n\nThat ended the cycle" in await text(agent, "read_brain")
+            assert "no brain written" in await text(agent, "poll")
 
-    command = [HARNESS, "run", "--brief", write_brief(tmp_path), "--model", "relay", "--cycles", "1"]
+    command = [HARNESS, "run", "--brief", write_brief(tmp_path, "max_turns: 1"), "--model", "relay", "--cycles", "1"]
     with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.DEVNULL) as run:
         cli(tmp_path, "relay", "next")
         try:

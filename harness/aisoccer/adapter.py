@@ -28,6 +28,14 @@ class Guest:
         self._plan, self._shared, self._folder = plan, shared, str(plan.folder / GUEST_FILES)
         roots = sorted(Path(self._folder).iterdir(), key=lambda root: int(root.name))
         sys.path[:0] = map(str, roots)
+        theirs = {
+            path.stem
+            for root in roots
+            for path in root.iterdir()
+            if path.suffix == ".py" or (path / "__init__.py").exists()
+        }
+        for name in [name for name in sys.modules if name.partition(".")[0] in theirs]:
+            del sys.modules[name]  # such as the harness's own `sim`
         os.chdir(roots[0])  # its own engine is run from the checkout
         _seed_globals(0)
         self._kind = getattr(importlib.import_module(plan.guest[0]), plan.guest[1])

@@ -14,20 +14,17 @@ from harness import shipped
 from harness.aisoccer.parcel import pack
 from harness.brain import MOST_ARRAY_BYTES, MOST_SOURCE_BYTES, Brain
 from harness.errors import BadInput, suggestion
-from harness.files import read_bytes, read_text
+from harness.files import read_bytes
 from harness.matches.match import Grants, Player
 from harness.matches.packages import BASE_PACKAGES, PROJECT_PACKAGES
 
 PACKAGE = "aisoccer"
-DATA_SUFFIXES = {
-    *(".csv", ".json", ".toml", ".txt", ".yaml", ".yml"),
-    *(".bin", ".npy", ".npz", ".onnx", ".pickle", ".pkl", ".pt", ".pth", ".safetensors"),
-}
+CODE_SUFFIXES = (".py", ".pyc", ".so")
 MOST_FILES = 2000
 
 
 def read_guest(name: str, file: Path, kind: str, import_paths: Sequence[Path]) -> Player:
-    source, file = read_text(file, MOST_SOURCE_BYTES), file.absolute()
+    file = file.absolute()
     for path in import_paths:
         if not path.is_dir():
             raise BadInput(f"--import-path: there is no folder {path}.")
@@ -37,13 +34,24 @@ def read_guest(name: str, file: Path, kind: str, import_paths: Sequence[Path]) -
     walk.follow(module)
     if PACKAGE in walk.missing:
         raise BadInput(f"{file} needs the `{PACKAGE}` package. Pass --import-path with the folder that holds it.")
-    files = {}
+    files, size = {}, 0
     for path, root in (walk.modules | walk.data()).items():
-        files[f"{walk.roots.index(root)}/{path.relative_to(root).as_posix()}"] = read_bytes(path, MOST_ARRAY_BYTES)
-        if len(files) > MOST_FILES or sum(map(len, files.values())) > MOST_ARRAY_BYTES:
+        files[f"{walk.roots.index(root)}/{path.relative_to(root).as_posix()}"] = path
+        size += path.stat().st_size
+        if len(files) > MOST_FILES or size > MOST_ARRAY_BYTES:
             limit = f"{MOST_FILES:,} files or {MOST_ARRAY_BYTES:,} bytes"
-            raise BadInput(f"{file} and the files that it names come to over {limit}. The last was {path}.")
-    return Player(name, Brain(source, pack(module, kind, files)), Grants(packages=_libraries(walk.missing)))
+            raise BadInput(
+                f"{file} and the files that it may need come to over {limit}. The last was {path}, whose name or "
+                "folder is in a string in the code. Move what the brain does not need out of the checkout."
+            )
+    return Player(
+        name,
+        Brain(
+            importlib.util.decode_source(read_bytes(file, MOST_SOURCE_BYTES)),
+            pack(module, kind, {place: read_bytes(path, MOST_ARRAY_BYTES) for place, path in files.items()}),
+        ),
+        Grants(packages=_libraries(walk.missing)),
+    )
 
 
 def _roots(file: Path, given: list[Path]) -> list[Path]:
@@ -93,14 +101,18 @@ class _Walk:
         pending, seen = [tuple(entry.split("."))], set()
         while pending:
             parts = pending.pop()
-            if not parts or parts in seen or (parts[0] in sys.stdlib_module_names and parts[0] != entry):
+            if not parts or parts in seen:
                 continue
             seen.add(parts)
             pending.append(parts[:-1])
             if found := self._locate(parts):
                 self.modules[found[0]] = found[1]
                 pending += self._wanted(self.parse(found[0]), parts if found[0].stem == "__init__" else parts[:-1])
-            elif len(parts) == 1 and not any((root / parts[0]).is_dir() for root in self.roots):
+            elif (
+                len(parts) == 1
+                and parts[0] not in sys.stdlib_module_names
+                and not any((root / parts[0]).is_dir() for root in self.roots)
+            ):
                 self.missing.add(parts[0])
 
     def data(self) -> dict[Path, Path]:
@@ -119,12 +131,16 @@ class _Walk:
 
     def _data_in(self, folder: Path, stems: set[Path], everything: bool) -> Iterator[Path]:
         for path in sorted(folder.iterdir()):
-            if path.name.startswith(".") or _is_ours(path):
+            if path.name.startswith((".", "__pycache__")) or _is_ours(path):
                 continue
             if path.is_dir():
                 if (everything or path.name in self._words) and not path.is_symlink():
                     yield from self._data_in(path, stems, everything=True)
-            elif path.suffix in DATA_SUFFIXES and (everything or self._is_named(path) or path.with_suffix("") in stems):
+            elif (
+                path.is_file()
+                and path.suffix not in CODE_SUFFIXES
+                and (everything or self._is_named(path) or path.with_suffix("") in stems)
+            ):
                 yield path
 
     def _is_named(self, path: Path) -> bool:
@@ -140,6 +156,7 @@ class _Walk:
         return None
 
     def _wanted(self, tree: ast.Module, package: tuple[str, ...]) -> Iterator[tuple[str, ...]]:
+        keys = {id(key) for node in ast.walk(tree) for key in _keys(node)}
         for node in ast.walk(tree):
             match node:
                 case ast.Import(names):
@@ -154,8 +171,13 @@ class _Walk:
                     ast.Name("import_module") | ast.Attribute(_, "import_module"), [ast.Constant(str(name)), *_]
                 ):
                     yield tuple(name.strip(".").split("."))
-                case ast.Constant(str(text)) if len(text) < 256:
+                case ast.Constant(str(text)) if len(text) < 256 and id(node) not in keys:
                     self._words.update(re.split(r"[/\\]|[*%]\w?|\{.*?\}", text))
+
+
+def _keys(node: ast.AST) -> Sequence[ast.AST | None]:
+    """A dictionary's key names no file."""
+    return node.keys if isinstance(node, ast.Dict) else [node.slice] if isinstance(node, ast.Subscript) else []
 
 
 def _is_ours(path: Path) -> bool:

@@ -1,7 +1,9 @@
 """An ai-soccer brain's files, packed as a brain's arrays, so that its hash covers them and a workspace keeps them."""
 
+import ast
 import io
 import json
+import warnings
 import zipfile
 from collections.abc import Mapping
 from pathlib import Path
@@ -29,3 +31,16 @@ def unpack(parcel: bytes) -> tuple[str, str, dict[Path, bytes]]:
         kind,
         {path: data for path, data in paths.items() if not path.is_absolute() and ".." not in path.parts},
     )
+
+
+def class_with_bases(parcel: bytes) -> ast.Module:
+    """What sets one brain apart from the others in its files: its class, and those that it inherits from."""
+    _, kind, files = unpack(parcel)
+    with warnings.catch_warnings(action="ignore"):
+        trees = [ast.parse(content) for path, content in files.items() if path.suffix == ".py"]
+    classes = [node for tree in trees for node in ast.walk(tree) if isinstance(node, ast.ClassDef)]
+    names = [kind]
+    for name in names:  # which grows as it is read
+        bases = {ast.unparse(base).rpartition(".")[2] for node in classes if node.name == name for base in node.bases}
+        names += sorted(bases - {*names, "AbstractBrain"})
+    return ast.Module([node for node in classes if node.name in names], [])

@@ -1,5 +1,9 @@
 """Carries out the author's tool calls. It stores nothing, so that a call and its effects commit together."""
 
+import bisect
+import itertools
+import re
+import traceback
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
@@ -10,6 +14,7 @@ from pydantic import ValidationError
 from harness import notebook
 from harness.author import tools
 from harness.brain import Brain
+from harness.lab import limits
 from harness.lab.comparison import play
 from harness.lab.effect import Effect, Misuse
 from harness.lab.experiment import experiment
@@ -55,8 +60,12 @@ class Bench:
             return Effect(say("bad_arguments", problems=error.errors()[:5]), failed=True)
         except Misuse as error:
             return Effect(str(error), failed=True)
-        except Cancelled:
-            return Effect(say("cancelled"), failed=True)
+        except Cancelled as why:
+            return Effect(str(why), failed=True)
+        except (ArithmeticError, LookupError, MemoryError, RecursionError, TypeError, ValueError) as error:
+            # The call is stored, so raising would stop the line here on every resume.
+            self._shelf.run.watcher.notice("".join(traceback.format_exception(error, limit=-3)))
+            return Effect(say("tool_broke", error=type(error).__name__), failed=True)
         self._shelf.draft = effect.draft or self._shelf.draft
         label = self._shelf.locker.next_measurement()
         return replace(effect, text=f"[{label}] {effect.text}") if effect.measured else effect
@@ -88,12 +97,18 @@ class Bench:
     def _search_notes(self, call: tools.SearchNotes) -> Effect:
         entries = notebook.entries(self._store, self._version.line, for_author=True)
         found = notebook.search(entries, call.words) or notebook.search(entries, call.words, every_word=False)
-        return Effect(say("found_notes", entries=found[:MOST_FOUND], total=len(found)))
+        texts = [say("entry", entry=each, brief=False) for each in found[:MOST_FOUND]]
+        sizes = list(itertools.accumulate(map(len, texts)))
+        shown = texts[: max(bisect.bisect(sizes, limits.MOST_OUTPUT), 1)]
+        return Effect(say("found_notes", entries=shown, total=len(found)))
 
     def _submit(self, call: tools.Submit) -> Effect:
         """Any brain may be submitted: the gate does the judging, and keeps its reasons."""
         said = call.model_dump(include={"saw", "changed", "predicts"})
-        submission = Submission(**said, predicted_gain=call.gain, measured=self._cited(call.cites))
+        measured, label = self._cited(call.cites), self._shelf.label(self._shelf.own("draft"))
+        if not any(re.search(rf"\b{label}\b", each) for each in measured):
+            measured += (say("unmeasured", label=label),)
+        submission = Submission(**said, predicted_gain=call.gain, measured=measured)
         changes = {"summary": submission.summary, "submission": submission, "proposed": "submitted"}
         return Effect(say("submitted"), draft=self._shelf.draft, changes=dict(changes))
 

@@ -3,10 +3,12 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import partial
 
 from harness.author.bench import Bench
 from harness.author.circles import idle_turns
 from harness.author.recipe_judge import refuse_a_recipe
+from harness.lab import limits
 from harness.lab.effect import Effect
 from harness.models.conversation import Conversation, Exchange, Message, ToolResult
 from harness.models.model import ContextFull, Model, ModelError
@@ -114,11 +116,18 @@ class _Loop:
             if step.turn.ending != "complete" or self._version.proposed:
                 effect = Effect(say("not_run", submitted=bool(self._version.proposed)), failed=True)
             else:
-                with self._run.cancellable(self._is_cancelled):
+                with self._run.cancellable(partial(self._why_cancelled, self._run.executor.cpu_seconds)):
                     effect = self._bench.use(call)
             result = ToolResult(call_id=call.id, text=effect.text, failed=effect.failed, image=effect.image)
             self._commit(step.model_copy(update={"results": (*step.results, result)}), effect)
             self._run.watcher.tool(call, result, recorded=False)
+
+    def _why_cancelled(self, cpu_seconds_before: float) -> str:
+        """The time is counted in CPU, so that a busy machine costs the author no work."""
+        executor, most = self._run.executor, 2 * limits.LONGEST_CALL_SECONDS
+        if executor.cpu_seconds - cpu_seconds_before > most * executor.size:
+            return say("call_overran", limit=most)
+        return say("cancelled") if self._is_cancelled() else ""
 
     def _commit(self, step: Step, effect: Effect) -> None:
         locker = self._run.workspace.locker(self._version.line)

@@ -29,7 +29,9 @@ def show_cards(cards: Sequence[Card], unit: str, as_json: bool) -> None:
     show_columns(("Brain", *names, "Held out", "Visible", "Gap"), rows)
     show(f"\nScores are in {unit}, with 95% intervals. Visible is the mean against the rivals.")
     if any(card.gap for card in cards):
-        show("Gap is visible less held out. One that grows from version to version suggests fitting to the rivals.")
+        show("Gap is visible less held out. If it grows under one brief, the line may be fitting its rivals.")
+    if broken := dict.fromkeys(name for card in cards for name in card.forfeited):
+        show(f"Scores are missing where an opponent forfeited: {', '.join(broken)}. `harness league retire` drops one.")
     if not all(card.has_yardsticks for card in cards):
         show("With no yardstick, a score is not held out. Add one with `harness league add FILE.py --yardstick`.")
     return show_outside_note(any(card.outside_author for card in cards))

@@ -30,10 +30,11 @@ Games = Annotated[int | None, typer.Option(min=2, max=10_000, callback=_even, he
 
 
 def _archive(workspace: "Workspace", arena: str | None) -> "Archive":
-    from harness.arenas import DEFAULT_ARENA, arena_reference
+    from harness.arenas import DEFAULT_ARENA, SHIPPED_ARENAS, arena_reference
     from harness.league.archive import Archive
 
-    return Archive(workspace, arena_reference(arena or [DEFAULT_ARENA, *workspace.store.arenas()][-1]))
+    known = [each for each in workspace.store.arenas() if each in SHIPPED_ARENAS or Path(each).is_file()]
+    return Archive(workspace, arena_reference(arena or [DEFAULT_ARENA, *known][-1]))
 
 
 @contextlib.contextmanager
@@ -104,6 +105,7 @@ def add(
     as_json: AsJson = False,
 ) -> None:
     """Copy brains into the league, as rivals or as yardsticks. They join at the next round."""
+    from harness.aisoccer.parcel import unpack
     from harness.cli.terminal import show, show_json
     from harness.league import members
     from harness.players import find_player, find_role
@@ -121,6 +123,10 @@ def add(
             if not as_json:
                 place = "is a yardstick, and stays out of the league" if yardstick else "joins at the next round"
                 show(f"`{added[-1].entrant.name}` {place}.")
+                if player.brain.guest:
+                    show(
+                        f"Copied: {', '.join(path.as_posix().partition('/')[2] for path in unpack(player.brain.arrays)[2])}"
+                    )
     if as_json:
         show_json([each.entrant.model_dump() | {"held_out": each.held_out} for each in added])
 

@@ -96,7 +96,7 @@ def show_round(archive: Archive, played: Round, as_json: bool) -> None:
 def _how(crowning: Crowning) -> str:
     if not crowning.previous:
         return ", which was vacant"
-    how = f"with a lead of {crowning.lead}" if crowning.lead else "which could no longer play"
+    how = f"with a lead of {crowning.lead}" if crowning.lead else "which had retired or was forfeiting"
     return f" from {crowning.previous.name}, {how}"
 
 

@@ -29,9 +29,10 @@ class Lab:
         params: Mapping[str, float] | None = None,
         start: str | ArrayLike | None = None,
         record: bool = True,
+        seed: int = 0,
     ) -> list[SimpleNamespace]:
         arrays = {} if start is None or isinstance(start, str) else {"start": start}
-        facts = {"opponent": opponent, "brain": brain, "games": games, "ticks": ticks, "record": record}
+        facts = {"opponent": opponent, "brain": brain, "games": games, "ticks": ticks, "record": record, "seed": seed}
         played = self.ask("play", arrays, **facts, params=dict(params or {}), start="" if arrays else start or "")
         return [SimpleNamespace(**game) for game in played]
 

@@ -2,6 +2,7 @@
 
 import importlib.util
 import io
+import sys
 from dataclasses import replace
 
 import numpy as np
@@ -21,18 +22,22 @@ RESERVED_MODULES = ("lab", "draft", "experiment")
 
 
 def experiment(shelf: Shelf, call: tools.Experiment) -> Effect:
+    if call.metric and call.module:
+        raise Misuse(say("module_or_metric"))
     if call.metric:
         return keep_metric(shelf, call.metric, call.code)
     desk = _Desk(shelf)
     if call.module:
-        if call.module in RESERVED_MODULES or importlib.util.find_spec(call.module):
+        if call.module in (*RESERVED_MODULES, *sys.modules) or importlib.util.find_spec(call.module):
             raise Misuse(say("name_taken", name=call.module))
         desk.keepsakes.append(shelf.keepsake("module", call.module, call.code.strip().encode(errors="replace")))
     outcome = run_script(shelf, call.code, desk.serve)
     if outcome.failure:
         return Effect(say("experiment_failed", outcome=outcome), failed=True)
     text = say("experiment_done", outcome=outcome, keepsakes=desk.keepsakes)
-    measured = say("experiment_measured", games=desk.games, output=outcome.output)
+    measured = say(
+        "experiment_measured", label=shelf.label(shelf.own("draft")), games=desk.games, output=outcome.output
+    )
     return Effect(text, draft=desk.draft, measured=measured, keepsakes=tuple(desk.keepsakes))
 
 
@@ -71,6 +76,8 @@ class _Desk:
             shelf.unnamed(words, self.draft or shelf.draft) if "\n" in words else find(words)
             for words, find in ((wish.brain, shelf.contender), (wish.opponent, lambda name: shelf.opponents([name])[0]))
         )
+        if self.draft and player.name.split()[0] == "draft":  # with the arrays that the script has just saved
+            player = replace(player, brain=Brain(player.brain.source, self.draft.arrays))
         ticks = shelf.length(wish.ticks)
         if wish.record and wish.games * (ticks or arena.ticks) > max(limits.MOST_RECORDED_TICKS, arena.ticks):
             raise Misuse(say("too_much_to_record", limit=limits.MOST_RECORDED_TICKS))
@@ -81,7 +88,12 @@ class _Desk:
             if wish.start
             else None
         )
-        match = shelf.match(shelf.retuned(player, wish.params), opponent, wish.games)
+        match = shelf.match(
+            shelf.retuned(player, wish.params),
+            opponent,
+            wish.games,
+            f"practice {wish.seed}" if wish.seed else "practice",
+        )
         [result] = shelf.play("an experiment's games", [replace(match, ticks=ticks, starts=starts, record=wish.record)])
         if any(result.forfeits):
             raise Misuse(say("nothing_played", result=result))

@@ -26,6 +26,7 @@ def main(harness: Connection) -> None:
         sandbox.require_support()  # which loads the sandbox's libraries while they can still be read
     cell.enter(plan, scratch, (STANDARD_OUTPUT, harness.fileno()), attempts.append)
     sys.stdout.reconfigure(line_buffering=True, encoding="utf-8", errors="replace")  # type: ignore[union-attr]
+    sys.stderr = sys.stdout
     sys.modules["lab"] = lab
     failure, values = "", []
     try:

@@ -45,8 +45,8 @@ def look(shelf: Shelf, call: tools.Look, sees_images: bool) -> Effect:
     keepsakes: tuple[Keepsake, ...] = ()
     if call.save_as and found and shelf.cast.arena.state_shape:
         states = np.array([each.tape["state"][each.rows.start] for each in _spread(found, limits.MOST_STATES)])
-        keepsakes = (shelf.saved_states(call.save_as, states),)
-    heading = f"{measured} {say('states_saved', name=call.save_as) if keepsakes else ''}".strip()
+        keepsakes = (shelf.saved_states(call.save_as, np.random.default_rng(0).permutation(states)),)
+    heading = f"{measured} {say('states_saved', name=call.save_as, ticks=call.ticks) if keepsakes else ''}".strip()
     if scenes and sees_images and chosen:
         from harness.lab.contact_sheet import contact_sheet
 

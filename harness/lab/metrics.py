@@ -36,9 +36,10 @@ def read_metrics(shelf: Shelf, player: Player, scripts: Mapping[str, bytes]) -> 
         return {}
     rivals = shelf.cast.rivals[: max(limits.MOST_RECORDED_TICKS // (limits.METRIC_GAMES * shelf.cast.arena.ticks), 1)]
     matches = [replace(shelf.match(player, rival, limits.METRIC_GAMES), record=True) for rival in rivals]
-    tapes = [
-        tape for result in shelf.run.play(shelf.version, "games for the metrics", matches) for tape in result.tapes
-    ]
+    results = shelf.run.play(shelf.version, "games for the metrics", matches)
+    if broken := next((result for result in results if result.fault), None):
+        return dict.fromkeys(scripts, say("nothing_played", result=broken))
+    tapes = [tape for result in results for tape in result.tapes]
     readings: Readings = {}
     for name, code in scripts.items():
         outcome = run_script(shelf, code.decode(), _refuse, tapes)

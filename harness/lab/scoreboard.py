@@ -38,9 +38,9 @@ def shown(names: Iterable[str], arena: Arena, rules: Guardrails, asked: Sequence
 
 
 def overall_score(results: Sequence[MatchResult]) -> Estimate | None:
-    """The mean over the matches that were played to the end."""
+    """An opponent that forfeits is left out. A brain that forfeits has none."""
     scores = [result.scores for result in results if not any(result.forfeits)]
-    return estimate(np.mean(scores, axis=0)) if scores else None
+    return estimate(np.mean(scores, axis=0)) if scores and not any(result.fault for result in results) else None
 
 
 def over_opponents(values: Sequence[Floats]) -> Estimate | None:
@@ -57,6 +57,7 @@ def tabulate(
         whole = [result for result in results if not any(result.forfeits)]
         pairs = zip(results, rows[0].results, strict=True) if rows else ()
         leads = [new.scores - old.scores for new, old in pairs if not any((*new.forfeits, *old.forfeits))]
+        leads = [] if any(result.fault for result in results) else leads
         names = shown(whole[0].measures if whole else (), arena, rules, asked)
         measures = {each: found for each in names if (found := over_opponents([r.measures[each] for r in whole]))}
         rows.append(Row(name, results, overall_score(results), over_opponents(leads) if leads else None, measures))

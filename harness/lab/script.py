@@ -96,8 +96,6 @@ class _Watch:
         seconds = time.monotonic() - self._started
         if seconds - self.serving_seconds > limits.EXPERIMENT_SECONDS:
             return say("experiment_too_long", limit=limits.EXPERIMENT_SECONDS)
-        if seconds > limits.LONGEST_CALL_SECONDS:
-            return say("experiment_too_long", limit=limits.LONGEST_CALL_SECONDS)
         return say("experiment_flooded", limit=DISK_LIMIT) if is_flooded(*self._folders) else None
 
     @contextlib.contextmanager

@@ -96,12 +96,13 @@ class Shelf:
         return self.run.play(self.version, purpose, matches)
 
     def require_time(self, matches: Sequence[Match]) -> None:
-        """Refuses at once what would take too long, going by the first brain's trial."""
-        ticks = sum(match.games * (match.ticks or self.cast.arena.ticks) for match in matches)
-        if ticks < TICKS_WORTH_TIMING:
+        """Refuses at once what would take too long, going by the trials of the author's brains."""
+        ticks = [match.games * (match.ticks or self.cast.arena.ticks) for match in matches]
+        if sum(ticks) < TICKS_WORTH_TIMING:
             return
-        think_us = self.inspect(matches[0].player.brain).think_us or 0
-        if (seconds := ticks * think_us / 1e6 / self.run.executor.size) > limits.LONGEST_CALL_SECONDS:
+        untuned = {match.player.brain.program.code: match.player.brain for match in reversed(matches)}
+        think_us = [self.inspect(untuned[match.player.brain.program.code]).think_us or 0 for match in matches]
+        if (seconds := float(np.dot(ticks, think_us)) / 1e6 / self.run.executor.size) > limits.LONGEST_CALL_SECONDS:
             raise Misuse(say("too_long", seconds=seconds, limit=limits.LONGEST_CALL_SECONDS))
 
     def length(self, ticks: int | None) -> int | None:

@@ -24,25 +24,28 @@ FEWEST_GENERATIONS = 3
 DIGITS = 4  # of each range
 
 
+class _Forfeited(Exception):
+    """The search cannot go on."""
+
+
 def tune(shelf: Shelf, call: tools.Tune) -> Effect:
     draft, opponents = shelf.contender("draft"), shelf.opponents(call.opponents)
     space = _space(shelf, draft, call.params)
     shelf.require_time([shelf.match(draft, opponents[0], call.games)])
     search = _Search(shelf, draft, opponents, space, call.games)
-    values = search.best()
-    tuned = shelf.retuned(draft, values)
-    gain = search.confirm(tuned)
+    note = Note(version=shelf.version.number, text=say("tuning_hypothesis", names=list(space)))
+    try:
+        values = search.best()
+        tuned = shelf.retuned(draft, values)
+        gain = search.confirm(tuned)
+    except _Forfeited as why:
+        return Effect(str(why), failed=True, note=note.model_copy(update={"outcome": str(why)}))
     is_confirmed = gain.low > 0
     facts = {"name": shelf.label(draft), "label": shelf.locker.draft_label(tuned.brain.id), "opponents": opponents}
     measured = say("tuning_measured", gain=gain, games=search.games, **facts)
     outcome = say("tuning_outcome", confirmed=is_confirmed, label=facts["label"])
     changes = say("tuning_changes", changes={name: (space[name].value, value) for name, value in values.items()})
-    note = Note(
-        version=shelf.version.number,
-        text=say("tuning_hypothesis", names=list(space)),
-        measured=(measured,),
-        outcome=outcome,
-    )
+    note = note.model_copy(update={"measured": (measured,), "outcome": outcome})
     effect = Effect(f"{measured} {outcome}\n{changes}", measured=measured, note=note)
     return replace(effect, draft=tuned.brain) if is_confirmed else replace(effect, aside=tuned.brain)
 
@@ -51,7 +54,9 @@ def _space(shelf: Shelf, draft: Player, names: Sequence[str]) -> dict[str, Tunab
     tunables = draft.brain.program.tunables
     if unknown := [name for name in names if name not in tunables]:
         raise Misuse(say("no_such_setting", name=unknown[0], tunables=tunables))
-    space = {name: tunables[name] for name in names or tunables if tunables[name].low < tunables[name].high}
+    space = {
+        name: tunables[name] for name in names or tunables if 0 < tunables[name].high - tunables[name].low < math.inf
+    }
     if not space:
         raise Misuse(say("nothing_to_tune"))
     # Better now than after the games: new values are changed lines like any others.
@@ -91,7 +96,7 @@ class _Search:
     def confirm(self, tuned: Player) -> Estimate:
         """The gain over the draft, on seeds that the search never saw."""
         left = min(self._budget - self.games, math.ceil(2 * CONFIRMING_SHARE * self._budget))
-        opponents = self._opponents[: left // 4]
+        opponents = self._opponents
         matches = [
             self._shelf.match(player, opponent, left // (2 * len(opponents)), f"{self._purpose} fresh {opponent.name}")
             for opponent in opponents
@@ -106,8 +111,8 @@ class _Search:
     def _schedule(self, population: int) -> tuple[int, int, int]:
         """Generations, the opponents in each, and a candidate's games against each. All grow with the budget."""
         matches = int(self._budget * (1 - CONFIRMING_SHARE)) // (population * self._seats)
-        if matches < FEWEST_GENERATIONS:
-            least = math.ceil(FEWEST_GENERATIONS * population * self._seats / (1 - CONFIRMING_SHARE))
+        to_search, to_confirm = FEWEST_GENERATIONS * population * self._seats, 4 * len(self._opponents)
+        if self._budget < (least := math.ceil(max(to_search / (1 - CONFIRMING_SHARE), to_confirm / CONFIRMING_SHARE))):
             raise Misuse(say("too_few_games", least=least))
         per_generation = max(math.isqrt(matches // 4), 1)
         opponents = min(per_generation, len(self._opponents))
@@ -128,7 +133,7 @@ class _Search:
     def _count(self, results: list[MatchResult]) -> None:
         for result in results:
             if any(result.forfeits):
-                raise Misuse(say("tuning_broke", result=result))
+                raise _Forfeited(say("tuning_broke", result=result))
             self.games += result.match.games
 
     def _values(self, point: Floats) -> dict[str, float]:

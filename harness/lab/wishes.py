@@ -33,6 +33,7 @@ class PlayWish(_Wish):
     params: dict[str, float]
     start: str
     record: bool
+    seed: int
 
 
 class SourceWish(_Wish):

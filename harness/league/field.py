@@ -23,7 +23,7 @@ def accepted(archive: Archive) -> Iterator[tuple[Version, Entrant]]:
     store = archive.workspace.store
     lines = store.lines()
     for version in store.accepted_versions():
-        if (line := lines[version.line]).arena == archive.reference:
+        if (line := lines[version.line]).arena == archive.reference and line.role in archive.arena.roles:
             grants = version.brief.guardrails.grants
             yield version, Entrant(name=version.name, role=line.role, brain=str(version.brain), grants=grants)
 
@@ -39,7 +39,9 @@ def field(archive: Archive) -> list[Entrant]:
         entrants.setdefault(name, member.entrant)
         if member.held_out or not member.active:
             del entrants[name]
-    return list(entrants.values())
+    return [
+        each for each in entrants.values() if each.role in archive.arena.roles
+    ]  # an arena file may have renamed one
 
 
 def _newest(archive: Archive, placed: set[str]) -> list[Entrant]:

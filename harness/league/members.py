@@ -1,5 +1,6 @@
 """Adds the user's own rivals and yardsticks to a league, and retires brains from it."""
 
+import contextlib
 import re
 from dataclasses import replace
 from functools import partial
@@ -7,9 +8,10 @@ from pathlib import Path
 
 from harness import showcase
 from harness.arenas import house_brains
+from harness.brain import BadBrain
 from harness.errors import BadInput, suggestion
 from harness.guardrails import broken_contract, trial_match
-from harness.held_out import find_twin, held_out, yardsticks_in_seat
+from harness.held_out import find_twin, held_out, is_copy, yardsticks_in_seat
 from harness.league.archive import Archive
 from harness.league.field import LARGEST_FIELD, accepted, field, house_entrants
 from harness.league.rounds import Play
@@ -74,7 +76,8 @@ def _returning(archive: Archive, player: Player, role: Role, as_yardstick: bool)
         raise BadInput(f"The gate did not accept `{player.name}`. To enter it all the same, give it a --name.")
     if not as_yardstick and (twin := _copied_yardstick(archive, player)):
         raise BadInput(f"`{player.name}` is a copy of the yardstick `{twin}`, and yardsticks never play in the league.")
-    return Member(entrant=store.entrant(player, known.get(player.name, role.name)), held_out=as_yardstick)
+    seat = known[player.name] if known.get(player.name) in archive.arena.roles else role.name
+    return Member(entrant=store.entrant(player, seat), held_out=as_yardstick)
 
 
 def _copied_yardstick(archive: Archive, player: Player) -> str | None:
@@ -85,23 +88,21 @@ def _copied_yardstick(archive: Archive, player: Player) -> str | None:
 def _newcomer(archive: Archive, play: Play, player: Player, role: Role, as_yardstick: bool) -> Member:
     store, reference, trial = archive.workspace.store, archive.reference, partial(play, "a trial")
     _require_free_name(archive, player, as_yardstick)
+    if player.name in store.members(reference):  # the same brain again
+        return Member(entrant=store.entrant(player, role.name), held_out=as_yardstick)
     match = trial_match(player, reference, role)
     [result] = trial([match])
     breach = say("forfeit", fault=result.fault) if result.fault else broken_contract(match, trial)
     if breach:
         raise BadInput(f"`{player.name}` cannot join. {breach}")
-    others = _visible(archive, role) if as_yardstick else list(yardsticks_in_seat(reference, role, store).values())
-    if twin := find_twin(player, others, reference, role, trial):
-        why = (
-            "has been open to authors, so it is not held out"
-            if as_yardstick
-            else "is a yardstick, and never plays in the league"
-        )
+    if twin := find_twin(player, yardsticks_in_seat(reference, role, store).values(), reference, role, trial):
         raise BadInput(
-            f"`{player.name}` cannot join: it plays like `{twin.name}`, or is a near copy of it. That brain {why}."
+            f"`{player.name}` cannot join: it plays like `{twin.name}`, which is a yardstick, or is a near copy of it."
         )
-    if as_yardstick and (archive.has_played(player.brain.id) or player.brain.id in store.lines_brains()):
-        raise BadInput(f"`{player.name}` has played in the league or in a line, so it is not held out.")
+    if as_yardstick and (twin := find_twin(player, _visible(archive, role), reference, role, trial)):
+        raise BadInput(f"`{player.name}` is not held out: it plays like `{twin.name}`, or is a near copy of it.")
+    if as_yardstick and (archive.has_played(player.brain.id) or _was_written_by_an_author(archive, player)):
+        raise BadInput(f"`{player.name}` is not held out: it has played in the league, or an author wrote it.")
     return Member(entrant=store.entrant(player, role.name), held_out=as_yardstick)
 
 
@@ -117,13 +118,24 @@ def _require_free_name(archive: Archive, player: Player, as_yardstick: bool) -> 
         )
 
 
+def _was_written_by_an_author(archive: Archive, player: Player) -> bool:
+    for brain in map(archive.workspace.store.brain, archive.workspace.store.lines_brains()):
+        with contextlib.suppress(BadBrain):
+            if is_copy(player.brain, brain):
+                return True
+    return False
+
+
 def _visible(archive: Archive, role: Role) -> list[Player]:
     """The brains in this role that an author may have met."""
     store, house = archive.workspace.store, house_brains(archive.reference)
     found = [Player(each.name, house[each.name]) for each in house_entrants(archive) if each.role == role.name]
     members = store.members(archive.reference).values()
     found += [store.entered(m.entrant) for m in members if not m.held_out and m.entrant.role == role.name]
+    found += [store.entered(each) for each in field(archive) if each.role == role.name and "/" in each.name]
     for line in store.lines().values():
-        if line.arena == archive.reference and archive.arena.opposite(archive.arena.roles[line.role]) == role:
+        if line.arena == archive.reference and line.role == role.name:
+            found.append(store.player(store.incumbent(line.name)))
+        if line.arena == archive.reference and line.role == archive.arena.opposite(role).name:
             found += store.pinned_rivals(line.name).values()
     return list({each.brain.id: each for each in found}.values())

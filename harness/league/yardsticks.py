@@ -21,10 +21,10 @@ class Subject:
     entrant: Entrant
     version: Version | None = None
 
-    @property
-    def gate_scores(self) -> list[Estimate]:
+    def gate_scores(self, rules: str) -> list[Estimate]:
         """Against its line's rivals, from the fresh games that confirmed it."""
-        against = self.version.verdict.against if self.version and self.version.verdict else {}
+        verdict = self.version.verdict if self.version else None
+        against = verdict.against if verdict and verdict.rules == rules else {}
         return [score for name, score in against.items() if name != "incumbent"]
 
 
@@ -36,6 +36,7 @@ class Card:
     visible: Estimate | None
     has_yardsticks: bool
     outside_author: bool
+    forfeited: list[str]  # opponents that broke, and so gave no score
 
     @property
     def gap(self) -> Estimate | None:
@@ -90,11 +91,23 @@ def cards(archive: Archive) -> list[Card]:
     for subject in subjects(archive):
         yardsticks, rivals, name = _yardsticks(archive, subject), _rivals(archive, subject), subject.entrant.name
         held_out, visible = (_against(played, subject.entrant, each) for each in (yardsticks, rivals))
-        seen = subject.gate_scores or list(visible.values()) * (len(visible) == len(rivals))
+        seen = subject.gate_scores(archive.rules) or list(visible.values()) * (len(visible) == len(rivals))
         mean = average(list(held_out.values())) if held_out and len(held_out) == len(yardsticks) else None
-        if held_out or seen:
+        keys = {
+            each.name: (subject.entrant.brain, subject.entrant.role, each.brain.id) for each in (*yardsticks, *rivals)
+        }
+        broken = [name for name, key in keys.items() if played.get(key, []) is None]
+        if held_out or seen or broken:
             found.append(
-                Card(name, held_out, mean, average(seen) if seen else None, bool(yardsticks), is_outside(name, outside))
+                Card(
+                    name,
+                    held_out,
+                    mean,
+                    average(seen) if seen else None,
+                    bool(yardsticks),
+                    is_outside(name, outside),
+                    broken,
+                )
             )
     return found
 
@@ -115,8 +128,14 @@ def _yardsticks(archive: Archive, subject: Subject) -> list[Player]:
 
 
 def _rivals(archive: Archive, subject: Subject) -> list[Player]:
-    names = () if subject.gate_scores else archive.arena.roles[subject.entrant.role].rivals
-    return [Player(name, house_brains(archive.reference)[name]) for name in names]
+    """Those that it must play for a visible score: its line's own, or else the house's."""
+    role, version = archive.arena.roles[subject.entrant.role], subject.version
+    if subject.gate_scores(archive.rules):
+        return []
+    known = {name: Player(name, brain) for name, brain in house_brains(archive.reference).items()}
+    known |= archive.workspace.store.pinned_rivals(version.line) if version else {}
+    known["starter"] = known[archive.arena.opposite(role).starter]
+    return [known[name] for name in (version and version.brief.rivals) or role.rivals if name in known]
 
 
 def _against(played: Played, entrant: Entrant, opponents: Sequence[Player]) -> dict[str, Estimate]:

@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from harness.arenas import load_arena
+from harness.arenas import load_arena, rules_of
+from harness.errors import BadInput
 from harness.matches.match import Comparison, Fault, Match, MatchResult, Player
 from sim.arena import Arena, Floats, Role
 from sim.scenes import Tape
@@ -22,6 +23,7 @@ class Batch:
     match: Match
     seat: int  # the player's
     games: range
+    rules: str  # as the harness knows them
     loners: frozenset[str] = frozenset()  # the ids of brains that need a new process for this game
 
     def seating(self, arena: Arena) -> list[tuple[Player, Role, int]]:
@@ -45,20 +47,22 @@ class BatchResult:
 
 
 def singly(batch: Batch, loners: frozenset[str]) -> list[Batch]:
-    return [Batch(batch.match, batch.seat, range(game, game + 1), loners) for game in batch.games]
+    return [replace(batch, games=range(game, game + 1), loners=loners) for game in batch.games]
 
 
 def split(match: Match, workers: int) -> list[Batch]:
     """`workers` is how many this match should keep busy."""
     arena = load_arena(match.arena)
     seats = [seat for seat, role in enumerate(arena.seats) if role.name == (match.role or arena.seats[0].name)]
+    if not seats:
+        raise BadInput(f"{match.player.name} plays the role `{match.role}`, which {arena.name} no longer has.")
     batches = []
     for turn, seat in enumerate(seats):
         first = match.first_game + (turn - match.first_game) % len(seats)
         games = range(first, match.first_game + match.games, len(seats))
         share = math.ceil(workers / len(seats))
         parts = max(math.ceil(len(games) / LARGEST_BATCH), min(share, len(games) // SMALLEST_SHARE))
-        batches += [Batch(match, seat, games[part::parts]) for part in range(parts)]
+        batches += [Batch(match, seat, games[part::parts], rules_of(match.arena)) for part in range(parts)]
     return batches
 
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from numba.core.registry import cpu_target
 
-from harness.arenas import load_arena
+from harness.arenas import load_arena, rules_of
 from harness.errors import HarnessError
 from harness.files import write_atomically
 from harness.matches import host, sandbox
@@ -30,8 +30,14 @@ class Service:
     def serve(self) -> None:
         while True:
             batch: Batch = self._connection.recv()
-            self._compile_once(load_arena(batch.match.arena))
-            self._send(result=self._referee.play(batch))
+            try:
+                if rules_of(batch.match.arena) != batch.rules:
+                    raise HarnessError(f"{batch.match.arena} changed while it was in use. Run the command again.")
+            except HarnessError as error:
+                self._send(error=error)
+            else:
+                self._compile_once(load_arena(batch.match.arena))
+                self._send(result=self._referee.play(batch))
 
     def _compile_once(self, arena: Arena) -> None:
         done = cache_folder() / f"{arena.name}.compiled"

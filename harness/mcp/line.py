@@ -9,7 +9,7 @@ from pathlib import Path
 
 from harness.arenas import load_arena
 from harness.author.specs import tool_specs
-from harness.errors import BadInput, HarnessError
+from harness.errors import HarnessError
 from harness.matches.executor import Executor
 from harness.models.conversation import ToolSpec
 from harness.models.relay import Mailbox, find_mailbox
@@ -20,44 +20,37 @@ from harness.workspace.folder import Workspace
 
 
 class ServedLine(Watcher):
-    """A run that it starts lives in a thread, so it ends with the server, and resumes with the next."""
+    """With a plan, its run lives in a thread: it ends with the server, and resumes with the next."""
 
-    def __init__(self, workspace: Workspace, name: str, tools: tuple[ToolSpec, ...]) -> None:
+    def __init__(
+        self, workspace: Workspace, name: str, tools: tuple[ToolSpec, ...], work: tuple[Plan, Executor] | None
+    ) -> None:
         self.workspace, self.name, self.tools = workspace, name, tools
         self.mailbox = Mailbox(workspace, name)
         self.activity = self.stopped = ""
-        self._thread: threading.Thread | None = None
-        self._has_asked = threading.Event()
+        self._thread = threading.Thread(target=self._run, args=work, daemon=True) if work else None
 
     def status(self, status: Status) -> None:
-        # Never the score, which may be a yardstick's.
-        self.activity = f"{status.stage}, {status.games:,} games so far"
-        if status.stage == "propose":
-            self._has_asked.set()
+        self.activity = f"{status.stage}, {status.games:,} games so far"  # never the score, which may be a yardstick's
 
-    @property
     def is_over(self) -> bool:
-        return not (self._thread.is_alive() if self._thread else self.workspace.is_running(self.name))
-
-    @property
-    def is_ready(self) -> bool:
-        """Whether the mailbox holds this run's words, and not those of one that has stopped."""
-        return not self._thread or self._has_asked.is_set()
-
-    def start(self, plan: Plan, executor: Executor) -> None:
-        self._thread = threading.Thread(target=self._run, args=(plan, executor), daemon=True)
-        self._thread.start()
+        """The run starts when this is first asked, since an editor may start the server long before it has work."""
+        if not self._thread:
+            return not self.workspace.is_running(self.name)
+        if not self._thread.ident:
+            self._thread.start()
+        return not self._thread.is_alive()
 
     def _run(self, plan: Plan, executor: Executor) -> None:
-        from harness.workflow.start import run_line  # slow to import, and the client is waiting for the server
+        from harness.workflow.start import run_line  # slow to import
 
+        # If it fails, the cause may name a yardstick, so that goes to the person's log and not to the author.
+        self.stopped = say("run_failed")
         try:
             with Workspace.open(self.workspace.root) as workspace, executor:
                 self.stopped = run_line(workspace, plan, executor, self) or ""
         except (HarnessError, OSError) as error:
-            # The cause may name a yardstick, so it goes to the person's log and not to the author.
             print(f"Error: {error}", file=sys.stderr, flush=True)
-            self.stopped = say("run_failed")
 
 
 @contextlib.contextmanager
@@ -69,14 +62,9 @@ def served_line(root: Path, request: Request, has_brief: bool, executor: Executo
         plan = None if joined else make_plan(existing, replace(request, model="mcp"))
     with Workspace.open(root) as workspace:
         if plan:
-            if workspace.is_running(plan.line.name):
-                raise BadInput(f"Line `{plan.line.name}` is being run already. Drop --brief to join it, or use --line.")
-            line = ServedLine(workspace, plan.line.name, tool_specs(plan.cast.arena, plan.brief.guardrails))
-            line.start(plan, executor)
-        else:
-            arena, latest = (
-                load_arena(workspace.store.line(str(joined)).arena),
-                workspace.store.versions(str(joined))[-1],
+            yield ServedLine(
+                workspace, plan.line.name, tool_specs(plan.cast.arena, plan.brief.guardrails), (plan, executor)
             )
-            line = ServedLine(workspace, str(joined), tool_specs(arena, latest.brief.guardrails))
-        yield line
+        else:
+            line, latest = workspace.store.line(str(joined)), workspace.store.versions(str(joined))[-1]
+            yield ServedLine(workspace, line.name, tool_specs(load_arena(line.arena), latest.brief.guardrails), None)

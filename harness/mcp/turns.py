@@ -1,7 +1,9 @@
 """Turns an agent's single tool calls into an author's turns. No call blocks for long: a slow one is polled."""
 
 import time
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import anyio
@@ -9,8 +11,11 @@ import anyio
 from harness.errors import BadInput
 from harness.mcp.line import ServedLine
 from harness.models.conversation import ToolCall, Turn
-from harness.models.relay import POLL_SECONDS, RelayRequest, farewell
+from harness.models.relay import POLL_SECONDS, farewell
 from harness.prompts import say
+from harness.workspace.records import Step, Version
+
+Place = tuple[int, int]  # a version, and a turn
 
 
 @dataclass(frozen=True)
@@ -21,24 +26,35 @@ class Answer:
 
 
 class Turns:
+    """Results are read from the stored transcript, so each waiter gets its own, even after a restart."""
+
     def __init__(self, line: ServedLine) -> None:
-        self._line, self._one_at_a_time = line, anyio.Lock()
-        self._running: tuple[int, int] | None = None  # the version and turn of a call whose result is not yet given
+        self._line, self._store, self._one_at_a_time = line, line.workspace.store, anyio.Lock()
+        self._running: Place | None = None  # a call whose result has not been collected
         self._briefed: int | None = None  # the version whose report the agent has had
-        self._has_orders = False
 
     async def briefing(self, seconds: float) -> Answer:
-        """The orders and the report again, for an agent that has lost them."""
-        self._briefed, self._has_orders = None, False
+        return await self._wait(partial(self._report, again=True), seconds)
+
+    async def poll(self, seconds: float) -> Answer:
+        return await self._wait(partial(self._result, self._running) if self._running else self._report, seconds)
+
+    async def cancel(self, seconds: float) -> Answer:
+        if not self._running:
+            return Answer(say("nothing_running"), failed=True)
+        self._line.mailbox.cancel()
         return await self.poll(seconds)
 
     async def call(self, name: str, arguments: dict[str, Any], seconds: float) -> Answer:
         async with self._one_at_a_time:
-            request = self._pending()
-            if self._line.is_over:
-                return self._farewell(failed=True)
-            if self._running or not request or request.version != self._briefed:
-                return Answer(say("call_is_running" if self._running else "not_briefed"), failed=True)
+            if self._line.is_over():
+                return replace(self._farewell(), failed=True)
+            if self._running:
+                return Answer(say("call_is_running"), failed=True)
+            while not (request := self._line.mailbox.pending()) and self._is_briefed():
+                await anyio.sleep(POLL_SECONDS)  # the run is about to ask
+            if not request or request.version != self._briefed:
+                return Answer(say("not_briefed"), failed=True)
             call = ToolCall(id=f"mcp_{request.turn}", name=name, arguments=arguments)
             try:
                 self._line.mailbox.send(lambda _: Turn(calls=(call,)))
@@ -51,37 +67,52 @@ class Turns:
                 self._line.mailbox.cancel()
                 raise
 
-    async def cancel(self, seconds: float) -> Answer:
-        if not self._running:
-            return Answer(say("nothing_running"), failed=True)
-        self._line.mailbox.cancel()
-        return await self.poll(seconds)
-
-    async def poll(self, seconds: float) -> Answer:
+    async def _wait(self, news: Callable[[], Answer | None], seconds: float) -> Answer:
         deadline = time.monotonic() + seconds
-        while not (answer := self._news()):
+        while True:
+            is_over = self._line.is_over()
+            if answer := news() or (self._farewell() if is_over else None):
+                return answer
             if time.monotonic() >= deadline:
                 return Answer(say("still_running", activity=self._line.activity, is_call=bool(self._running)))
             await anyio.sleep(POLL_SECONDS)
-        return answer
 
-    def _pending(self) -> RelayRequest | None:
-        return self._line.mailbox.pending() if self._line.is_ready else None
+    def _open_version(self) -> Version | None:
+        """The one that the author may work on now."""
+        latest = None if self._line.is_over() else self._store.latest(self._line.name)
+        return latest if latest and latest.model and not latest.proposed else None
 
-    def _news(self) -> Answer | None:
-        if self._line.is_over:
-            return self._farewell()
-        if not (request := self._pending()):
+    def _is_briefed(self) -> bool:
+        version = self._open_version()
+        return bool(version and version.number == self._briefed)
+
+    def _report(self, again: bool = False) -> Answer | None:
+        if not (version := self._open_version()):
             return None
-        running, self._running = self._running, None
-        if running and request.version == running[0] and request.message.results:
-            result = request.message.results[0]
-            return Answer(f"{result.text}\n{request.message.text}".strip(), result.failed, result.image_base64)
-        if request.version == self._briefed:
+        if version.number == self._briefed and not again:
             return Answer(say("nothing_running"))
-        text = say("briefing", request=request, with_orders=not self._has_orders)
-        self._briefed, self._has_orders = request.version, True
-        return Answer(text)
+        steps = self._store.steps(version)
+        asked, reply = self._line.mailbox.read()
+        if asked and reply and asked.version == version.number:
+            self._running = self._running or (asked.version, asked.turn)
+        facts = {"with_orders": again or not self._briefed, "turns": len(steps), "is_running": bool(self._running)}
+        self._briefed = version.number
+        return Answer(say("briefing", opening=self._store.opening(version), **facts))
 
-    def _farewell(self, failed: bool = False) -> Answer:
-        return Answer(f"{self._line.stopped}\n{farewell(self._line.workspace.root, self._line.name)}".strip(), failed)
+    def _result(self, place: Place) -> Answer | None:
+        """Once the run has moved on, so that any reminder comes with it."""
+        version, stored = self._store.version(self._line.name, place[0]), self._store.step_text(self._line.name, *place)
+        asked, _ = self._line.mailbox.read()
+        has_moved_on = asked is not None and (asked.version, asked.turn) > place
+        if not (stored and (has_moved_on or version.proposed)):
+            return None
+        self._running = None if self._running == place else self._running
+        results = Step.model_validate_json(stored).results
+        if version.proposed == "submitted" or not results:
+            return self._report()
+        reminder = say("cycle_over") if version.proposed else asked.reminder if asked else ""
+        return Answer(f"{results[0].text}\n{reminder}".strip(), results[0].failed, results[0].image_base64)
+
+    def _farewell(self) -> Answer:
+        words = farewell(self._line.workspace.root, self._line.name)
+        return Answer(f"{self._line.stopped}\n{words}".strip(), failed=bool(self._line.stopped))

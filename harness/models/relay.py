@@ -11,7 +11,7 @@ from typing import Self
 from harness import prompts
 from harness.errors import BadInput, HarnessError, suggestion
 from harness.frozen import Frozen
-from harness.models.conversation import Conversation, Message, ToolSpec, Turn
+from harness.models.conversation import Conversation, ToolSpec, Turn
 from harness.models.estimate import estimated_reply, turn_tokens
 from harness.models.model import Limits, Reply
 from harness.models.naming import RELAY_LIMITS
@@ -30,10 +30,7 @@ class RelayRequest(Frozen):
     earlier: str  # the cycle up to this text, for an author that joins late
     tools: tuple[ToolSpec, ...]
     max_output_tokens: int
-    # The same in parts, for an author that has its own way of calling tools.
-    system: str = ""
-    report: str = ""
-    message: Message = Message()
+    reminder: str = ""  # the part of the text that is not results
 
 
 @dataclass(frozen=True)
@@ -46,27 +43,24 @@ class Mailbox:
     @contextlib.contextmanager
     def attended(self) -> Iterator[Self]:
         sql = self.workspace.connection.execute
-        sql(
-            "INSERT INTO relay (line) VALUES (?) ON CONFLICT DO UPDATE SET ended_at = NULL, cancelled = 0", (self.line,)
-        )
+        sql("INSERT INTO relay (line) VALUES (?) ON CONFLICT DO UPDATE SET ended_at = NULL", (self.line,))
         try:
             yield self
         finally:
             sql("UPDATE relay SET ended_at = ? WHERE line = ?", (time.time(), self.line))
 
     def ask(self, request: RelayRequest) -> Turn:
-        asked, reply = self._read()
-        if not (asked and reply and (asked.version, asked.turn) == (request.version, request.turn)):
-            row = (request.model_dump_json(), self.line)
-            self.workspace.connection.execute(
-                "UPDATE relay SET request = ?, reply = NULL, cancelled = 0 WHERE line = ?", row
-            )
-        while not (reply := self._read()[1]):
+        with self.workspace.transaction():
+            asked, reply = self.read()
+            if not (asked and reply and (asked.version, asked.turn) == (request.version, request.turn)):
+                query = "UPDATE relay SET request = ?, reply = NULL, cancelled = 0 WHERE line = ?"
+                self.workspace.connection.execute(query, (request.model_dump_json(), self.line))
+        while not (reply := self.read()[1]):
             time.sleep(POLL_SECONDS)
         return reply
 
     def pending(self) -> RelayRequest | None:
-        request, reply = self._read()
+        request, reply = self.read()
         return None if reply else request
 
     def cancel(self) -> None:
@@ -84,7 +78,7 @@ class Mailbox:
 
     def send(self, answer: Callable[[RelayRequest], Turn]) -> Turn:
         with self.workspace.transaction():
-            request, earlier = self._read()
+            request, earlier = self.read()
             if not request or earlier:
                 raise BadInput("It is not the author's turn. `harness relay next` waits for it.")
             turn = answer(request)
@@ -94,9 +88,9 @@ class Mailbox:
             self.workspace.connection.execute("UPDATE relay SET reply = ? WHERE line = ?", row)
         return turn
 
-    def _read(self) -> tuple[RelayRequest | None, Turn | None]:
+    def read(self) -> tuple[RelayRequest | None, Turn | None]:
         query = "SELECT request, reply FROM relay WHERE line = ?"
-        request, reply = self.workspace.connection.execute(query, (self.line,)).fetchone()
+        request, reply = self.workspace.connection.execute(query, (self.line,)).fetchone() or (None, None)
         return request and RelayRequest.model_validate_json(request), reply and Turn.model_validate_json(reply)
 
 
@@ -115,9 +109,7 @@ class Relay:
             earlier=earlier_text(conversation),
             tools=conversation.tools,
             max_output_tokens=max_output_tokens,
-            system=conversation.system,
-            report=(conversation.history[0] if conversation.history else conversation).message.text,
-            message=conversation.message,
+            reminder=conversation.message.text if conversation.history else "",
         )
         return estimated_reply(conversation, self.mailbox.ask(request))
 

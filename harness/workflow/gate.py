@@ -3,6 +3,7 @@
 from dataclasses import replace
 from functools import partial
 
+from harness.arenas import rules_of
 from harness.cast import Cast
 from harness.guardrails import Play, fingerprint, inspect, trial_match
 from harness.matches.match import Match, Player
@@ -33,7 +34,7 @@ def _verdict(run: Run, version: Version) -> Verdict:
         return Verdict(outcome="rejected", reason="\n".join(found.breaches))
     verdict = _from_the_record(run, version, cast, str(found.fingerprint), play)
     verdict = verdict or play_off(run, version, cast, candidate, incumbent)
-    return verdict.model_copy(update={"fingerprint": found.fingerprint})
+    return verdict.model_copy(update={"fingerprint": found.fingerprint, "rules": rules_of(cast.reference)})
 
 
 def _from_the_record(run: Run, version: Version, cast: Cast, mark: str, play: Play) -> Verdict | None:
@@ -46,7 +47,13 @@ def _from_the_record(run: Run, version: Version, cast: Cast, mark: str, play: Pl
         return Verdict(outcome="rejected", reason=say("plays_like", version=incumbent, is_incumbent=True))
     for earlier in reversed(store.versions(version.line)):
         then = earlier.verdict
-        is_comparable = then and then.games and then.fingerprint == mark and _same_test(earlier, version)
+        is_comparable = (
+            then
+            and then.games
+            and then.fingerprint == mark
+            and _same_test(earlier, version)
+            and then.rules == rules_of(cast.reference)
+        )
         if then and is_comparable and _play_alike(candidate, store.player(earlier), opponents, cast, play):
             reason = say("plays_like", version=earlier, is_incumbent=False)
             if earlier.accepted:

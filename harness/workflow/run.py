@@ -31,7 +31,7 @@ class LimitReached(Exception):
 
 
 class Cancelled(Exception):
-    """The author has called off the tool call that is running."""
+    """The tool call that is running must stop. The message tells the author why."""
 
 
 @dataclass
@@ -46,7 +46,7 @@ class Run:
     status: Status = field(default_factory=Status)
     started: float = field(default_factory=time.monotonic)
     spare_room: SpareRoom | None = None
-    _is_cancelled: Callable[[], bool] = bool
+    _why_cancelled: Callable[[], str] = str
 
     def cast(self, version: Version) -> Cast:
         return assemble(version.brief, self.workspace, self.line.name, bool(self.line.replay))
@@ -64,16 +64,16 @@ class Run:
         return self.workspace.store.version(self.line.name, number)
 
     @contextlib.contextmanager
-    def cancellable(self, is_cancelled: Callable[[], bool]) -> Iterator[None]:
-        self._is_cancelled = is_cancelled
+    def cancellable(self, why_cancelled: Callable[[], str]) -> Iterator[None]:
+        self._why_cancelled = why_cancelled
         try:
             yield
         finally:
-            self._is_cancelled = bool
+            self._why_cancelled = str
 
     def check_time(self) -> None:
-        if self._is_cancelled():
-            raise Cancelled
+        if why := self._why_cancelled():
+            raise Cancelled(why)
         if self._seconds_left() <= 0:
             raise LimitReached(
                 f"The brief's {self.brief.max_minutes:g} minutes are up. Run it again to carry on. "

@@ -14,6 +14,7 @@ from harness.files import write_atomically
 from harness.settings import Settings, load_settings
 from harness.workspace.disk import SpareRoom, is_full
 from harness.workspace.locker import Locker
+from harness.workspace.moving import follow_a_move
 from harness.workspace.records import Version
 from harness.workspace.schema import migrate
 from harness.workspace.store import Store
@@ -30,6 +31,7 @@ class Workspace:
         self.use_settings(load_settings(root))
         connection.execute("PRAGMA foreign_keys = ON")
         migrate(connection)
+        follow_a_move(connection, root)
         self.store = Store(connection)
 
     def use_settings(self, settings: Settings) -> None:

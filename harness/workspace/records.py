@@ -47,6 +47,7 @@ class Verdict(Frozen):
     against: dict[str, Estimate] = Field(default_factory=dict)
     games: int = 0
     fingerprint: str | None = None
+    rules: str = ""  # under which its games were played
 
 
 class Submission(Frozen):

@@ -47,6 +47,7 @@ _LEAGUE = (
     """CREATE TABLE matches (id INTEGER PRIMARY KEY, arena TEXT NOT NULL, rules TEXT NOT NULL, round INTEGER,
         fixture TEXT NOT NULL, summary TEXT, outcome TEXT)""",
     "CREATE INDEX matches_by_round ON matches (arena, rules, round)",
+    "CREATE TABLE home (folder TEXT NOT NULL)",
 )
 MIGRATIONS: tuple[tuple[str, ...], ...] = (_FIRST, chain.AUDIT_TABLES, _LABORATORY, _LEAGUE)
 

@@ -61,6 +61,10 @@ class Store:
         row = self._sql("SELECT record FROM versions WHERE line = ? AND number = ?", (line, number)).fetchone()
         return Version.model_validate_json(row[0])
 
+    def latest(self, line: str) -> Version | None:
+        row = self._sql("SELECT record FROM versions WHERE line = ? ORDER BY number DESC", (line,)).fetchone()
+        return Version.model_validate_json(row[0]) if row else None
+
     def incumbent(self, line: str) -> Version:
         return [version for version in self.versions(line) if version.accepted][-1]
 
@@ -77,7 +81,7 @@ class Store:
     def lines_brains(self) -> set[str]:
         """The id of every version and draft."""
         query = "SELECT json_extract(record, '$.brain') FROM versions UNION SELECT brain FROM drafts"
-        return {brain for (brain,) in self._sql(query)}
+        return {brain for (brain,) in self._sql(query) if brain}
 
     def entrant(self, player: Player, role: str) -> Entrant:
         """Stores the brain, so that its games can be played again whatever happens to its file."""
@@ -96,7 +100,8 @@ class Store:
 
     def arenas(self) -> list[str]:
         """Those in use here, the one with the newest line last."""
-        rows = self._sql("SELECT arena FROM rounds UNION SELECT arena FROM members")
+        tables = ("members", "rounds")
+        rows = [row for each in tables for row in self._sql(f"SELECT arena FROM {each} GROUP BY 1 ORDER BY MAX(rowid)")]
         return [*(arena for (arena,) in rows), *(line.arena for line in self.lines().values())]
 
     def pin_rival(self, line: str, rival: Player) -> None:

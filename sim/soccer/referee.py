@@ -29,6 +29,8 @@ BLUE, RED = 0, 1
 MY_POS, MY_VEL, OPP_POS, OPP_VEL, BALL_POS, BALL_VEL, MY_SCORE, OPP_SCORE, TIME = (
     columns.start for columns in TEAM.columns().values()
 )
+# States are often chosen for how they came out, so an exact replay would flatter any change at all.
+DRILL_NOISE = np.array([2.0, 2.0, 0.1, 0.1])
 SIDES_SWAPPED = np.array([*range(TEAM_SIZE, BALL), *range(TEAM_SIZE), BALL])
 
 KICK_OFF = np.zeros((BODIES, 4))
@@ -73,7 +75,8 @@ class SoccerGames:
 
     def place(self, seat: int, states: Floats) -> None:
         self._states[:] = _as_seen_by(seat, states)
-        for game in range(len(states)):
+        for game, generator in enumerate(self._generators):
+            self._states[game] += generator.uniform(-1, 1, (BODIES, 4)) * DRILL_NOISE
             _restart(self._spell, self._states, game, self._tick)
 
     def states(self, seat: int) -> Floats:

@@ -91,11 +91,17 @@ def test_a_guest_with_state_outside_its_instance_plays_one_game_a_process(execut
 
 
 def test_only_what_a_guest_needs_is_copied_and_it_is_sandboxed(executor, guest, checkout):
-    files = {"aisoccer/maths.py": "from .tables import K", "aisoccer/tables.py": "K = 2", "models/w_1.json": "[3]"}
+    files = {
+        "aisoccer/maths.py": "from .tables import K",
+        "aisoccer/tables.py": "K = 2",
+        "models/w_1.json": "[3]",
+        "sim/__init__.py": "K = 1",
+        "best.ckpt": "",
+    }
     for name, text in (files | {".env": "KEY", "private.json": "{}", "aisoccer/graphics.py": "import pyglet"}).items():
         (checkout / name).parent.mkdir(exist_ok=True)
         (checkout / name).write_text(text)
-    top = "import json, yaml\nfrom aisoccer import maths\nW = json.load(open(f'models/w_{1}.json'))"
+    top = "from sim import K; F = {'private.json': 'best.ckpt'}; import json, yaml\nfrom aisoccer import maths\nW = json.load(open(f'models/w_{1}.json'))"
     player = guest(f"def do_move(self):\n    open({str(checkout / '.env')!r} * (W[0] - maths.K))", top)
     copied = {path.as_posix().partition("/")[2] for path in unpack(player.brain.arrays)[2]}
     assert copied == {*files, "brain.py", "aisoccer/__init__.py", "aisoccer/abstractbrain.py"}

@@ -50,9 +50,12 @@ def test_a_title_needs_three_rounds_and_a_newcomer_neither_wins_nor_blocks_it():
     assert challenge([new, new, new], names, "star") is None
 
 
-def test_a_holder_that_only_forfeits_loses_the_title():
+def test_a_holder_that_mostly_forfeits_loses_the_title():
     played = [met("a", "b", 1), Meeting("a", "broken", 24, won=24), Meeting("b", "broken", 24, won=24)]
     assert challenge([played] * 3, ["a", "b", "broken"], "broken").holder == "a"
+    assert (
+        challenge([[*played, met("broken", "c", 9), met("a", "c", 1)]] * 3, [*"abc", "broken"], "broken").holder == "a"
+    )
     assert records(pooled(played))["broken"].lost == 48 and "broken" not in ratings(pooled(played), dict.fromkeys("ab"))
 
 

@@ -87,3 +87,16 @@ def test_modules_and_metrics_outlast_their_cycle(use):
     line = next(line for line in use.opening.message.text.splitlines() if line.startswith("greed (your metric)"))
     assert float(line.split(" | ")[1].split()[0]) == pytest.approx(2, abs=0.5)
     assert "empty" not in use.opening.message.text
+
+
+def test_a_script_plays_its_new_arrays_and_fresh_seeds_and_shows_its_warnings(use):
+    code = """
+import numpy as np, warnings
+lab.save_arrays(table=np.full(40, 3))
+first, again, fresh = (lab.play("timid", games=1, seed=seed)[0] for seed in (0, 0, 1))
+print(set(first.move.tolist()), first.bonus[0] == again.bonus[0] != fresh.bonus[0])
+warnings.warn("Mind.")
+"""
+    saving = experiment("lab.save_arrays(table=[1] * 40)")
+    *_, ran = use(saving, call("write_brain", source=READS_ARRAYS), experiment(code))
+    assert "{3.0} True" in ran.text and "Mind." in ran.text

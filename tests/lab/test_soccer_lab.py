@@ -35,15 +35,15 @@ def staged(ball, mine=(), theirs=()):
     ("state", "counted"),
     [
         (
-            staged((900, 400, 0, 0), mine=[(860, 400, 7, 0)]),
+            staged((1100, 400, 0, 0), mine=[(1060, 400, 7, 0)]),
             {"goals for", "long goals for", "kick-off goals for", "touches", "shots on target"},
         ),
         (
             staged((300, 400, 0, 0), mine=[(340, 400, -7, 0)]),
             {"goals against", "kick-off goals against", "own goals", "touches", "touches at own goal"},
         ),
-        (staged((400, 400, -10, 0), mine=[(200, 400, 0, 0)]), {"touches", "saves", "shots on target"}),
-        (staged((1400, 400, 10, 0), mine=[(1600, 400, 0, 0)]), {"touches", "own shots spoiled", "touches at own goal"}),
+        (staged((400, 400, -5, 0), mine=[(200, 400, 0, 0)]), {"touches", "saves"}),
+        (staged((1400, 400, 5, 0), mine=[(1600, 400, 0, 0)]), {"touches", "own shots spoiled"}),
         (staged((1300, 700, 10, 10)), {"goals for", "banked goals for", "kick-off goals for"}),
     ],
 )
@@ -100,3 +100,9 @@ def test_look_gives_a_sheet_or_text_and_states_for_a_drill(workspace, executor, 
         drill = use("play", start=start, ticks=100, games=16).text
         assert float(drill.split("goals against | ")[1].split("±")[0]) > 25
         assert "touches |" in drill and "saves" not in drill
+
+
+def test_drills_from_one_state_are_different_games(executor):
+    state = staged((900, 400, 3, 1), mine=[(700, 300, 0, 0)])
+    [result] = executor.play([Match("soccer", HOUSE["chaser"], HOUSE["chaser"], 16, 0, 200, starts=state[None])])
+    assert len(set(result.measures["ball speed"])) == 16

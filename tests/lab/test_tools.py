@@ -5,6 +5,7 @@ import pytest
 from harness import notebook
 from harness.brain import Brain
 from harness.errors import BadInput
+from harness.lab import limits
 from tests.scripts import ALWAYS_TWO, PERFECT, call
 
 # Perfect once `period` rounds to 4, and the nearer it is the more often it plays so.
@@ -103,3 +104,20 @@ def test_a_brief_switches_off_tools_and_the_ways_round_them(use):
 def test_look_shows_any_arenas_views_and_moves(use):
     [seen] = use(call("look", opponent="timid", moment="start", count=1))
     assert "pile | bonus | taken | move" in seen.text and seen.text.endswith("| 1.0")
+
+
+def test_a_forfeit_gets_no_mean_and_goes_into_the_notebook(use, workspace):
+    fragile = 'TUNABLE = {"most": (9, 0, 9)}\ndef move(view):\n    return 1 if view.params.most > 8.9 else 0\n'
+    _, played, tuned = use(write(fragile), call("play", brains=["draft", "draft most=0"]), call("tune"))
+    assert (
+        cells(played.text, "mean")[1] == "-" and "d1 most=0 a forfeit" in workspace.locker("line").measurements()["m2"]
+    )
+    _, broken, verdict = notebook.entries(workspace.store, "line")
+    assert tuned.failed and "illegal move" in broken.outcome and "None of these measured" in verdict.measured[-1]
+
+
+def test_a_call_that_overruns_or_breaks_does_not_stop_the_line(use, monkeypatch):
+    monkeypatch.setattr(limits, "LONGEST_CALL_SECONDS", 0.001)
+    monkeypatch.setattr(notebook, "search", lambda *_: 1 / 0)
+    overran, broke = use(call("play", games=512), call("search_notes", words="a"))
+    assert "was stopped after" in overran.text and "ZeroDivisionError" in broke.text

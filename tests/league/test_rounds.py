@@ -4,15 +4,17 @@ from pathlib import Path
 import pytest
 
 from harness.brain import Brain
-from harness.errors import BadInput
+from harness.errors import BadInput, HarnessError
 from harness.league import members
 from harness.league.archive import Archive
 from harness.league.field import field
+from harness.league.hosting import Host
 from harness.league.rounds import play_round
 from harness.league.table import matrix, table
 from harness.league.verification import verify
 from harness.matches.match import Player
 from harness.settings import LeagueSettings, Settings
+from harness.workspace.folder import Workspace
 from harness.workspace.records import Member
 from tests.scripts import CROWD, PERFECT, STICKS, Script, run, submitting, write_brief
 
@@ -136,3 +138,18 @@ def test_unequal_roles_meet_each_other_and_have_a_title_each(host, workspace):
     archive = Archive(workspace, CROWD)
     assert all(each.fixture.player.role != each.fixture.opponent.role for each in archive.played())
     assert set(archive.holders()) == {"leader", "follower"}
+
+
+def test_a_league_moves_with_its_folder_and_outlasts_a_renamed_role(executor, tmp_path):
+    old = shutil.copytree(Path(STICKS).parent, tmp_path / "old")
+    with Workspace.open(old) as workspace:
+        host, archive = Host(workspace, executor), Archive(workspace, str(old / "game.py"))
+        members.add(archive, host.play, Player("mine.py", Brain(PERFECT)), archive.arena.seats[0])
+        play(host, 1, archive.reference)
+    game = old.rename(tmp_path / "new") / "game.py"
+    with Workspace.open(game.parent) as workspace:
+        assert len(table(Archive(workspace, str(game))).rows) == 4
+        game.write_text(game.read_text().replace('Role("player"', 'Role("taker"'))
+        with pytest.raises(HarnessError, match="changed while it was in use"):
+            play_round(Archive(workspace, str(game)), Host(workspace, executor).play, 2)
+        assert len(play(Host(workspace, executor), 1, str(game))[0].field) == 3

@@ -41,11 +41,15 @@ def test_no_brief_can_train_on_a_yardstick_however_it_is_written(
 def test_the_league_keeps_yardsticks_and_rivals_apart(archive, host, add):
     role = archive.arena.seats[0]
     add("two", ALWAYS_TWO)
+    add("twos", "def move(view):\n    return view.pile % 2 + 1\n", as_yardstick=True)
     refusals = {
         "plays like `grabber`": lambda: add("three", GRABBER_IN_DISGUISE),
         "not held out": lambda: add("again", TWO_IN_DISGUISE, as_yardstick=True),
         "never play in the league": lambda: members.add(
             archive, host.play, find_player("grabber", STICKS, role, None), role
+        ),
+        "`twos`, which is a yardstick": lambda: add(
+            "twice", "def move(view):\n    return 1 + view.pile % 2\n", as_yardstick=True
         ),
         "already names another brain": lambda: add("two", PERFECT),
         "cannot join. It forfeited": lambda: add("broken", "def move(view):\n    return 9\n"),
@@ -55,7 +59,7 @@ def test_the_league_keeps_yardsticks_and_rivals_apart(archive, host, add):
     for words, attempt in refusals.items():
         with pytest.raises(BadInput, match=words):
             attempt()
-    assert list(archive.workspace.store.members(STICKS)) == ["two"]
+    assert list(archive.workspace.store.members(STICKS)) == ["two", "twos"]
 
 
 def test_scores_are_topped_up_and_show_the_gap_or_that_nothing_is_held_out(archive, host, add):
@@ -68,3 +72,15 @@ def test_scores_are_topped_up_and_show_the_gap_or_that_nothing_is_held_out(archi
     members.retire(archive, "grabber")
     [card] = yardsticks.cards(archive)
     assert (card.has_yardsticks, card.held_out, card.gap) == (False, None, None)
+
+
+def test_a_line_is_shown_against_its_own_rivals_and_nothing_it_wrote_is_held_out(
+    workspace, executor, archive, host, add, tmp_path
+):
+    author = Script([call("write_brain", source=ALWAYS_TWO), *submitting(PERFECT)])
+    run(workspace, executor, write_brief(tmp_path, "rivals: timid"), author)
+    yardsticks.score(archive, host.play, yardsticks.of_interest(archive), 200)
+    assert yardsticks.cards(archive)[0].visible.mean == pytest.approx(0.52, abs=0.1)
+    for source in (ALWAYS_TWO, PERFECT):
+        with pytest.raises(BadInput, match="not held out"):
+            add("mine", f"# mine\n{source}", as_yardstick=True)
