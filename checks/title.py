@@ -31,7 +31,9 @@ def challenge(rounds: Sequence[Sequence[Meeting]], contenders: Collection[str], 
     if best == holder:
         return None
     held = meetings.get(holder or "", {}).values()
-    if 2 * sum(each.games - each.won for each in held if not each.sound) >= sum(each.games for each in held):
+    if holder is None or 2 * sum(each.games - each.won for each in held if not each.sound) >= sum(
+        each.games for each in held
+    ):
         return Claim(best)  # the title is vacant, or its holder forfeits most of its games
     strict = lead(meetings, best, holder, FALSE_CHANGES / len(regulars - {holder}))
     return Claim(best, lead(meetings, best, holder)) if strict and strict.low > 0 else None

@@ -41,6 +41,7 @@ def test_the_wheel_replays_a_shipped_brief_and_keeps_its_sealed_brains_sealed(in
     harness, wheel, packages, empty = installed
     assert not [name for name in zipfile.ZipFile(wheel).namelist() if "mine" in name]
 
+    (empty / "harness.toml").write_text("[league]\ngames_in_a_run = 2\nyardstick_games = 2\n")
     run = harness("run", "--brief", "briefs/constrained.md", "--cycles", "1")
     assert run["replay"] and run["bill"]["tokens_usd"] == 0
     assert run["versions"][1]["outcome"] == run["versions"][1]["recorded_outcome"]

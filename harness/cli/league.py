@@ -124,9 +124,8 @@ def add(
                 place = "is a yardstick, and stays out of the league" if yardstick else "joins at the next round"
                 show(f"`{added[-1].entrant.name}` {place}.")
                 if player.brain.guest:
-                    show(
-                        f"Copied: {', '.join(path.as_posix().partition('/')[2] for path in unpack(player.brain.arrays)[2])}"
-                    )
+                    files = (path.as_posix().partition("/")[2] for path in unpack(player.brain.arrays)[2])
+                    show(f"Copied: {', '.join(files)}")
     if as_json:
         show_json([each.entrant.model_dump() | {"held_out": each.held_out} for each in added])
 

@@ -101,7 +101,8 @@ def test_only_what_a_guest_needs_is_copied_and_it_is_sandboxed(executor, guest, 
     for name, text in (files | {".env": "KEY", "private.json": "{}", "aisoccer/graphics.py": "import pyglet"}).items():
         (checkout / name).parent.mkdir(exist_ok=True)
         (checkout / name).write_text(text)
-    top = "from sim import K; F = {'private.json': 'best.ckpt'}; import json, yaml\nfrom aisoccer import maths\nW = json.load(open(f'models/w_{1}.json'))"
+    top = "from sim import K; F = {'private.json': 'best.ckpt'}; import json, yaml"
+    top += "\nfrom aisoccer import maths\nW = json.load(open(f'models/w_{1}.json'))"
     player = guest(f"def do_move(self):\n    open({str(checkout / '.env')!r} * (W[0] - maths.K))", top)
     copied = {path.as_posix().partition("/")[2] for path in unpack(player.brain.arrays)[2]}
     assert copied == {*files, "brain.py", "aisoccer/__init__.py", "aisoccer/abstractbrain.py"}

@@ -1,8 +1,10 @@
 import ast
+import itertools
 import sys
 
 import pytest
 
+from checks.copying import copied_share
 from checks.imports import imported_names
 from harness.arenas import house_brains
 from harness.matches.match import Match, Player
@@ -54,3 +56,10 @@ def test_six_rivals_are_visible_and_none_gives_away_a_hidden_brain():
     for name in VISIBLE:
         source = HOUSE[name].source.lower()
         assert not [word for word in (*ARENA.sealed, *TEAM.yardsticks, "yardstick", "run_ups") if word in source]
+
+
+def test_the_yardsticks_resemble_no_other_house_brain_and_one_outplays_the_planner(executor):
+    assert len(TEAM.yardsticks) >= 4
+    for name, other in itertools.product(TEAM.yardsticks, HOUSE):
+        assert name == other or copied_share(HOUSE[other].tree, HOUSE[name].tree) < 0.2
+    assert executor.play([match("passmaster", "planner", 4)])[0].score.low > 5
