@@ -100,8 +100,10 @@ class Shelf:
         ticks = [match.games * (match.ticks or self.cast.arena.ticks) for match in matches]
         if sum(ticks) < TICKS_WORTH_TIMING:
             return
-        untuned = {match.player.brain.program.code: match.player.brain for match in reversed(matches)}
-        think_us = [self.inspect(untuned[match.player.brain.program.code]).think_us or 0 for match in matches]
+        rivals = {each.brain for each in self.cast.rivals}
+        own = [[each.brain for each in (m.player, m.opponent) if each.brain not in rivals] for m in matches]
+        untuned = {brain.program.code: brain for brains in reversed(own) for brain in brains}
+        think_us = [sum(self.inspect(untuned[each.program.code]).think_us or 0 for each in brains) for brains in own]
         if (seconds := float(np.dot(ticks, think_us)) / 1e6 / self.run.executor.size) > limits.LONGEST_CALL_SECONDS:
             raise Misuse(say("too_long", seconds=seconds, limit=limits.LONGEST_CALL_SECONDS))
 

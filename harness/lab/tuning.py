@@ -24,30 +24,35 @@ FEWEST_GENERATIONS = 3
 DIGITS = 4  # of each range
 
 
-class _Forfeited(Exception):
+class _Failed(Exception):
     """The search cannot go on."""
 
 
 def tune(shelf: Shelf, call: tools.Tune) -> Effect:
     draft, opponents = shelf.contender("draft"), shelf.opponents(call.opponents)
     space = _space(shelf, draft, call.params)
-    shelf.require_time([shelf.match(draft, opponents[0], call.games)])
+    shelf.require_time([shelf.match(draft, each, call.games // len(opponents)) for each in opponents])
     search = _Search(shelf, draft, opponents, space, call.games)
     note = Note(version=shelf.version.number, text=say("tuning_hypothesis", names=list(space)))
     try:
         values = search.best()
         tuned = shelf.retuned(draft, values)
+        if breaches := shelf.inspect(tuned.brain).breaches:  # a value can buy its gain with thinking time
+            raise _Failed(say("tuning_overstepped", breaches=breaches, changes=_changes(space, values)))
         gain = search.confirm(tuned)
-    except _Forfeited as why:
+    except _Failed as why:
         return Effect(str(why), failed=True, note=note.model_copy(update={"outcome": str(why)}))
     is_confirmed = gain.low > 0
     facts = {"name": shelf.label(draft), "label": shelf.locker.draft_label(tuned.brain.id), "opponents": opponents}
     measured = say("tuning_measured", gain=gain, games=search.games, **facts)
     outcome = say("tuning_outcome", confirmed=is_confirmed, label=facts["label"])
-    changes = say("tuning_changes", changes={name: (space[name].value, value) for name, value in values.items()})
     note = note.model_copy(update={"measured": (measured,), "outcome": outcome})
-    effect = Effect(f"{measured} {outcome}\n{changes}", measured=measured, note=note)
+    effect = Effect(f"{measured} {outcome}\n{_changes(space, values)}", measured=measured, note=note)
     return replace(effect, draft=tuned.brain) if is_confirmed else replace(effect, aside=tuned.brain)
+
+
+def _changes(space: Mapping[str, Tunable], values: Mapping[str, float]) -> str:
+    return say("tuning_changes", changes={name: (space[name].value, value) for name, value in values.items()})
 
 
 def _space(shelf: Shelf, draft: Player, names: Sequence[str]) -> dict[str, Tunable]:
@@ -133,7 +138,7 @@ class _Search:
     def _count(self, results: list[MatchResult]) -> None:
         for result in results:
             if any(result.forfeits):
-                raise _Forfeited(say("tuning_broke", result=result))
+                raise _Failed(say("tuning_broke", result=result))
             self.games += result.match.games
 
     def _values(self, point: Floats) -> dict[str, float]:

@@ -121,3 +121,11 @@ def test_a_call_that_overruns_or_breaks_does_not_stop_the_line(use, monkeypatch)
     monkeypatch.setattr(notebook, "search", lambda *_: 1 / 0)
     overran, broke = use(call("play", games=512), call("search_notes", words="a"))
     assert "was stopped after" in overran.text and "ZeroDivisionError" in broke.text
+
+
+def test_tuned_values_that_break_a_guardrail_are_not_written(use):
+    unruly = "import random\n" + DIAL.replace(
+        "view.rng.random()", "(random if view.params.skill > 0.3 else view.rng).random()"
+    )
+    _, tuned, read = use(write(unruly), call("tune", games=1500), call("read_brain"))
+    assert tuned.failed and "would be refused" in tuned.text and read.text == unruly
