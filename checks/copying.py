@@ -1,6 +1,7 @@
 """Whether a brain is a near copy of another, whatever was renamed, retuned, reordered or added."""
 
 import ast
+import functools
 from collections.abc import Iterable, Iterator
 
 RUN = 16  # syntax nodes in a row
@@ -15,9 +16,10 @@ def copied_share(candidate: ast.AST, original: ast.AST, public: Iterable[ast.AST
     return len(secret & _runs(candidate)) / len(secret) if len(secret) >= FEWEST_RUNS else 0.0
 
 
-def _runs(tree: ast.AST) -> set[tuple[str, ...]]:
+@functools.lru_cache(maxsize=64)  # a sealed brain is compared with every rival and draft
+def _runs(tree: ast.AST) -> frozenset[tuple[str, ...]]:
     kinds = list(_kinds(tree))
-    return set(zip(*(kinds[start:] for start in range(RUN)), strict=False))
+    return frozenset(zip(*(kinds[start:] for start in range(RUN)), strict=False))
 
 
 def _kinds(tree: ast.AST) -> Iterator[str]:

@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple, TypeGuard, cast
 
+from checks.size import canonical_lines
 from harness.aisoccer.parcel import MARK as GUEST_MARK
 from harness.errors import BadInput, blaming
 from harness.files import read_bytes, read_text
@@ -84,6 +85,11 @@ class Brain:
                 if name in values and values[name] != self.program.params[name]:
                     cuts.append((cast(ast.Tuple, entry).elts[0], repr(float(values[name]))))
         return Brain(_replaced(self.source, cuts), self.arrays) if cuts else self
+
+    @functools.cached_property
+    def lines(self) -> list[str]:
+        """Its code, whatever its layout and comments."""
+        return canonical_lines(self.tree)
 
     @functools.cached_property
     def tree(self) -> ast.Module:

@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass, replace
 
 from checks.recipe import find_recipe
-from checks.size import array_lines, canonical_lines
+from checks.size import array_lines
 from harness import showcase
 from harness.arenas import arena_reference, house_brains, load_arena
 from harness.author.tools import SWITCHABLE
@@ -68,7 +68,7 @@ def assemble(brief: Brief, workspace: Workspace, line: str, is_replay: bool = Fa
     sealed = [find("guardrails.sealed", name).brain for name in (*arena.sealed, *brief.guardrails.sealed)]
     sealed += hidden.values()
     if reference == showcase.ARENA and not is_replay:  # a replay has no author, and may be of the showcase itself
-        sealed += showcase.versions()
+        sealed.append(showcase.brain())
     gain = brief.smallest_gain or arena.smallest_gain
     cast = Cast(reference, arena, role, rivals, tuple(dict.fromkeys(sealed)), gain, tuple(hidden), yardsticks)
     _check_imports(brief)
@@ -88,7 +88,7 @@ def starting_player(brief: Brief, cast: Cast, workspace: Workspace) -> Player:
         raise BadInput(f"`start_from`: `{name}` is sealed or a near copy of a sealed brain. Start from another.")
     if player.brain.guest:
         raise BadInput(f"`start_from`: `{name}` is an ai-soccer class, which an author cannot edit. Make it a rival.")
-    rules, lines = brief.guardrails, len(canonical_lines(player.brain.tree)) + array_lines(player.brain.arrays)
+    rules, lines = brief.guardrails, len(player.brain.lines) + array_lines(player.brain.arrays)
     if rules.max_lines and rules.max_step and lines > rules.max_lines + rules.max_step:
         raise BadInput(f"`start_from`: `{name}` has {lines} lines, so no legal step reaches `max_lines`. Raise that.")
     return player

@@ -1,12 +1,13 @@
 """Holds a brain against a brief's guardrails: first its source, then a short trial."""
 
+import statistics
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from checks.copying import NEAR, copied_share
 from checks.imports import forbidden_imports, hidden_code
-from checks.size import array_lines, canonical_lines, step_size
+from checks.size import array_lines, step_size
 from harness.arenas import house_brains, load_arena
 from harness.brain import BadBrain, Brain, read_brain
 from harness.brief import Guardrails, locate_brief, read_brief
@@ -23,6 +24,7 @@ from sim.cache import digest_of
 # Enough games that waking the seat adds little to its time, and few enough to answer at once.
 TRIAL_GAMES, TRIAL_TICKS = 16, 1000
 CONTRACT_GAMES = 8
+TICKS_TO_TIME = 15_000  # the system counts CPU in steps of 10 ms
 
 Play = Callable[[Sequence[Match]], list[MatchResult]]
 
@@ -66,6 +68,12 @@ def fingerprint(trial: MatchResult) -> str:
     return digest_of(trial.scores.tobytes(), repr(trial.diagnostics))[:16]
 
 
+def thinking_us(results: Sequence[MatchResult]) -> float:
+    """Against the opponent that makes it think hardest, among the matches that were long enough to time."""
+    timed = [result.think_us for result in results if result.ticks >= TICKS_TO_TIME]
+    return max([statistics.fmean(result.think_us for result in results), *timed])
+
+
 def too_slow(think_us: float, rules: Guardrails) -> str | None:
     return _over("max_think_us", round(think_us, 1), rules.max_think_us)
 
@@ -83,10 +91,10 @@ def check_file(file: Path, brief_file: Path, parent: str | None, workspace: Work
 def read_source(brain: Brain, parent: Brain, rules: Guardrails, cast: Cast) -> Inspection:
     _ = brain.program
     tree = brain.tree
-    code, arrays = canonical_lines(tree), array_lines(brain.arrays)
+    code, arrays = brain.lines, array_lines(brain.arrays)
     lines, step = len(code) + arrays, None
     if rules.max_step:
-        step = step_size(canonical_lines(parent.tree), code) + arrays * (brain.arrays != parent.arrays)
+        step = step_size(parent.lines, code) + arrays * (brain.arrays != parent.arrays)
     granted = cast.arena.modules.get(rules.lookahead, ())
     imports = forbidden_imports(tree, (*granted, *exported_upwards(granted), *rules.allow_imports))
     public = [parent.tree, *(rival.brain.tree for rival in cast.rivals if not cast.is_sealed(rival))]

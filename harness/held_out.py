@@ -4,7 +4,6 @@ import ast
 from collections.abc import Callable, Iterable, Sequence
 
 from checks.copying import NEAR, copied_share
-from checks.size import canonical_lines
 from harness.aisoccer.parcel import class_with_bases
 from harness.arenas import house_brains, load_arena
 from harness.brain import Brain
@@ -56,7 +55,7 @@ def chosen_yardsticks(reference: str, role: Role, store: Store, names: Sequence[
 def is_copy(brain: Brain, original: Brain) -> bool:
     if brain == original or copied_share(_own_code(brain), _own_code(original)) >= NEAR:
         return True
-    return brain.arrays == original.arrays and canonical_lines(brain.tree) == canonical_lines(original.tree)
+    return brain.arrays == original.arrays and brain.lines == original.lines
 
 
 def _own_code(brain: Brain) -> ast.AST:

@@ -59,7 +59,7 @@ def find_on_disk(
     if not is_shipped(name, arena):
         return None
     name = role.starter if name == "starter" else name
-    return Player(name, house_brains(arena).get(name) or showcase.versions()[-1])
+    return Player(name, house_brains(arena).get(name) or showcase.brain())
 
 
 def find_version(name: str, arena: str, store: "Store") -> "Version":

@@ -16,9 +16,8 @@ FOLDER = shipped.BRAINS / "generated" / NAME
 
 
 @functools.cache
-def versions() -> list[Brain]:
-    """Its line's authored versions. The last is the showcase."""
-    return [read_brain(path) for path in sorted(FOLDER.glob("v[0-9][0-9][0-9].py"))]
+def brain() -> Brain:
+    return read_brain(FOLDER / "v002.py")
 
 
 def lineage() -> "Totals":

@@ -48,6 +48,11 @@ def test_the_wheel_replays_a_shipped_brief_and_keeps_its_sealed_brains_sealed(in
     assert (empty / "brains/generated/demo-constrained/v002.py").exists()
 
     sealed = packages / "brains/soccer"
-    for target in (sealed / "planner.py", next(sealed.glob("__pycache__/daa.*"))):
+    for target in (
+        sealed / "planner.py",
+        packages / "brains/generated/showcase/v002.py",
+        next(sealed.glob("__pycache__/daa.*")),
+    ):
+        assert target.is_file()
         (empty / "peek.py").write_text(f"def move(view):\n    open({str(target)!r})\n")
         assert "PermissionError" in harness("play", "peek.py", "chaser")["faults"][0]["detail"]

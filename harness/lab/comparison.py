@@ -27,4 +27,6 @@ def play(shelf: Shelf, call: tools.Play) -> Effect:
     rows = tabulate(dict(series), arena, shelf.rules, call.diagnostics)
     measured = say("games_measured", rows=rows)
     shelf.run.show(score=measured)
-    return Effect(say("scoreboard", rows=rows), measured=measured)
+    limit = shelf.rules.max_think_us
+    thinking = say("thinking", rows=rows, limit=limit) if limit else ""
+    return Effect(f"{say('scoreboard', rows=rows)}\n{thinking}".strip(), measured=measured)

@@ -7,6 +7,7 @@ import numpy as np
 
 from checks.intervals import Estimate, estimate
 from harness.brief import Guardrails
+from harness.guardrails import thinking_us
 from harness.matches.match import MatchResult
 from sim.arena import Arena, Floats
 
@@ -20,6 +21,10 @@ class Row:
     overall: Estimate | None
     lead: Estimate | None  # over the first row, seed by seed
     measures: dict[str, Estimate]
+
+    @property
+    def think_us(self) -> float:
+        return thinking_us(self.results)
 
 
 def groups_shown(arena: Arena, rules: Guardrails) -> list[str]:

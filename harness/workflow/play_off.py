@@ -1,6 +1,5 @@
 """The gate's games: a candidate and the incumbent on the same fresh seeds, against the same pool."""
 
-import statistics
 from dataclasses import replace
 from functools import partial
 
@@ -9,7 +8,7 @@ import numpy as np
 from checks.intervals import Estimate, estimate
 from checks.sequential import FIRST_LOOK, Outcome, judge, looks
 from harness.cast import Cast
-from harness.guardrails import too_slow
+from harness.guardrails import thinking_us, too_slow
 from harness.matches.match import Fault, Match, MatchResult, Player
 from harness.prompts import say
 from harness.workflow.run import Run
@@ -117,4 +116,4 @@ class _Series:
         return not old.fault
 
     def _slow(self, results: list[MatchResult]) -> str | None:
-        return too_slow(statistics.fmean(result.think_us for result in results), self._version.brief.guardrails)
+        return too_slow(thinking_us(results), self._version.brief.guardrails)

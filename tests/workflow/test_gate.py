@@ -1,7 +1,10 @@
+from types import SimpleNamespace
+
 import pytest
 
 from harness import notebook
 from harness.errors import BadInput
+from harness.guardrails import thinking_us
 from harness.models.naming import open_model
 from harness.settings import Settings
 from harness.workflow.progress import Watcher
@@ -154,3 +157,11 @@ def test_a_stale_copy_is_moved_aside_and_rewritten(workspace, executor, tmp_path
     run(workspace, executor, write_brief(tmp_path), Script(submitting(PERFECT)))
     assert (folder / "v002.py").read_text() == PERFECT
     assert next(folder.glob("v002.replaced-*.py")).read_text() == ALWAYS_TWO
+
+
+def test_thinking_is_judged_against_the_hardest_opponent_that_could_be_timed():
+    def timed(*matches):
+        return thinking_us([SimpleNamespace(think_us=think_us, ticks=ticks) for think_us, ticks in matches])
+
+    assert timed((90, 72_000), (90, 72_000), (200, 72_000)) == 200
+    assert timed((0, 100), (100, 100)) == 50

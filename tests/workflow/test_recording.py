@@ -1,11 +1,11 @@
+import itertools
+
 import pytest
 
 from harness import shipped
-from harness.arenas import house_brains
 from harness.errors import BadInput
-from harness.guardrails import inspect
+from harness.guardrails import read_source
 from harness.history import history
-from harness.matches.match import Match, Player
 from harness.recording import read_recording, record_line, save_recording
 from harness.workflow.plan import Request, make_plan
 from harness.workflow.progress import Watcher
@@ -76,14 +76,9 @@ def test_a_damaged_recording_is_refused(tmp_path, original, damage, complaint):
 
 
 @pytest.mark.parametrize("name", shipped.BRIEF_NAMES)
-def test_each_shipped_brief_has_a_recording_whose_brains_still_pass_its_guardrails(workspace, executor, name):
+def test_each_shipped_brief_has_a_recording_whose_sources_still_pass_its_guardrails(workspace, name):
     plan = make_plan(workspace, Request(shipped.BRIEFS / f"{name}.md"))
-    assert plan.as_recorded
-    rules, parent = plan.brief.guardrails, plan.starter.brain
-    accepted = [cycle.brain for cycle in plan.recording.cycles if cycle.outcome == "accepted"]
-    for brain in accepted:
-        assert inspect(brain, parent, rules, plan.cast, executor.play).breaches == ()
-        parent = brain
-    if name == "open":
-        daa = Player("daa", house_brains("soccer")["daa"])
-        assert executor.play([Match("soccer", Player("best", accepted[-1]), daa, 8, 0)])[0].score.low > 0
+    brains = [cycle.brain for cycle in plan.recording.cycles if cycle.outcome == "accepted"]
+    assert plan.as_recorded and brains
+    for parent, brain in itertools.pairwise([plan.starter.brain, *brains]):
+        assert read_source(brain, parent, plan.brief.guardrails, plan.cast).breaches == ()

@@ -2,10 +2,11 @@ import json
 
 import pytest
 
-from harness import shipped
+from harness import shipped, showcase
 from harness.arenas import house_brains
 from harness.history import history
 from harness.models.naming import open_model
+from harness.recording import read_recording
 from harness.settings import LeagueSettings, Settings
 from sim.soccer.arena import TEAM
 from tests.models.wire import SERVERS, Say, Use
@@ -70,6 +71,12 @@ def test_a_near_copy_of_a_sealed_brain_is_refused_without_naming_it(workspace, e
     assert workspace.store.version("line", 2).verdict.reason == "It is a near copy of a sealed brain."
 
 
-@pytest.mark.parametrize("name", shipped.BRIEF_NAMES)
-def test_the_shipped_recordings_authors_saw_no_secret(name):
-    assert leaks((shipped.RECORDINGS / f"{name}.json").read_text()) == []
+@pytest.mark.parametrize(
+    "path", [*(shipped.RECORDINGS / f"{name}.json" for name in shipped.BRIEF_NAMES), showcase.FOLDER / "recording.json"]
+)
+def test_the_shipped_recordings_authors_saw_no_secret(path):
+    recording = read_recording(path)
+    assert (
+        leaks(recording.model_dump_json(exclude={"cycles": {"__all__": {"arrays": True, "brief": {"yardsticks"}}}}))
+        == []
+    )

@@ -1,0 +1,34 @@
+import pytest
+
+from harness import showcase
+from harness.errors import BadInput
+from harness.guardrails import read_source
+from harness.matches.match import Match
+from harness.players import find_pairing
+from harness.recording import read_recording
+from harness.workflow.plan import Request, make_plan
+from tests.scripts import write_brief
+
+RECORDING = showcase.FOLDER / "recording.json"
+
+
+def test_the_showcase_is_its_recordings_brain_and_still_doubles_the_record(executor):
+    recording, pairing = read_recording(RECORDING), find_pairing("showcase", "daa")
+    assert pairing.player.brain == recording.cycles[-1].brain
+    assert showcase.lineage().tokens_usd == pytest.approx(recording.tokens_usd) and showcase.lineage().total_usd < 5
+    [result] = executor.play([Match("soccer", pairing.player, pairing.opponent, 1, 0)])
+    assert result.scores[0] > 35
+
+
+def test_the_showcase_is_sealed_from_authors_but_its_recording_replays(workspace, tmp_path):
+    def plan(keys, model="relay"):
+        return make_plan(workspace, Request(write_brief(tmp_path, keys, arena="soccer"), model))
+
+    live, replay = plan("rivals: showcase"), plan("", f"replay:{RECORDING}")
+    assert live.cast.is_sealed(live.cast.rivals[0])
+    breaches = [
+        read_source(showcase.brain(), p.starter.brain, p.brief.guardrails, p.cast).breaches for p in (live, replay)
+    ]
+    assert breaches == [("It is a near copy of a sealed brain.",), ()]
+    with pytest.raises(BadInput, match="is sealed"):
+        plan("start_from: showcase")
