@@ -63,14 +63,20 @@ def real_scores() -> None:
 
 
 def round_of_twelve(folder: Path) -> None:
-    for lead in range(4):
-        source = SHORT_BRAIN.replace("def move", "from numba import njit\n@njit\ndef move").replace(
-            "5 *", f"{lead + 2} *"
-        )
-        (folder / f"lead{lead}.py").write_text(source)
-    harness(folder, "league", "add", *(f"lead{lead}.py" for lead in range(4)))
-    seconds = [harness(folder, "league", "round").seconds for _ in range(4)]
-    print(f"\nA round of the 8 house rivals and 4 short brains: {statistics.median(seconds[1:]):.1f} s (target 15 s)")
+    compiled = SHORT_BRAIN.replace("def move", "from numba import njit\n@njit\ndef move")
+    files = [folder / f"lead{ticks}.py" for ticks in range(5)]
+    for ticks, file in enumerate(files):
+        file.write_text(compiled.replace("5 *", f"{ticks + 2} *"))
+    harness(folder, "league", "add", *map(str, files))
+    print("\nA round of 12 compiled brains, 24 games a pairing (target 15 s)")
+    for label, benched in (
+        ("7 house rivals and 5 short brains", "planner"),
+        ("With planner for one of those", "lead4"),
+    ):
+        harness(folder, "league", "retire", benched)
+        seconds = [harness(folder, "league", "round").seconds for _ in range(3)]
+        print(f"{label}: {statistics.median(seconds):.1f} s")
+        harness(folder, "league", "add", benched)
 
 
 def long_league(folder: Path, versions: int, rounds: int) -> None:
