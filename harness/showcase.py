@@ -1,4 +1,4 @@
-"""The strongest authored soccer brain, as it ships. Anyone can play it, and no author can read it."""
+"""The authored soccer brain that ships. Anyone can play it, and no author can read it."""
 
 import functools
 import json
