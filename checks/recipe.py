@@ -18,6 +18,7 @@ NUMBER = re.compile(r"(?<![\w.$])\d+(?:\.\d+)?")
 WORD = re.compile(r"[a-z0-9]+")
 SHARED_WORDS = 7
 SHARED_CONSTANTS = 2  # in one sentence. One may be chance, and numbers up to 10 never count
+MANY_CONSTANTS = 50  # chance grows with the brain, so one more is needed for each so many that it has
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,7 @@ def find_recipe(prose: str, sealed_sources: Iterable[str], public: str) -> Recip
         for sentence in re.split(r"(?<=[.!?])\s+|\n\s*\n", prose):
             if names & _names(sentence):
                 return Recipe(sentence, "it uses a name from a sealed brain")
-            if len(constants & _constants(sentence)) >= SHARED_CONSTANTS:
+            if len(constants & _constants(sentence)) >= SHARED_CONSTANTS + len(constants) // MANY_CONSTANTS:
                 return Recipe(sentence, "it gives constants from a sealed brain")
             if phrases.intersection(_phrases(sentence)):
                 return Recipe(sentence, "it repeats a passage from a sealed brain")

@@ -97,7 +97,7 @@ def cards(archive: Archive) -> list[Card]:
             each.name: (subject.entrant.brain, subject.entrant.role, each.brain.id) for each in (*yardsticks, *rivals)
         }
         broken = [name for name, key in keys.items() if played.get(key, []) is None]
-        if held_out or seen or broken:
+        if seen or broken or (held_out and subject.version):
             found.append(
                 Card(
                     name,

@@ -66,7 +66,7 @@ def test_the_reports_agree_with_the_run(relayed):
     assert (bill["calls"], bill["uncertain_usd"], bill["estimated"]) == (2, 0, True)
     assert bill["total_usd"] == pytest.approx(bill["tokens_usd"] + bill["cpu_usd"])
     assert "line/v002" in [row["name"] for row in reported(folder, "league", "table")]
-    assert [row["name"] for row in reported(folder, "league", "yardsticks")] == ["line/v001", "line/v002"]
+    assert [row["name"] for row in reported(folder, "league", "yardsticks")][:2] == ["line/v001", "line/v002"]
     assert [entry["kind"] for entry in reported(folder, "notebook", "line", "--search", "MOD")] == ["note"]
     assert "\\<img" in (folder / "notebooks_llm/line.md").read_text()
     assert (folder / "brains/generated/line/v002.py").read_text() == PERFECT

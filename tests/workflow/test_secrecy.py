@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 
@@ -53,7 +54,9 @@ def test_nothing_sent_in_a_whole_soccer_run_holds_sealed_code_or_a_yardstick(wor
     workspace.use_settings(Settings(league=LeagueSettings(games_in_a_run=2, yardstick_games=4)))
     model = open_model(server.model, Settings(), server.url, server.price, server.client())
     run(workspace, executor, write_brief(tmp_path, "rivals: [wall, planner]", arena="soccer"), model, cycles=2)
-    sent = json.dumps(server.bodies, ensure_ascii=False)
+    # Any short word turns up in base 64.
+    sent, images = re.subn(r'"data": "iVBOR[\w+/=]+"', "", json.dumps(server.bodies, ensure_ascii=False))
+    assert images
     assert "PermissionError" in sent and "snooker" not in sent
     assert leaks(sent) == [] != leaks(json.dumps(HOUSE["planner"].source))
     held_out = [str(score) for each in history(workspace, "line") for score in each.yardsticks.values()]
