@@ -10,6 +10,7 @@ from checks.intervals import Estimate, t_quantile
 from checks.standings import Meeting, Meetings
 
 TAIL = 0.025
+PAIRS_AT_ONCE = 128
 Floats = NDArray[np.float64]
 
 
@@ -56,17 +57,19 @@ def ratings(meetings: Meetings, roles: Mapping[str, str]) -> dict[str, Estimate]
     met = np.zeros_like(alike)
     met[ones, others] = met[others, ones] = True
     inverse, centring = _inverse_laplacian(met), np.eye(len(names)) - alike / alike.sum(axis=1, keepdims=True)
-    influence = inverse[:, ones] - inverse[:, others]  # (brains, pairs)
-    fitted = influence @ means
-    shares = (centring @ influence) ** 2 * variances
-    variance, spread = shares.sum(axis=1), (shares**2 / (games - 1)).sum(axis=1)
+    fitted = inverse @ np.bincount(np.r_[ones, others], np.r_[means, -means])
+    influence, variance, spread = inverse @ centring, np.zeros(len(names)), np.zeros(len(names))
+    for part in np.array_split(np.arange(len(pairs)), -(-len(pairs) // PAIRS_AT_ONCE)):
+        shares = (influence[ones[part]] - influence[others[part]]) ** 2  # (pairs, brains)
+        variance += variances[part] @ shares
+        spread += variances[part] ** 2 / (games[part] - 1) @ shares**2
     # Play is not a ladder, so a pair that did not meet might have surprised us as much as those that did.
     unmet = np.diag(centring @ (inverse - _inverse_laplacian(alike if alike.all() else ~alike)) @ centring.T)
     spare_pairs = len(pairs) - len(names) + 1
     if unmet.max() > 1e-9:
         if not spare_pairs:
             return {name: Estimate(float(r), None, 0) for name, r in zip(names, centring @ fitted, strict=True)}
-        leverage = influence[ones, np.arange(len(pairs))] - influence[others, np.arange(len(pairs))]
+        leverage = inverse[ones, ones] + inverse[others, others] - 2 * inverse[ones, others]
         misfit = ((means - fitted[ones] + fitted[others]) ** 2 - (1 - leverage) * variances).sum() / spare_pairs
         surprise = np.maximum(unmet, 0) * max(misfit, 0)
         variance, spread = variance + surprise, spread + surprise**2 / spare_pairs
