@@ -17,7 +17,6 @@ from harness.cli.terminal import (
 from harness.league.archive import Archive, Crowning, Round
 from harness.league.table import Row, matrix, table
 from harness.marks import is_outside
-from harness.prompts import say
 
 NO_ROUNDS = "No round has been played. Try: harness league round"
 MOST_LISTED = 20
@@ -73,6 +72,8 @@ def _row_json(row: Row) -> dict[str, object]:
 
 def show_round(archive: Archive, played: Round, as_json: bool) -> None:
     """As JSON it is one line, since a continuous league prints one after another."""
+    from harness.prompts import say  # slow to import, and a table needs none of it
+
     stored = archive.matches(played.number)
     if as_json:
         crownings = [_crowning_json(played.number, each) for each in played.crownings]
