@@ -14,7 +14,7 @@ from harness.models.conversation import Conversation, Exchange, Message, ToolRes
 from harness.models.model import ContextFull, Model, ModelError
 from harness.prompts import say
 from harness.workflow.run import Run
-from harness.workspace.records import Step, Version
+from harness.workspace.records import Allowance, Step, Version
 from ledger.budget import BudgetSpent
 
 MOST_IDLE_TURNS = 4  # in a row, with no new call that worked
@@ -67,9 +67,8 @@ class _Loop:
         self._run.show(activity=f"waiting for the author's turn {len(self._steps) + 1}")
         # A message that was answered before a crash must be rebuilt exactly as it was sent.
         if not self._run.workspace.book.answer(self._version.line, self._version.number, len(self._steps)):
-            hurried = self._model.nearly_spent(self._conversation(hurry=False), self._kept_back)
-            self._version = self._store.save(self._version, hurried=hurried)
-        conversation = self._conversation(self._version.hurried)
+            self._version = self._store.save(self._version, allowance=self._allowance())
+        conversation = self._conversation(self._version.allowance)
         try:
             turn = self._model.next_turn(conversation, self._kept_back)
         except BudgetSpent as error:
@@ -87,14 +86,20 @@ class _Loop:
         self._run.watcher.turn(turn, recorded=False)
         return True
 
-    def _conversation(self, hurry: bool) -> Conversation:
+    def _allowance(self) -> Allowance:
+        run, seconds = self._run, self._run.authors_seconds()
+        usd = run.budget_usd - self._kept_back - run.workspace.book.spent_usd(run.line.name)
+        is_short = seconds <= 0 or self._model.nearly_spent(self._conversation(None), self._kept_back)
+        return Allowance(usd=max(usd, Decimal(0)), minutes=max(round(seconds / 60), 0), is_short=is_short)
+
+    def _conversation(self, allowance: Allowance | None) -> Conversation:
         last = self._steps[-1] if self._steps else None
         turns_left = self._version.brief.max_turns - len(self._steps)
         reminder = say(
             "reminder",
             turn=last.turn if last else None,
             turns_left=turns_left if turns_left <= LAST_TURNS else None,
-            hurry=hurry,
+            allowance=allowance,
         )
         if (idle := idle_turns(self._steps)) >= IDLE_TURNS_BEFORE_WARNING:
             reminder = f"{reminder}\n{say('going_in_circles', idle=idle, most=MOST_IDLE_TURNS)}".strip()

@@ -23,6 +23,7 @@ Budget = Annotated[
     Decimal | None, typer.Option(parser=_budget, metavar="USD", help="The most that the line may cost in all.")
 ]
 Cycles = Annotated[int | None, typer.Option(min=1, help="How many cycles the line should have in all.")]
+Minutes = Annotated[int | None, typer.Option(min=1, max=10**9, help="Wall time, in place of the brief's max_minutes.")]
 Seed = Annotated[int | None, typer.Option(min=0, help="A new line's root seed.")]
 Price = Annotated[str | None, typer.Option(help="Dollars per million tokens, as INPUT,OUTPUT, or 0.")]
 
@@ -40,6 +41,7 @@ def run(
     line: LineName = None,
     budget: Budget = None,
     cycles: Cycles = None,
+    minutes: Minutes = None,
     seed: Seed = None,
     base_url: Annotated[str | None, typer.Option(help="Another server for the model.")] = None,
     price: Price = None,
@@ -56,7 +58,7 @@ def run(
     from harness.matches.executor import Executor
     from harness.workflow.plan import Request, make_plan
 
-    request = Request(brief, model, line, budget, cycles, seed, base_url, price)
+    request = Request(brief, model, line, budget, cycles, seed, base_url, price, minutes)
     with reading(workspace) as existing, Executor(workers, sandbox=not no_sandbox) as executor:
         plan = make_plan(existing, request, needs_author=not dry_run)
         if dry_run:

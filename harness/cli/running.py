@@ -48,7 +48,7 @@ def show_preview(workspace: Workspace, plan: Plan, executor: Executor, as_json: 
     return show(
         f"The run can cost at most {dollars(found.most_usd)}: a budget of {dollars(plan.budget_usd)}, less "
         f"{dollars(found.spent_usd)} spent on `{found.line}`. It stops after cycle {plan.cycles}, or "
-        f"{plan.brief.max_minutes:g} minutes, if that comes first."
+        f"{plan.minutes:g} minutes, if that comes first."
     )
 
 

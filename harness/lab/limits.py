@@ -1,6 +1,7 @@
 """The laboratory's limits, which the author is told."""
 
 LONGEST_CALL_SECONDS = 900  # of games, as estimated before they start. A call is stopped at twice this
+QUICK_CALL_SECONDS = 120  # always allowed. A longer call may take half of the time that is left
 EXPERIMENT_SECONDS = 180  # of its own, leaving out the games that it asks for
 MOST_RECORDED_TICKS = 144_000  # in one request: 120 MB of soccer
 MOST_OUTPUT = 6000  # characters

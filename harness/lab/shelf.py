@@ -21,7 +21,7 @@ from sim.arena import Floats
 
 LARGEST_COORDINATE = 1e6
 MOST_NAMES_OFFERED = 40
-TICKS_WORTH_TIMING = 3_000_000
+TICKS_WORTH_TIMING = 500_000
 
 
 class Shelf:
@@ -104,8 +104,10 @@ class Shelf:
         own = [[each.brain for each in (m.player, m.opponent) if each.brain not in rivals] for m in matches]
         untuned = {brain.program.code: brain for brains in reversed(own) for brain in brains}
         think_us = [sum(self.inspect(untuned[each.program.code]).think_us or 0 for each in brains) for brains in own]
-        if (seconds := float(np.dot(ticks, think_us)) / 1e6 / self.run.executor.size) > limits.LONGEST_CALL_SECONDS:
-            raise Misuse(say("too_long", seconds=seconds, limit=limits.LONGEST_CALL_SECONDS))
+        seconds = float(np.dot(ticks, think_us)) / 1e6 / self.run.executor.cores
+        limit = min(max(self.run.authors_seconds() / 2, limits.QUICK_CALL_SECONDS), limits.LONGEST_CALL_SECONDS)
+        if seconds > limit:
+            raise Misuse(say("too_long", seconds=seconds, limit=limit))
 
     def length(self, ticks: int | None) -> int | None:
         if ticks and ticks > self.cast.arena.ticks:

@@ -17,6 +17,7 @@ from harness.matches.worker_link import Worker
 STALL_SECONDS = 30  # a worker reports four times a second, even while a brain compiles or hangs
 MOST_ATTEMPTS = 4  # at one batch
 GLANCE_SECONDS = 0.25
+PACE_PRIOR_SECONDS = 10
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,7 @@ class Executor:
         self.size, self.sandbox = workers or len(host.cores()), sandbox
         self.cpu_seconds = 0.0  # of all workers and seats so far, start-up and compiling included
         self.loners: frozenset[str] = frozenset()  # the brains that were found to need a process a game
+        self.busy_seconds = 0.0  # of wall time, summed over the workers
         self._stall_seconds = stall_seconds
         self._idle: list[Worker] = []
 
@@ -57,6 +59,11 @@ class Executor:
 
     def __exit__(self, *exception: object) -> None:
         self.stop_workers()
+
+    @property
+    def cores(self) -> float:
+        """How many its workers have really had, which is fewer on a busy machine."""
+        return self.size * min((self.cpu_seconds + PACE_PRIOR_SECONDS) / (self.busy_seconds + PACE_PRIOR_SECONDS), 1)
 
     def stop_workers(self) -> None:
         while self._idle:
@@ -124,6 +131,7 @@ class _Series:
         """Takes in what the workers have said, and returns any notice for the user."""
         now, notice = time.monotonic(), ""
         ready = wait([worker.connection for worker in self.busy], GLANCE_SECONDS)
+        self._executor.busy_seconds += len(self.busy) * (time.monotonic() - now)
         for worker, job in list(self.busy.items()):
             if worker.connection not in ready:
                 notice = self._replace(worker, "stalled") if now > worker.deadline else notice

@@ -39,6 +39,7 @@ class Request:
     seed: int | None = None
     base_url: str | None = None
     price: str | None = None
+    minutes: float | None = None
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,10 @@ class Plan:
     @property
     def budget_usd(self) -> Decimal:
         return self.brief.budget_usd if self.request.budget_usd is None else self.request.budget_usd
+
+    @property
+    def minutes(self) -> float:
+        return self.request.minutes or self.brief.max_minutes
 
     @property
     def cycles(self) -> int:

@@ -23,6 +23,7 @@ from ledger.meter import CpuMeter
 
 # CPU that can be used before a worker next reports: compiling the simulator, and each worker's start.
 UNREPORTED_SECONDS, UNREPORTED_SECONDS_PER_WORKER = 60, 3
+GATE_SHARE, MOST_GATE_SECONDS = 0.15, 1200  # of a run's time, kept back so that its last draft can be judged
 SECONDS_AN_ENTRY = 10  # of CPU, for each worker
 
 
@@ -45,6 +46,7 @@ class Run:
     watcher: Watcher
     status: Status = field(default_factory=Status)
     started: float = field(default_factory=time.monotonic)
+    minutes: float | None = None  # in place of the brief's
     spare_room: SpareRoom | None = None
     _why_cancelled: Callable[[], str] = str
 
@@ -75,13 +77,23 @@ class Run:
         if why := self._why_cancelled():
             raise Cancelled(why)
         if self._seconds_left() <= 0:
-            raise LimitReached(
-                f"The brief's {self.brief.max_minutes:g} minutes are up. Run it again to carry on. "
-                "Unfinished games start over, so raise `max_minutes` if that repeats."
-            )
+            raise self.out_of_time()
+
+    def out_of_time(self) -> LimitReached:
+        return LimitReached(
+            f"The run's {self._seconds / 60:g} minutes are up. Run it again to carry on. "
+            "Unfinished games start over, so raise --minutes if that repeats."
+        )
+
+    def authors_seconds(self) -> float:
+        return self._seconds_left() - min(GATE_SHARE * self._seconds, MOST_GATE_SECONDS)
+
+    @property
+    def _seconds(self) -> float:
+        return 60 * (self.minutes or self.brief.max_minutes)
 
     def _seconds_left(self) -> float:
-        return self.started + 60 * self.brief.max_minutes - time.monotonic()
+        return self.started + self._seconds - time.monotonic()
 
     def _wait(self, seconds: float) -> None:
         time.sleep(max(min(seconds, self._seconds_left()), 0))

@@ -42,7 +42,8 @@ def brief(author: Author | None, run: Run) -> int | None:
     recent = versions[-MOST_EMPTY_CYCLES:]
     if run.status.cycle and len(versions) > MOST_EMPTY_CYCLES and not any(each.brain for each in recent):
         raise LimitReached(f"The author wrote no brain in {MOST_EMPTY_CYCLES} cycles. Try a stronger --model.")
-    run.check_time()
+    if run.authors_seconds() <= 0:
+        raise run.out_of_time()
     cast = assemble(run.brief, run.workspace, run.line.name, bool(run.line.replay))
     parent = store.incumbent(run.line.name).number
     number, rules = len(versions) + 1, run.brief.guardrails

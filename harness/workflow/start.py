@@ -40,6 +40,7 @@ def run_line(
             author = LiveAuthor(model) if model else _named_author(workspace, plan, stack)
         line = workspace.store.lines().get(name, plan.line)
         run = Run(workspace, line, plan.brief, plan.budget_usd, plan.cycles, executor, watcher or Watcher())
+        run.minutes = plan.minutes
         try:
             _try_newcomers(run, plan)
         except LimitReached as limit:

@@ -62,6 +62,14 @@ class Submission(Frozen):
         return " ".join((self.saw, self.changed, self.predicts))
 
 
+class Allowance(Frozen):
+    """What the author is told that it has left."""
+
+    usd: Decimal
+    minutes: int
+    is_short: bool  # of money or time, so that it should submit
+
+
 class Version(Frozen):
     """Version 1 is the starting brain, and cycle N makes version N + 1."""
 
@@ -74,7 +82,7 @@ class Version(Frozen):
     brain: str | None = None  # the author's latest draft, until the cycle ends
     summary: str = ""
     submission: Submission | None = None
-    hurried: bool = False  # whether the latest message told the author that money is short
+    allowance: Allowance | None = None  # as in the latest message
     proposed: Literal["submitted", "left"] | None = None  # how the author's part ended
     verdict: Verdict | None = None
     recorded_outcome: Outcome | None = None
