@@ -24,7 +24,7 @@ lint: setup
 	$(BIN)/lint-imports
 
 test: lint
-	$(NO_KEYS) $(BIN)/pytest --numprocesses 2 --quiet
+	$(NO_KEYS) $(BIN)/pytest --numprocesses 2 --dist loadgroup --quiet
 
 bench: setup
 	$(NO_KEYS) $(BIN)/python -m benchmarks

@@ -6,7 +6,18 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from harness.cli.options import HERE, ArenaName, AsJson, BriefFile, Folder, ImportPaths, NoSandbox, Workers, reading
+from harness.cli.options import (
+    HERE,
+    ArenaName,
+    AsJson,
+    BriefFile,
+    Cluster,
+    Folder,
+    ImportPaths,
+    NoSandbox,
+    Workers,
+    reading,
+)
 
 if TYPE_CHECKING:
     from harness.matches.match import MatchResult
@@ -28,6 +39,7 @@ def play(
     role: RoleName = None,
     import_path: ImportPaths = None,
     workers: Workers = None,
+    cluster: Cluster = None,
     no_sandbox: NoSandbox = False,
     workspace: Folder = HERE,
     as_json: AsJson = False,
@@ -40,7 +52,7 @@ def play(
 
     pairing = find_pairing(a, b, arena, role, workspace, import_paths=import_path or ())
     match = Match(pairing.arena, pairing.player, pairing.opponent, games, seed, ticks, pairing.role)
-    with Executor(workers, sandbox=not no_sandbox) as executor, counting() as watch:
+    with Executor(workers, sandbox=not no_sandbox, cluster=cluster) as executor, counting() as watch:
         [result] = executor.play([match], watch)
     if not as_json:
         return _show_result(result)

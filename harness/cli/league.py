@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from harness.cli.options import HERE, AsJson, Folder, ImportPaths, NoSandbox, Workers, reading
+from harness.cli.options import HERE, AsJson, Cluster, Folder, ImportPaths, NoSandbox, Workers, reading
 from harness.errors import BadInput
 
 if TYPE_CHECKING:
@@ -38,13 +38,19 @@ def _archive(workspace: "Workspace", arena: str | None) -> "Archive":
 
 
 @contextlib.contextmanager
-def _hosting(root: Path, workers: int | None, no_sandbox: bool, create: bool = True) -> Iterator["Host"]:
+def _hosting(
+    root: Path, workers: int | None, no_sandbox: bool, cluster: str | None = None, create: bool = True
+) -> Iterator["Host"]:
     from harness.cli.terminal import counting
     from harness.league.hosting import Host
     from harness.matches.executor import Executor
     from harness.workspace.folder import Workspace
 
-    with Workspace.open(root, create) as workspace, Executor(workers, not no_sandbox) as executor, counting() as watch:
+    with (
+        Workspace.open(root, create) as workspace,
+        Executor(workers, not no_sandbox, cluster=cluster) as executor,
+        counting() as watch,
+    ):
         yield Host(workspace, executor, watch)
 
 
@@ -70,6 +76,7 @@ def play_rounds(
     games: Games = None,
     arena: ArenaName = None,
     workers: Workers = None,
+    cluster: Cluster = None,
     no_sandbox: NoSandbox = False,
     workspace: Folder = HERE,
     as_json: AsJson = False,
@@ -80,7 +87,7 @@ def play_rounds(
     if continuous and rounds:
         raise BadInput("Give --continuous or --rounds, not both.")
     try:
-        with _hosting(workspace, workers, no_sandbox) as host:
+        with _hosting(workspace, workers, no_sandbox, cluster) as host:
             reference = _archive(host.workspace, arena).reference
             for played in host.rounds(reference, None if continuous else rounds or 1, games):
                 if continuous or not as_json:
@@ -172,6 +179,7 @@ def yardsticks(
     games: Games = None,
     arena: ArenaName = None,
     workers: Workers = None,
+    cluster: Cluster = None,
     no_sandbox: NoSandbox = False,
     workspace: Folder = HERE,
     as_json: AsJson = False,
@@ -180,7 +188,7 @@ def yardsticks(
     from harness.cli import evidence
     from harness.league import yardsticks as scoring
 
-    with _hosting(workspace, workers, no_sandbox, create=every) as host:
+    with _hosting(workspace, workers, no_sandbox, cluster, create=every) as host:
         archive = _archive(host.workspace, arena)
         chosen = scoring.subjects(archive) if every else scoring.of_interest(archive)
         scoring.score(archive, host.play, chosen, games or host.workspace.settings.league.yardstick_games)
@@ -210,6 +218,7 @@ def verify(
     every: Annotated[bool, typer.Option("--all", help="Every match under today's rules.")] = False,
     arena: ArenaName = None,
     workers: Workers = None,
+    cluster: Cluster = None,
     no_sandbox: NoSandbox = False,
     workspace: Folder = HERE,
     as_json: AsJson = False,
@@ -218,7 +227,7 @@ def verify(
     from harness.cli import evidence
     from harness.league import verification
 
-    with _hosting(workspace, workers, no_sandbox, create=False) as host:
+    with _hosting(workspace, workers, no_sandbox, cluster, create=False) as host:
         archive = _archive(host.workspace, arena)
         chosen = [archive.find(each) for each in ids] if ids else archive.played(number, every)
         if not chosen:

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from harness.cli.options import HERE, AsJson, BriefFile, Folder, NoSandbox, Workers, reading
+from harness.cli.options import HERE, AsJson, BriefFile, Cluster, Folder, NoSandbox, Workers, reading
 
 
 def _budget(text: str) -> Decimal:
@@ -49,6 +49,7 @@ def run(
         bool, typer.Option("--dry-run", help="Show the opening prompt and the most it can cost.")
     ] = False,
     workers: Workers = None,
+    cluster: Cluster = None,
     no_sandbox: NoSandbox = False,
     workspace: Folder = HERE,
     as_json: AsJson = False,
@@ -59,7 +60,7 @@ def run(
     from harness.workflow.plan import Request, make_plan
 
     request = Request(brief, model, line, budget, cycles, seed, base_url, price, minutes)
-    with reading(workspace) as existing, Executor(workers, sandbox=not no_sandbox) as executor:
+    with reading(workspace) as existing, Executor(workers, not no_sandbox, cluster=cluster) as executor:
         plan = make_plan(existing, request, needs_author=not dry_run)
         if dry_run:
             running.show_preview(existing, plan, executor, as_json)

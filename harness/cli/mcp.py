@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from harness.cli.lines import Budget, Cycles, LineName, Price, Seed
-from harness.cli.options import HERE, Folder, NoSandbox, Workers
+from harness.cli.options import HERE, Cluster, Folder, NoSandbox, Workers
 
 DEFAULT_BRIEF = Path("briefs/open.md")
 
@@ -21,6 +21,7 @@ def mcp(
     seed: Seed = None,
     price: Price = None,
     workers: Workers = None,
+    cluster: Cluster = None,
     no_sandbox: NoSandbox = False,
     workspace: Folder = HERE,
 ) -> None:
@@ -31,5 +32,6 @@ def mcp(
     from harness.workflow.plan import Request
 
     request = Request(brief or DEFAULT_BRIEF, None, line, budget, cycles, seed, price=price)
-    with served_line(workspace, request, brief is not None, Executor(workers, sandbox=not no_sandbox)) as served:
+    executor = Executor(workers, not no_sandbox, cluster=cluster)
+    with served_line(workspace, request, brief is not None, executor) as served:
         serve(served)

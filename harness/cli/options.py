@@ -16,6 +16,7 @@ Folder = Annotated[
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 BriefFile = Annotated[Path, typer.Option("--brief", help="A brief, such as briefs/open.md.")]
 Workers = Annotated[int | None, typer.Option(min=1, max=1024, help="Cores to play on. All by default.")]
+Cluster = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Play on this Dask scheduler's workers.")]
 ArenaName = Annotated[str | None, typer.Option(help="A name or a .py file. The brains' own, or soccer.")]
 ImportPaths = Annotated[
     list[Path] | None, typer.Option("--import-path", help="An ai-soccer checkout, for a brain named FILE.py:Class.")

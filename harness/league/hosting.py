@@ -79,6 +79,6 @@ class Host:
         forget_arenas()
         current = Archive(self.workspace, archive.reference)
         if current.rules != archive.rules:
-            self.executor.stop_workers()  # which hold the old rules
+            self.executor.crew.stop_idle()  # which hold the old rules
             self.notice("The arena file has changed, so the league starts again under its new rules.")
         return current

@@ -1,16 +1,20 @@
 """The one way to play matches: a pool of referee processes, in which dead and stalled ones are replaced."""
 
+import copy
+import importlib.util
 import signal
 import time
 from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from multiprocessing.connection import wait
 from typing import Self
 
-from harness.errors import HarnessError
+from harness.errors import BadInput, HarnessError
 from harness.matches import host
 from harness.matches.batches import Batch, BatchResult, join, singly, split
+from harness.matches.crew import Crew, Link
 from harness.matches.match import Fault, Match, MatchResult, Player
 from harness.matches.worker_link import Worker
 
@@ -44,30 +48,41 @@ class _Job:
 
 
 class Executor:
-    """Workers start when first needed, and keep their seats warm between matches."""
+    """Plays on this machine's cores, or on the Dask cluster whose scheduler is at the address `cluster`."""
 
-    def __init__(self, workers: int | None = None, sandbox: bool = True, stall_seconds: float = STALL_SECONDS) -> None:
-        self.size, self.sandbox = workers or len(host.cores()), sandbox
+    def __init__(
+        self,
+        workers: int | None = None,
+        sandbox: bool = True,
+        stall_seconds: float = STALL_SECONDS,
+        cluster: str | None = None,
+    ) -> None:
+        if cluster is None:
+            self.crew = Crew(workers or len(host.cores()), partial(Worker, sandbox, stall_seconds))
+        else:
+            self.crew = _cluster_crew(cluster, workers, sandbox, stall_seconds)
+        self.size, self.sandbox = self.crew.size, sandbox
         self.cpu_seconds = 0.0  # of all workers and seats so far, start-up and compiling included
         self.loners: frozenset[str] = frozenset()  # the brains that were found to need a process a game
         self.busy_seconds = 0.0  # of wall time, summed over the workers
-        self._stall_seconds = stall_seconds
-        self._idle: list[Worker] = []
+        self.queued_seconds = 0.0  # in which those that share its workers had them all
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *exception: object) -> None:
-        self.stop_workers()
+        self.crew.close()
+
+    def shared(self) -> Self:
+        """For another thread: the same workers, with its own count of CPU."""
+        other = copy.copy(self)
+        other.cpu_seconds = other.busy_seconds = other.queued_seconds = 0.0
+        return other
 
     @property
     def cores(self) -> float:
         """How many its workers have really had, which is fewer on a busy machine."""
         return self.size * min((self.cpu_seconds + PACE_PRIOR_SECONDS) / (self.busy_seconds + PACE_PRIOR_SECONDS), 1)
-
-    def stop_workers(self) -> None:
-        while self._idle:
-            self._idle.pop().stop()
 
     def play(self, matches: Sequence[Match], watch: Watch = unwatched, done: Done | None = None) -> list[MatchResult]:
         """`watch` is called a few times a second, and `done` as each match ends. If either raises, the games stop."""
@@ -78,21 +93,24 @@ class Executor:
                 notice = series.listen()
                 watch(Progress(series.games_done(), sum(match.games for match in matches), notice))
         finally:
+            self.crew.give_up(series)
             for worker in series.busy:
                 self.dismiss(worker)
         return [series.results[index] for index in range(len(matches))]
 
-    def hire(self, count: int) -> list[Worker]:
-        """All are started before any is sent a batch, since sending a large one waits for its worker."""
-        self._idle += [Worker(self.sandbox, self._stall_seconds) for _ in range(count - len(self._idle))]
-        return [self._idle.pop() for _ in range(count)]
-
-    def release(self, worker: Worker) -> None:
-        self._idle.append(worker)
-
-    def dismiss(self, worker: Worker) -> None:
+    def dismiss(self, worker: Link) -> None:
         self.cpu_seconds += worker.unreported_seconds()
-        worker.stop()
+        self.crew.dismiss(worker)
+
+
+def _cluster_crew(address: str, workers: int | None, sandbox: bool, stall_seconds: float) -> Crew:
+    if not sandbox:
+        raise BadInput("A cluster's workers always sandbox their brains. Drop --no-sandbox or --cluster.")
+    if not importlib.util.find_spec("distributed"):
+        raise BadInput("--cluster needs Dask. Install the harness with its extra: pip install '.[cluster]'")
+    from harness.cluster.client import ClusterCrew
+
+    return ClusterCrew(address, workers, stall_seconds)
 
 
 class _Series:
@@ -104,7 +122,7 @@ class _Series:
         # Every match's first batch goes out before any second one, so that two workers seldom compile one brain.
         parts = [(n, index, batch) for index, each in enumerate(matches) for n, batch in enumerate(split(each, share))]
         self.waiting = deque(_Job(index, batch) for _, index, batch in sorted(parts, key=lambda part: part[:2]))
-        self.busy: dict[Worker, _Job] = {}
+        self.busy: dict[Link, _Job] = {}
         self.results: dict[int, MatchResult] = {}
         self._played: dict[int, list[tuple[Batch, BatchResult]]] = {index: [] for index in range(len(matches))}
         self._games_owed = [match.games for match in matches]
@@ -114,23 +132,32 @@ class _Series:
         return self._finished + int(sum(job.games_done for job in self.busy.values()))
 
     def hand_out(self) -> None:
-        jobs: list[_Job] = []
-        while self.waiting and len(jobs) + len(self.busy) < self._executor.size:
-            job = self.waiting.popleft()
-            loners = self._executor.loners.intersection(player.brain.id for player in _players(job.batch.match))
-            if loners <= job.batch.loners:
-                jobs.append(job)
-            else:
-                self.waiting.extendleft(_Job(job.match, batch) for batch in singly(job.batch, loners))
-        hired = dict(zip(self._executor.hire(len(jobs)), jobs, strict=True))
+        self._split_for_loners()
+        if not self.waiting:
+            return
+        asked, patience = time.monotonic(), 0 if self.busy else GLANCE_SECONDS
+        hired = {each: self.waiting.popleft() for each in self._executor.crew.hire(self, len(self.waiting), patience)}
+        self._executor.queued_seconds += 0 if self.busy else time.monotonic() - asked
         self.busy |= hired
         for worker, job in hired.items():
             worker.send(job.batch)
 
+    def _split_for_loners(self) -> None:
+        """Among the jobs that could go out next."""
+        ready: list[_Job] = []
+        while self.waiting and len(ready) < self._executor.size:
+            job = self.waiting.popleft()
+            loners = self._executor.loners.intersection(player.brain.id for player in _players(job.batch.match))
+            if loners <= job.batch.loners:
+                ready.append(job)
+            else:
+                self.waiting.extendleft(_Job(job.match, batch) for batch in singly(job.batch, loners))
+        self.waiting.extendleft(reversed(ready))
+
     def listen(self) -> str:
         """Takes in what the workers have said, and returns any notice for the user."""
         now, notice = time.monotonic(), ""
-        ready = wait([worker.connection for worker in self.busy], GLANCE_SECONDS)
+        ready = wait([worker.connection for worker in self.busy], GLANCE_SECONDS if self.busy else 0)
         self._executor.busy_seconds += len(self.busy) * (time.monotonic() - now)
         for worker, job in list(self.busy.items()):
             if worker.connection not in ready:
@@ -141,13 +168,14 @@ class _Series:
                     raise report.error
                 job.games_done, notice = report.games, report.notice or notice
                 if report.result:
-                    self._executor.release(worker)
-                    self._take(self.busy.pop(worker), report.result)
+                    del self.busy[worker]
+                    self._executor.crew.release(worker)
+                    self._take(job, report.result)
             else:
                 notice = self._replace(worker, "died")
         return notice
 
-    def _replace(self, worker: Worker, fate: str) -> str:
+    def _replace(self, worker: Link, fate: str) -> str:
         job = self.busy.pop(worker)
         self._executor.dismiss(worker)
         if job.attempt >= MOST_ATTEMPTS:

@@ -1,0 +1,1 @@
+"""Games on a Dask cluster. Only this package needs the `cluster` extra."""
