@@ -3,14 +3,14 @@
 import re
 from decimal import Decimal
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
 import yaml
-from pydantic import BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from harness import shipped
 from harness.arenas import DEFAULT_ARENA
-from harness.errors import BadInput
+from harness.errors import BadInput, suggestion
 from harness.files import read_text
 from harness.frozen import Frozen
 from harness.matches.match import Grants
@@ -19,6 +19,9 @@ from sim.arena import Lookahead
 
 MOST_BYTES = 100_000
 OPENING_FENCE = re.compile(r"\A\s*---+[ \t]*\n")
+LIMITS = ("budget_usd", "cycles", "max_minutes")
+ANSWERS_TO_A_PLATEAU = ("continue", "stop", "pause")
+OFF_IN_ONE_SHOT = ("restore_brain", "play", "look", "experiment", "tune", "note", "search_notes")
 CLOSING_FENCE = re.compile(r"^(?:---+|\.\.\.)[ \t]*$", re.MULTILINE)
 
 
@@ -50,15 +53,55 @@ class Guardrails(Frozen):
     lookahead: Lookahead = "full"
     allow_imports: Names = ()
     switch_off: Names = ()  # tools, and groups of diagnostics
+    one_shot: bool = False  # every cycle is a blind attempt from the starting brain
+
+    @model_validator(mode="after")
+    def _has_no_steps_in_one_shot(self) -> Self:
+        if self.one_shot and self.max_step:
+            raise ValueError("`one_shot` attempts take no steps from the incumbent, so drop it or `max_step`")
+        return self
+
+    @property
+    def withheld(self) -> tuple[str, ...]:
+        """The tools and groups of diagnostics that the author does not get."""
+        return self.switch_off + OFF_IN_ONE_SHOT * self.one_shot
 
     @property
     def keeps_drafts(self) -> bool:
         """Whether a losing draft carries over. Where steps are limited, each starts from the incumbent."""
-        return self.max_step is None
+        return self.max_step is None and not self.one_shot
 
     @property
     def grants(self) -> Grants:
         return Grants(self.lookahead, self.allow_imports)
+
+
+def _an_answer(then: str) -> str:
+    if then in ANSWERS_TO_A_PLATEAU or then.endswith(".md"):
+        return then
+    raise ValueError(f"{suggestion(then, ANSWERS_TO_A_PLATEAU)} Or name another brief, such as briefs/open.md")
+
+
+def _as_plateau_keys(keys: object) -> object:
+    """`plateau: stop` means what it looks like."""
+    return {"then": keys} if isinstance(keys, str) else {} if keys is None else keys
+
+
+class PlateauRule(Frozen):
+    after: Count = 3  # cycles
+    gain: Amount | None = None  # less than this, in all of them, is a plateau. The smallest gain by default
+    then: Annotated[str, AfterValidator(_an_answer)] = "continue"
+    for_cycles: Count | None = None  # under the other brief. For good by default
+
+    @property
+    def other_brief(self) -> Path | None:
+        return None if self.then in ANSWERS_TO_A_PLATEAU else Path(self.then)
+
+    @model_validator(mode="after")
+    def _counts_cycles_of_a_brief(self) -> Self:
+        if self.for_cycles and not self.other_brief:
+            raise ValueError("`for_cycles` needs `then` to name another brief")
+        return self
 
 
 class FrontMatter(Frozen):
@@ -74,15 +117,16 @@ class FrontMatter(Frozen):
     rivals: Annotated[Names, Field(min_length=1)] | None = None
     yardsticks: Names | None = None
     guardrails: Annotated[Guardrails, BeforeValidator(lambda keys: {} if keys is None else keys)] = Guardrails()
+    plateau: Annotated[PlateauRule, BeforeValidator(_as_plateau_keys)] = PlateauRule()
 
 
 class Brief(FrontMatter):
     goal: str
 
 
-def locate_brief(path: Path, workspace_root: Path) -> Path:
+def locate_brief(path: Path, workspace_root: Path, was_typed: bool = True) -> Path:
     """The user's own file comes first. Without one, `briefs/open.md` means the shipped brief."""
-    places = [path, workspace_root / path]
+    places = [*[path] * was_typed, workspace_root / path]
     if path.parent == Path(shipped.BRIEFS.name):
         places.append(shipped.BRIEFS / path.name)
     for place in places:
@@ -94,7 +138,7 @@ def locate_brief(path: Path, workspace_root: Path) -> Path:
 
 def read_brief(path: Path) -> Brief:
     header, prose = _split(read_text(path, MOST_BYTES), path)
-    front = validated(FrontMatter, _parse(header, path), path)
+    front = validated(FrontMatter, parse_keys(header, path), path)
     goal = "\n".join(line.rstrip() for line in prose.strip().split("\n"))
     if not goal:
         raise BadInput(f"{path}: the brief has no goal. Write it in prose, below the front matter.")
@@ -135,7 +179,7 @@ class _StrictLoader(yaml.SafeLoader):
         return super().compose_node(parent, index)
 
 
-def _parse(header: str, path: Path) -> object:
+def parse_keys(header: str, path: Path | str) -> dict[Any, Any]:
     try:
         keys = yaml.load(header, _StrictLoader)
     except yaml.MarkedYAMLError as error:

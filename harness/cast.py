@@ -10,7 +10,7 @@ from harness import showcase
 from harness.arenas import arena_reference, house_brains, load_arena
 from harness.author.tools import SWITCHABLE
 from harness.brain import Brain
-from harness.brief import Brief
+from harness.brief import Brief, Guardrails
 from harness.errors import BadInput, blaming, suggestion
 from harness.held_out import chosen_yardsticks, held_out, is_copy
 from harness.matches.match import Player
@@ -76,7 +76,7 @@ def assemble(brief: Brief, workspace: Workspace, line: str, is_replay: bool = Fa
     for rival in rivals:
         if not cast.is_sealed(rival) and any(is_copy(rival.brain, brain) for brain in cast.sealed):
             raise BadInput(f"`rivals`: `{rival.name}` is a near copy of a sealed brain. Seal it too, or remove it.")
-    _check_prose(brief, cast)
+    check_prose(brief.goal, brief.guardrails, cast)
     return cast
 
 
@@ -94,16 +94,16 @@ def starting_player(brief: Brief, cast: Cast, workspace: Workspace) -> Player:
     return player
 
 
-def _check_prose(brief: Brief, cast: Cast) -> None:
+def check_prose(prose: str, rules: Guardrails, cast: Cast, what: str = "goal") -> None:
     for name in cast.held_out:
         # A user may have named one with an everyday word, which counts only when it is quoted.
         edge = r"\b" if name in house_brains(cast.reference) else r"[`'\"]"
-        if re.search(f"{edge}{re.escape(name)}{edge}", brief.goal, re.IGNORECASE):
-            raise BadInput(f"The goal names the yardstick `{name}`, which no author may hear of. Remove it.")
-    if brief.guardrails.no_recipe:
+        if re.search(f"{edge}{re.escape(name)}{edge}", prose, re.IGNORECASE):
+            raise BadInput(f"The {what} names the yardstick `{name}`, which no author may hear of. Remove it.")
+    if rules.no_recipe:
         visible = (rival.brain.source for rival in cast.rivals if not cast.is_sealed(rival))
-        public = "\n".join((rules_text(cast.reference, cast.role, brief.guardrails), *visible))
-        if recipe := find_recipe(brief.goal, [brain.source for brain in cast.sealed], public):
+        public = "\n".join((rules_text(cast.reference, cast.role, rules), *visible))
+        if recipe := find_recipe(prose, [brain.source for brain in cast.sealed], public):
             raise BadInput(f'`guardrails.no_recipe` refuses "{recipe.passage}", as {recipe.reason}. Remove it.')
 
 

@@ -91,10 +91,7 @@ def check_file(file: Path, brief_file: Path, parent: str | None, workspace: Work
 def read_source(brain: Brain, parent: Brain, rules: Guardrails, cast: Cast) -> Inspection:
     _ = brain.program
     tree = brain.tree
-    code, arrays = brain.lines, array_lines(brain.arrays)
-    lines, step = len(code) + arrays, None
-    if rules.max_step:
-        step = step_size(parent.lines, code) + arrays * (brain.arrays != parent.arrays)
+    lines, step = size_and_step(brain, parent, rules)
     granted = cast.arena.modules.get(rules.lookahead, ())
     imports = forbidden_imports(tree, (*granted, *exported_upwards(granted), *rules.allow_imports))
     public = [parent.tree, *(rival.brain.tree for rival in cast.rivals if not cast.is_sealed(rival))]
@@ -109,6 +106,13 @@ def read_source(brain: Brain, parent: Brain, rules: Guardrails, cast: Cast) -> I
     trespass = next((f"import {name}" for name in imports if name.partition(".")[0] == "brains"), None)
     trespass = "a near copy of a sealed brain" if is_copy else trespass
     return Inspection(tuple(str(each) for each in breaches if each), lines, step, trespass=trespass)
+
+
+def size_and_step(brain: Brain, parent: Brain, rules: Guardrails) -> tuple[int, int | None]:
+    """In lines. The step is only worked out where it is limited."""
+    arrays = array_lines(brain.arrays)
+    step = step_size(parent.lines, brain.lines) + arrays * (brain.arrays != parent.arrays) if rules.max_step else None
+    return len(brain.lines) + arrays, step
 
 
 def broken_contract(trial: Match, play: Play) -> str | None:

@@ -19,7 +19,7 @@ class Standing:
 
 
 def history(workspace: Workspace, line: str) -> list[Standing]:
-    scores = {card.name: card.yardsticks for card in cards(Archive(workspace, workspace.store.line(line).arena))}
+    scores = {card.name: card.yardsticks for card in cards(Archive(workspace, workspace.store.line(line).arena), line)}
     costs, is_outside = workspace.lineage_costs()[line], line in workspace.store.outside_lines()
     return [
         Standing(version, scores.get(version.name, {}), costs[version.number], is_outside)

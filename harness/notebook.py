@@ -24,7 +24,7 @@ MOST_WORDS = 32  # in a search
 class Entry:
     label: str  # n1 for a note, and the version's for a verdict
     version: str
-    kind: str  # "note", "lesson", "dead_end", "refused attempt", or the gate's outcome
+    kind: str  # a note's, "refused attempt", or the gate's outcome
     hypothesis: str
     evidence: str = ""
     measured: tuple[str, ...] = ()  # this and the outcome are the harness's words, never the author's
@@ -69,7 +69,7 @@ def digest(entries: Sequence[Entry]) -> list[str]:
     """A bounded share of the notebook. Verdicts, lessons, dead ends and notes take turns, the newest first."""
     queues: dict[str, list[int]] = {"verdict": [], "lesson": [], "dead_end": [], "note": []}
     for index, entry in reversed(list(enumerate(entries))):
-        if not entry.replaced_by:
+        if not entry.replaced_by and entry.kind != "steer":  # which the report shows apart
             queues.get(entry.kind, queues["verdict"]).append(index)
     turns = (index for row in itertools.zip_longest(*queues.values()) for index in row if index is not None)
     lines, room = {}, DIGEST_CHARACTERS

@@ -16,7 +16,7 @@ from harness.files import read_text, write_atomically
 from harness.frozen import Frozen
 from harness.validation import validated
 from harness.workspace.folder import Workspace
-from harness.workspace.records import Note, Opening, Step, Submission, Version
+from harness.workspace.records import Note, Opening, Step, Submission, Verdict, Version
 
 MOST_BYTES = 200_000_000
 FORMAT = 1
@@ -34,6 +34,8 @@ class RecordedCycle(Frozen):
     proposed: Literal["submitted", "left"]
     outcome: Outcome
     reason: str
+    verdict: Verdict | None = None  # in full
+    lineage_usd: Decimal | None = None
 
     @property
     def brain(self) -> Brain | None:
@@ -46,10 +48,12 @@ class Recording(Frozen):
     seed: int
     tokens_usd: Decimal
     estimated: bool
+    total_usd: Decimal | None = None  # CPU and an unfinished last cycle included
     cycles: tuple[RecordedCycle, ...] = Field(min_length=1)
 
     def follows(self, brief: Brief) -> bool:
-        return all(cycle.brief == brief for cycle in self.cycles)
+        """Whether it began under this brief."""
+        return self.cycles[0].brief == brief
 
 
 def record_line(workspace: Workspace, name: str) -> Recording:
@@ -60,16 +64,18 @@ def record_line(workspace: Workspace, name: str) -> Recording:
     if not judged:
         raise BadInput(f"`{name}` has not been through the gate yet, so there is nothing to save.")
     cost = workspace.book.totals(name, through_version=judged[-1].number)
+    costs = workspace.lineage_costs()[name]
     return Recording(
         model=", ".join(dict.fromkeys(version.model for version in judged)),
         seed=line.seed,
         tokens_usd=cost.tokens_usd,
         estimated=cost.estimated,
-        cycles=tuple(_cycle(workspace, version) for version in judged),
+        total_usd=costs[max(costs)].total_usd,
+        cycles=tuple(_cycle(workspace, version, costs[version.number].total_usd) for version in judged),
     )
 
 
-def _cycle(workspace: Workspace, version: Version) -> RecordedCycle:
+def _cycle(workspace: Workspace, version: Version, lineage_usd: Decimal) -> RecordedCycle:
     assert version.verdict and version.proposed
     store = workspace.store
     brain = store.brain(version.brain) if version.brain else None
@@ -85,6 +91,8 @@ def _cycle(workspace: Workspace, version: Version) -> RecordedCycle:
         proposed=version.proposed,
         outcome=version.verdict.outcome,
         reason=version.verdict.reason,
+        verdict=version.verdict,
+        lineage_usd=lineage_usd,
     )
 
 
@@ -109,8 +117,16 @@ def read_recording(path: Path) -> Recording:
 
 
 def shipped_recording(brief: Brief) -> Recording | None:
-    """The recording of a shipped brief, if `brief` says exactly what that one does."""
-    for name in shipped.BRIEF_NAMES:
-        if brief == read_brief(shipped.BRIEFS / f"{name}.md"):
-            return read_recording(shipped.RECORDINGS / f"{name}.json")
-    return None
+    name = _recorded_as(brief)
+    return read_recording(shipped.RECORDINGS / f"{name}.json") if name else None
+
+
+def shipped_study(brief: Brief) -> list[Recording]:
+    """The independent lines that were recorded under this brief."""
+    name = _recorded_as(brief)
+    return [read_recording(path) for path in sorted(shipped.RECORDINGS.glob(f"study/{name}-*.json"))] if name else []
+
+
+def _recorded_as(brief: Brief) -> str | None:
+    """The shipped brief that says exactly what this one does."""
+    return next((name for name in shipped.RECORDED_BRIEFS if brief == read_brief(shipped.BRIEFS / f"{name}.md")), None)

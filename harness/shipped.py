@@ -8,4 +8,5 @@ BRIEFS = ROOT / "briefs"
 PROMPTS = ROOT / "prompts"
 RECORDINGS = ROOT / "recordings"
 
-BRIEF_NAMES = ("open", "constrained")  # each has a recording of the same name
+RECORDED_BRIEFS = ("open", "constrained")  # each has a recording of the same name, and more in `study`
+BRIEF_NAMES = (*RECORDED_BRIEFS, "adaptive", "one-shot", "recipe")

@@ -34,7 +34,8 @@ class Bench:
     def __init__(self, run: Run, version: Version, sees_images: bool) -> None:
         self._shelf = shelf = Shelf(run, version)
         self._store, self._version = run.workspace.store, version
-        every: dict[str, Callable[[Any], Effect]] = {
+        self._tools = tools.tools_under(shelf.rules)
+        self._actions: dict[str, Callable[[Any], Effect]] = {
             "write_brain": lambda call: self._redraft(self._with_source(call.source)),
             "edit_brain": self._edit,
             "restore_brain": lambda call: self._redraft(shelf.own(call.name).brain),
@@ -47,13 +48,12 @@ class Bench:
             "search_notes": self._search_notes,
             "submit": self._submit,
         }
-        self._tools = {name: tool for name, tool in every.items() if name not in shelf.rules.switch_off}
 
     def use(self, call: ToolCall) -> Effect:
         try:
             if call.name not in self._tools:
                 raise Misuse(say("unknown_tool", name=call.name[:60], known=list(self._tools)))
-            effect = self._tools[call.name](tools.TOOLS[call.name].model_validate(call.arguments))
+            effect = self._actions[call.name](self._tools[call.name].model_validate(call.arguments))
             if call.name == "experiment" and effect.draft:
                 effect = replace(effect, text=f"{effect.text}\n{self._redraft(effect.draft).text}")
         except ValidationError as error:
@@ -102,11 +102,12 @@ class Bench:
         shown = texts[: max(bisect.bisect(sizes, limits.MOST_OUTPUT), 1)]
         return Effect(say("found_notes", entries=shown, total=len(found)))
 
-    def _submit(self, call: tools.Submit) -> Effect:
+    def _submit(self, call: tools.SubmitBlind) -> Effect:
         """Any brain may be submitted: the gate does the judging, and keeps its reasons."""
-        said = call.model_dump(include={"saw", "changed", "predicts"})
-        measured, label = self._cited(call.cites), self._shelf.label(self._shelf.own("draft"))
-        if not any(re.search(rf"\b{label}\b", each) for each in measured):
+        said = call.model_dump(include={"saw", "changed", "predicts", "without_limits"})
+        measured = self._cited(call.cites) if isinstance(call, tools.Submit) else ()
+        label = self._shelf.label(self._shelf.own("draft"))
+        if measured and not any(re.search(rf"\b{label}\b", each) for each in measured):
             measured += (say("unmeasured", label=label),)
         submission = Submission(**said, predicted_gain=call.gain, measured=measured)
         changes = {"summary": submission.summary, "submission": submission, "proposed": "submitted"}

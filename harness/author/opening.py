@@ -10,6 +10,7 @@ from harness.lab.metrics import Readings
 from harness.lab.scoreboard import Row
 from harness.lab.shelf import Shelf
 from harness.rulebook import rules_text
+from harness.steering import steers_in_force
 from harness.workspace.records import Opening
 
 
@@ -37,6 +38,7 @@ def opening_report(shelf: Shelf, row: Row, metrics: Readings) -> str:
     return prompts.render(
         "report",
         version=version,
+        steers=steers_in_force(store, version.line),
         cycles=shelf.run.cycles,
         incumbent=store.incumbent(version.line),
         start=store.starting_draft(version),
@@ -50,3 +52,9 @@ def opening_report(shelf: Shelf, row: Row, metrics: Readings) -> str:
         total=len(entries),
         on=[tool.name for tool in store.opening(version).tools],
     )
+
+
+def blind_report(shelf: Shelf) -> str:
+    """The same for every one-shot attempt."""
+    steers = steers_in_force(shelf.run.workspace.store, shelf.version.line)
+    return prompts.render("attempt", source=shelf.draft.source, steers=steers)

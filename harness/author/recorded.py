@@ -10,6 +10,7 @@ from harness.workspace.records import Note, Version
 @dataclass(frozen=True)
 class RecordedAuthor:
     recording: Recording
+    keeps_verdicts: bool = False  # so that not even the gate runs
 
     @property
     def name(self) -> str:
@@ -32,4 +33,8 @@ class RecordedAuthor:
                 store.add_note(version.line, Note(version=version.number, text=note) if isinstance(note, str) else note)
             brain = store.add_brain(cycle.brain) if cycle.brain else None
             said = {"summary": cycle.summary, "submission": cycle.submission, "proposed": cycle.proposed}
-            store.save(version, brain=brain, recorded_outcome=cycle.outcome, **said)
+            then = {"recorded_outcome": cycle.outcome, "recorded_usd": cycle.lineage_usd}
+            verdict = cycle.verdict if self.keeps_verdicts else None
+            version = store.save(version, brain=brain, verdict=verdict, **then, **said)
+        if verdict:
+            run.watcher.verdict(version)

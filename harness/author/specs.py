@@ -5,7 +5,7 @@ from typing import Any
 import yaml
 
 from harness import prompts
-from harness.author.tools import TOOLS
+from harness.author.tools import tools_under
 from harness.brief import Guardrails
 from harness.lab import limits
 from harness.lab.scoreboard import groups_shown
@@ -16,11 +16,11 @@ NEED_OPEN_GAMES = ("start", "save_as")
 
 
 def tool_specs(arena: Arena, rules: Guardrails) -> tuple[ToolSpec, ...]:
-    on = [name for name in TOOLS if name not in rules.switch_off]
+    on = tools_under(rules)
     words = yaml.safe_load(
         prompts.render("tools", arena=arena, on=on, groups=groups_shown(arena, rules), limits=limits)
     )
-    return tuple(_spec(name, TOOLS[name].model_json_schema(), words[name], arena) for name in on)
+    return tuple(_spec(name, tool.model_json_schema(), words[name], arena) for name, tool in on.items())
 
 
 def _spec(name: str, schema: dict[str, Any], words: dict[str, str], arena: Arena) -> ToolSpec:

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from harness.brief import Names
+from harness.brief import Guardrails, Names
 from harness.frozen import Frozen
 from harness.workspace.records import NoteKind
 
@@ -77,12 +77,16 @@ class SearchNotes(Frozen):
     words: Prose
 
 
-class Submit(Frozen):
+class SubmitBlind(Frozen):
     saw: Prose
     changed: Prose
     predicts: Prose
-    cites: Annotated[Names, Field(min_length=1)]
     gain: float | None = Field(None, allow_inf_nan=False)
+    without_limits: Remark = ""
+
+
+class Submit(SubmitBlind):
+    cites: Annotated[Names, Field(min_length=1)]
 
 
 TOOLS: dict[str, type[Frozen]] = {
@@ -99,3 +103,9 @@ TOOLS: dict[str, type[Frozen]] = {
     "submit": Submit,
 }
 SWITCHABLE = tuple(name for name in TOOLS if name not in ("write_brain", "submit"))  # no cycle works without these
+
+
+def tools_under(rules: Guardrails) -> dict[str, type[Frozen]]:
+    """An author with no games has no measurement to cite."""
+    every = TOOLS | {"submit": SubmitBlind} if rules.one_shot else TOOLS
+    return {name: tool for name, tool in every.items() if name not in rules.withheld}

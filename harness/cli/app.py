@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from harness.cli import brains, doctor, league, ledger, lines, mcp, notebook, relay
+from harness.cli import brains, compare, doctor, league, ledger, lines, mcp, notebook, relay, steering
 from harness.errors import HarnessError
 
 FULL_DISK = "The disk has no room. Free some, and the same command carries on."
@@ -24,6 +24,9 @@ for command in (
     lines.run,
     lines.init,
     lines.record,
+    compare.compare,
+    steering.plateau,
+    steering.steer,
     brains.play,
     brains.same,
     brains.check,

@@ -7,7 +7,18 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from harness.cli.options import HERE, AsJson, Cluster, Folder, ImportPaths, NoSandbox, Workers, reading
+from harness.cli.options import (
+    HERE,
+    INTERRUPTED,
+    AsJson,
+    Cluster,
+    Folder,
+    Games,
+    ImportPaths,
+    NoSandbox,
+    Workers,
+    reading,
+)
 from harness.errors import BadInput
 
 if TYPE_CHECKING:
@@ -16,17 +27,7 @@ if TYPE_CHECKING:
     from harness.workspace.folder import Workspace
 
 league = typer.Typer(help="The league, its title and the yardsticks.", no_args_is_help=True)
-INTERRUPTED = 130
-
-
-def _even(games: int | None) -> int | None:
-    if games and games % 2:
-        raise typer.BadParameter("give an even number, so that sides alternate")
-    return games
-
-
 ArenaName = Annotated[str | None, typer.Option(help="A name or a .py file. The newest line's by default, or soccer.")]
-Games = Annotated[int | None, typer.Option(min=2, max=10_000, callback=_even, help="For each pairing.")]
 
 
 def _archive(workspace: "Workspace", arena: str | None) -> "Archive":

@@ -1,49 +1,39 @@
 """Commands that start a line and keep it: `run`, `init` and `record`."""
 
-from decimal import Decimal, InvalidOperation
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from harness.cli.options import HERE, AsJson, BriefFile, Cluster, Folder, NoSandbox, Workers, reading
-
-
-def _budget(text: str) -> Decimal:
-    try:
-        if 0 < (amount := Decimal(text.removeprefix("$"))) <= 1_000_000:
-            return amount
-    except InvalidOperation:
-        pass
-    raise typer.BadParameter("give dollars above 0, such as 5 or 0.50")
-
-
-LineName = Annotated[str | None, typer.Option(help="The line's name. The brief's by default.")]
-Budget = Annotated[
-    Decimal | None, typer.Option(parser=_budget, metavar="USD", help="The most that the line may cost in all.")
-]
-Cycles = Annotated[int | None, typer.Option(min=1, help="How many cycles the line should have in all.")]
-Minutes = Annotated[int | None, typer.Option(min=1, max=10**9, help="Wall time, in place of the brief's max_minutes.")]
-Seed = Annotated[int | None, typer.Option(min=0, help="A new line's root seed.")]
-Price = Annotated[str | None, typer.Option(help="Dollars per million tokens, as INPUT,OUTPUT, or 0.")]
+from harness.cli.options import (
+    HERE,
+    AsJson,
+    BaseUrl,
+    BriefFile,
+    Budget,
+    Cluster,
+    Cycles,
+    Folder,
+    LineName,
+    Minutes,
+    ModelName,
+    NoSandbox,
+    Price,
+    Seed,
+    Workers,
+    reading,
+)
 
 
 def run(
     brief: BriefFile,
-    model: Annotated[
-        str | None,
-        typer.Option(
-            envvar="HARNESS_MODEL",
-            help="anthropic:ID, openai:ID, compatible:ID, relay or replay:FILE. "
-            "With none, a shipped brief is replayed.",
-        ),
-    ] = None,
+    model: ModelName = None,
     line: LineName = None,
     budget: Budget = None,
     cycles: Cycles = None,
     minutes: Minutes = None,
     seed: Seed = None,
-    base_url: Annotated[str | None, typer.Option(help="Another server for the model.")] = None,
+    base_url: BaseUrl = None,
     price: Price = None,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Show the opening prompt and the most it can cost.")

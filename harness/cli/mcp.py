@@ -5,8 +5,7 @@ from typing import Annotated
 
 import typer
 
-from harness.cli.lines import Budget, Cycles, LineName, Price, Seed
-from harness.cli.options import HERE, Cluster, Folder, NoSandbox, Workers
+from harness.cli.options import HERE, Budget, Cluster, Cycles, Folder, LineName, NoSandbox, Price, Seed, Workers
 
 DEFAULT_BRIEF = Path("briefs/open.md")
 

@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+from decimal import Decimal, InvalidOperation
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -9,6 +10,7 @@ if TYPE_CHECKING:
     from harness.workspace.folder import Workspace
 
 HERE = Path()
+INTERRUPTED = 130
 NOTHING_YET = "Nothing here yet. Try: harness run --brief briefs/open.md"
 Folder = Annotated[
     Path, typer.Option("--workspace", envvar="HARNESS_WORKSPACE", file_okay=False, help="The workspace folder.")
@@ -22,6 +24,44 @@ ImportPaths = Annotated[
     list[Path] | None, typer.Option("--import-path", help="An ai-soccer checkout, for a brain named FILE.py:Class.")
 ]
 NoSandbox = Annotated[bool, typer.Option("--no-sandbox", help="Let brains do all that you can. Only for trusted code.")]
+
+
+def _budget(text: str) -> Decimal:
+    try:
+        if 0 < (amount := Decimal(text.removeprefix("$"))) <= 1_000_000:
+            return amount
+    except InvalidOperation:
+        pass
+    raise typer.BadParameter("give dollars above 0, such as 5 or 0.50")
+
+
+LineName = Annotated[str | None, typer.Option(help="The line's name. The brief's by default.")]
+Budget = Annotated[
+    Decimal | None, typer.Option(parser=_budget, metavar="USD", help="The most that the line may cost in all.")
+]
+Cycles = Annotated[int | None, typer.Option(min=1, help="How many cycles the line should have in all.")]
+Minutes = Annotated[int | None, typer.Option(min=1, max=10**9, help="Wall time, in place of the brief's max_minutes.")]
+Seed = Annotated[int | None, typer.Option(min=0, help="A new line's root seed.")]
+Price = Annotated[str | None, typer.Option(help="Dollars per million tokens, as INPUT,OUTPUT, or 0.")]
+
+
+BaseUrl = Annotated[str | None, typer.Option(help="Another server for the model.")]
+ModelName = Annotated[
+    str | None,
+    typer.Option(
+        envvar="HARNESS_MODEL",
+        help="anthropic:ID, openai:ID, compatible:ID, relay or replay:FILE. With none, a shipped brief is replayed.",
+    ),
+]
+
+
+def _even(games: int | None) -> int | None:
+    if games and games % 2:
+        raise typer.BadParameter("give an even number, so that sides alternate")
+    return games
+
+
+Games = Annotated[int | None, typer.Option(min=2, max=10_000, callback=_even, help="For each pairing.")]
 
 
 def reading(folder: Path) -> "Workspace":

@@ -10,6 +10,7 @@ from pathlib import Path
 import typer
 
 from harness.cli.display import Display
+from harness.cli.options import INTERRUPTED
 from harness.cli.terminal import (
     ESTIMATE_NOTE,
     dollars,
@@ -26,20 +27,13 @@ from harness.matches.executor import Executor
 from harness.workflow.plan import HOW_TO_NAME_A_MODEL, Plan
 from harness.workspace.folder import Workspace
 
-INTERRUPTED = 130
-
 
 def show_preview(workspace: Workspace, plan: Plan, executor: Executor, as_json: bool) -> None:
     from harness.workflow.preview import preview
 
     found = preview(workspace, plan, executor)
     if as_json:
-        return show_json(
-            {
-                key: float(value) if key.endswith("_usd") and value is not None else value
-                for key, value in asdict(found).items()
-            }
-        )
+        return show_json(asdict(found))
     cost = f", or {dollars(found.prompt_usd)} uncached" if found.prompt_usd is not None else ""
     show(f"{found.prompt}\n\n======== Dry run: no model was called and nothing was stored ========")
     show(f"The opening prompt is about {found.prompt_tokens:,} tokens{cost}.")
@@ -59,7 +53,7 @@ def show_run(root: Path, plan: Plan, executor: Executor, as_json: bool) -> None:
         with Display(new_console(stderr=as_json)) as display:
             display.notice(_introduction(plan))
             try:
-                stopped = run_line(workspace, plan, executor, display)
+                stopped = run_line(workspace, plan, executor, display, waits=sys.stdin.isatty() and not as_json)
             except KeyboardInterrupt:
                 display.notice("Stopped. The same command carries on from here.")
                 raise typer.Exit(INTERRUPTED) from None

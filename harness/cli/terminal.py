@@ -38,8 +38,8 @@ def show(text: str = "") -> None:
 
 
 def show_json(data: object) -> None:
-    """JSON has no NaN or infinity, so those become strings."""
-    print(json.dumps(json.loads(json.dumps(data), parse_constant=str), indent=2))
+    """Dollars become numbers. JSON has no NaN or infinity, so those become strings."""
+    print(json.dumps(json.loads(json.dumps(data, default=float), parse_constant=str), indent=2))
 
 
 def show_table(headings: Sequence[str], rows: Iterable[Sequence[object]], text_columns: Sequence[int] = (0,)) -> None:

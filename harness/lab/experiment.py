@@ -67,7 +67,7 @@ class _Desk:
         return None
 
     def _require(self, tool: str) -> None:
-        if tool in self._shelf.rules.switch_off:
+        if tool in self._shelf.rules.withheld:
             raise Misuse(say("switched_off", name=tool))
 
     def _play(self, wish: wishes.PlayWish, arrays: wishes.Arrays) -> list[dict[str, object]]:

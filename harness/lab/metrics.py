@@ -21,7 +21,7 @@ def keep_metric(shelf: Shelf, name: str, code: str) -> Effect:
     keepsake = shelf.keepsake("metric", name, code.strip().encode(errors="replace"))
     if not keepsake.content:
         return Effect(say("metric_dropped"), keepsakes=(keepsake,))
-    if "play" in shelf.rules.switch_off:
+    if "play" in shelf.rules.withheld:
         raise Misuse(say("switched_off", name="play"))
     draft = shelf.contender("draft")
     reading = read_metrics(shelf, draft, {name: keepsake.content})[name]

@@ -28,7 +28,8 @@ class Shelf:
     def __init__(self, run: Run, version: Version) -> None:
         self.run, self.version, self.locker = run, version, run.workspace.locker(version.line)
         self.cast, self.rules, self._store = run.cast(version), version.brief.guardrails, run.workspace.store
-        self.incumbent = self._store.player(self._store.incumbent(version.line))
+        known = self._store.starting_draft(version) if self.rules.one_shot else self._store.incumbent(version.line)
+        self.incumbent = self._store.player(known)
         self.draft = self._store.player(version if version.brain else self._store.starting_draft(version)).brain
         self._inspections: dict[str, Inspection] = {}
 
@@ -74,8 +75,7 @@ class Shelf:
         return [each if each in self.cast.rivals else self.legal(each) for each in found] or list(self.cast.rivals)
 
     def legal(self, player: Player) -> Player:
-        is_known = player.brain == self.incumbent.brain or player.brain.id in self._accepted_ids()
-        if not is_known and (breaches := self.inspect(player.brain).breaches):
+        if player.brain.id not in self._accepted_ids() and (breaches := self.inspect(player.brain).breaches):
             raise Misuse(say("cannot_play", name=player.name, breaches=breaches))
         return player
 
@@ -159,7 +159,8 @@ class Shelf:
 
     def _own_ids(self) -> dict[str, str]:
         judged = {v.label: v.brain for v in self._store.versions(self.version.line) if v.brain and v.verdict}
-        return {**judged, **self.locker.drafts(), "incumbent": self.incumbent.brain.id, "draft": self.draft.id}
+        earlier = {"v001": judged["v001"]} if self.rules.one_shot else judged | self.locker.drafts()
+        return {**earlier, "incumbent": self.incumbent.brain.id, "draft": self.draft.id}
 
     def _find(self, name: str, own: Mapping[str, str], rivals: Sequence[Player] = ()) -> Player:
         if rival := next((each for each in rivals if each.name == name), None):

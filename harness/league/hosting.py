@@ -29,16 +29,20 @@ class Host:
     workspace: Workspace
     executor: Executor
     watch: Watch = unwatched
+    account: str = ACCOUNT
+    budget_usd: Decimal = NO_BUDGET
 
     def play(self, purpose: str, matches: Sequence[Match], done: Done | None = None) -> list[MatchResult]:
-        """The CPU goes on the bill, with no budget."""
+        """The CPU goes on the bill."""
 
         def watch(progress: Progress) -> None:
             meter.tick()
             self.watch(progress)
 
-        charge, step = Charge(ACCOUNT, 0, "league", purpose, overhead=True), SECONDS_AN_ENTRY * self.executor.size
-        with CpuMeter(self.workspace.book, charge, NO_BUDGET, lambda: self.executor.cpu_seconds, step, 0) as meter:
+        charge, step = Charge(self.account, 0, "league", purpose, overhead=True), SECONDS_AN_ENTRY * self.executor.size
+        with CpuMeter(
+            self.workspace.book, charge, self.budget_usd, lambda: self.executor.cpu_seconds, step, 0
+        ) as meter:
             return self.executor.play(matches, watch, done)
 
     def notice(self, text: str) -> None:

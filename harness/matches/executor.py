@@ -137,7 +137,7 @@ class _Series:
             return
         asked, patience = time.monotonic(), 0 if self.busy else GLANCE_SECONDS
         hired = {each: self.waiting.popleft() for each in self._executor.crew.hire(self, len(self.waiting), patience)}
-        self._executor.queued_seconds += 0 if self.busy else time.monotonic() - asked
+        self._executor.queued_seconds += time.monotonic() - asked if patience else 0
         self.busy |= hired
         for worker, job in hired.items():
             worker.send(job.batch)

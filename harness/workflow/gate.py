@@ -31,10 +31,11 @@ def _verdict(run: Run, version: Version) -> Verdict:
     found = inspect(candidate.brain, incumbent.brain, version.brief.guardrails, cast, play)
     run.log_trespass(version, found.trespass)
     if found.breaches:
-        return Verdict(outcome="rejected", reason="\n".join(found.breaches))
+        return Verdict(outcome="rejected", reason="\n".join(found.breaches), think_us=found.think_us)
     verdict = _from_the_record(run, version, cast, str(found.fingerprint), play)
     verdict = verdict or play_off(run, version, cast, candidate, incumbent)
-    return verdict.model_copy(update={"fingerprint": found.fingerprint, "rules": rules_of(cast.reference)})
+    facts = {"fingerprint": found.fingerprint, "rules": rules_of(cast.reference)}
+    return verdict.model_copy(update=facts | {"think_us": verdict.think_us or found.think_us})
 
 
 def _from_the_record(run: Run, version: Version, cast: Cast, mark: str, play: Play) -> Verdict | None:
@@ -47,13 +48,8 @@ def _from_the_record(run: Run, version: Version, cast: Cast, mark: str, play: Pl
         return Verdict(outcome="rejected", reason=say("plays_like", version=incumbent, is_incumbent=True))
     for earlier in reversed(store.versions(version.line)):
         then = earlier.verdict
-        is_comparable = (
-            then
-            and then.games
-            and then.fingerprint == mark
-            and _same_test(earlier, version)
-            and then.rules == rules_of(cast.reference)
-        )
+        is_comparable = then and then.games and (then.fingerprint, then.rules) == (mark, rules_of(cast.reference))
+        is_comparable = is_comparable and _same_test(earlier, version)
         if then and is_comparable and _play_alike(candidate, store.player(earlier), opponents, cast, play):
             reason = say("plays_like", version=earlier, is_incumbent=False)
             if earlier.accepted:

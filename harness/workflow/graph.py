@@ -8,9 +8,11 @@ from typing import Any, TypedDict
 from langchain_core.runnables import RunnableConfig
 from langgraph.checkpoint.sqlite import SqliteSaver
 from langgraph.graph import END, START, StateGraph
+from langgraph.types import interrupt
 from langsmith import tracing_context
 
 from harness.workflow import stages
+from harness.workflow.course import Paused
 from harness.workflow.gate import gate
 from harness.workflow.run import Run
 from harness.workspace.folder import CHECKPOINTS, connect
@@ -25,8 +27,15 @@ def build_graph(run: Run, author: stages.Author) -> StateGraph[State]:
     def node(name: str, stage: Callable[[Run, Version], None]) -> tuple[str, Any]:
         return name, lambda state: stage(run, run.enter_stage(name, state["version"]))
 
+    def brief(state: State) -> State:
+        try:
+            return {"version": stages.brief(author, run)}
+        except Paused as pause:
+            interrupt(str(pause))  # what a person says goes to the workspace, where this node then finds it
+            raise
+
     graph = StateGraph(State)
-    graph.add_node("brief", lambda state: {"version": stages.brief(author, run)})
+    graph.add_node("brief", brief)
     graph.add_sequence(
         [
             node("measure", stages.measure),
@@ -52,3 +61,5 @@ def run_graph(run: Run, author: stages.Author) -> None:
         with tracing_context(enabled=False):
             interrupted = graph.get_state(config).next
             graph.invoke(None if interrupted else {"version": None}, config, durability="sync")
+            for pause in graph.get_state(config).interrupts:
+                raise Paused(pause.value)

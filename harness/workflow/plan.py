@@ -3,13 +3,13 @@
 import itertools
 import re
 import secrets
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from pathlib import Path
 
-from harness import prompts, showcase
+from harness import prompts, shipped, showcase
 from harness.arenas import house_brains
-from harness.brief import Brief, locate_brief, read_brief
+from harness.brief import LIMITS, Brief, locate_brief, read_brief
 from harness.cast import Cast, assemble, starting_player
 from harness.errors import BadInput, blaming
 from harness.matches.match import Player
@@ -21,6 +21,8 @@ from sim.cache import digest_of
 
 DEMO = "demo-"
 LINE_NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,59}")
+RECORDED_BRIEFS = " and ".join(f"briefs/{name}.md" for name in shipped.RECORDED_BRIEFS)
+KEPT_ON_A_DETOUR = (*LIMITS, "start_from", "yardsticks", "plateau")
 HOW_TO_NAME_A_MODEL = (
     "For a live author, add --model anthropic:ID, openai:ID or compatible:ID (or set HARNESS_MODEL). "
     "With no API key, --model relay lets any chat model or agent be the author."
@@ -51,6 +53,15 @@ class Plan:
     starter: Player | None  # None for a line that exists
     recording: Recording | None
     as_recorded: bool  # whether the brief is the recording's own
+    other_brief: Brief | None  # that it goes on under at a plateau
+    file: Path | None  # whose edits it follows
+    in_study: bool = False
+    keeps_verdicts: bool = False  # of the recording, in place of playing its gates again
+
+    @property
+    def recorded_briefs(self) -> list[Brief]:
+        cycles = self.recording.cycles if self.recording and self.as_recorded else ()
+        return [_untimed(cycle.brief) for cycle in cycles]
 
     @property
     def budget_usd(self) -> Decimal:
@@ -73,18 +84,38 @@ def make_plan(workspace: Workspace, request: Request, needs_author: bool = True)
     recording = _recording(request, brief)
     if needs_author and not (recording or request.model):
         raise BadInput(
-            f"{request.brief} is not a shipped brief, or has been edited, so there is no recording to replay. "
-            f"{HOW_TO_NAME_A_MODEL}"
+            f"{request.brief} has no recording to replay. Only {RECORDED_BRIEFS} have, unedited. {HOW_TO_NAME_A_MODEL}"
         )
+    with blaming(path):
+        other = None if recording else read_other_brief(brief, workspace.root)
+    plan = plan_line(workspace, replace(request, brief=path), brief, other, recording)
+    return replace(plan, file=None if recording else path.absolute())
+
+
+def read_other_brief(brief: Brief, workspace_root: Path) -> Brief | None:
+    """Read at once, so that a fault in it does not wait for a plateau to show."""
+    named = brief.plateau.other_brief
+    with blaming("`plateau.then`"):
+        other = read_brief(locate_brief(named, workspace_root, was_typed=False)) if named else None
+    return other.model_copy(update={key: getattr(brief, key) for key in KEPT_ON_A_DETOUR}) if other else None
+
+
+def plan_line(
+    workspace: Workspace, request: Request, brief: Brief, other: Brief | None, recording: Recording | None
+) -> Plan:
+    path = request.brief
     replay = _provenance(recording, brief) if recording else None
     if as_recorded := bool(recording and recording.follows(brief)):
-        # Thinking time depends on the machine, and was judged against this same limit when it was recorded.
-        brief = brief.model_copy(update={"guardrails": brief.guardrails.model_copy(update={"max_think_us": None})})
+        brief = _untimed(brief)
     lines = workspace.store.lines()
     name = _line_name(request.line, path, replay, lines)
     with blaming(path):
         cast = assemble(brief, workspace, name, bool(recording))
         starter = None if name in lines else starting_player(brief, cast, workspace)
+        with blaming(f"`plateau.then`: {brief.plateau.then}"):
+            others = assemble(other, workspace, name) if other else cast
+            if (others.reference, others.role.name) != (cast.reference, cast.role.name):
+                raise BadInput("It is for another arena or role.")
     if name not in lines and name in (
         *RESERVED_NAMES,
         showcase.NAME,
@@ -106,7 +137,12 @@ def make_plan(workspace: Workspace, request: Request, needs_author: bool = True)
         raise BadInput(f"Line `{name}` exists, with the seed {line.seed}. Drop --seed, or start another with --line.")
     if name in lines and brief.start_from not in ("starter", workspace.store.version(name, 1).brief.start_from):
         raise BadInput(f"{path}: `start_from` has changed, but line `{name}` has begun. Start another with --line.")
-    return Plan(request, brief, cast, line, starter, recording, as_recorded)
+    return Plan(request, brief, cast, line, starter, recording, as_recorded, other, None)
+
+
+def _untimed(brief: Brief) -> Brief:
+    """Thinking time depends on the machine, and was judged against this same limit when it was recorded."""
+    return brief.model_copy(update={"guardrails": brief.guardrails.model_copy(update={"max_think_us": None})})
 
 
 def found_line(workspace: Workspace, plan: Plan) -> None:
@@ -134,7 +170,7 @@ def _provenance(recording: Recording, brief: Brief) -> Provenance:
     sources = (cycle.source or "" for cycle in recording.cycles)
     digest = digest_of(str(recording.seed), brief.model_dump_json(exclude_defaults=True), *sources)
     return Provenance(
-        recording=digest, model=recording.model, tokens_usd=recording.tokens_usd, estimated=recording.estimated
+        recording=digest, **recording.model_dump(include={"model", "tokens_usd", "estimated", "total_usd"})
     )
 
 

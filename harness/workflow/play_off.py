@@ -43,13 +43,21 @@ def play_off(run: Run, version: Version, cast: Cast, candidate: Player, incumben
         published = confirmation if outcome == "accepted" else test
         published.extend_to(min(test.seeds, MOST_CONFIRMING_SEEDS))
     except _Settled as settled:
-        return Verdict(outcome=settled.args[0], reason=settled.args[1])
+        return Verdict(outcome=settled.args[0], reason=settled.args[1], think_us=test.think_us)
     gain, against = published.gain(), published.against()
     reason = say("gate_result", outcome=outcome, tested=test.gain(), gain=gain, against=against, unit=cast.arena.unit)
     if fault := test.incumbents_fault or confirmation.incumbents_fault:
         reason += "\n" + say("incumbent_forfeited", fault=fault)
     games = test.games + confirmation.games
-    return Verdict(outcome=outcome, reason=reason, gain=gain, tested_gain=test.gain(), against=against, games=games)
+    return Verdict(
+        outcome=outcome,
+        reason=reason,
+        gain=gain,
+        tested_gain=test.gain(),
+        against=against,
+        games=games,
+        think_us=test.think_us,
+    )
 
 
 class _Series:
@@ -59,6 +67,7 @@ class _Series:
         self.scores: dict[str, Floats] = {opponent.name: np.empty((2, 0)) for opponent in self._opponents}
         self.seeds = self.games = self._empty_looks = 0
         self.incumbents_fault: Fault | None = None
+        self.think_us: float | None = None
 
     def extend_to(self, seeds: int) -> None:
         if seeds > self.seeds:
@@ -116,4 +125,5 @@ class _Series:
         return not old.fault
 
     def _slow(self, results: list[MatchResult]) -> str | None:
-        return too_slow(thinking_us(results), self._version.brief.guardrails)
+        self.think_us = thinking_us(results)
+        return too_slow(self.think_us, self._version.brief.guardrails)

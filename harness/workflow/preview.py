@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 from decimal import Decimal
 
+from harness.errors import HarnessError
 from harness.matches.executor import Executor
 from harness.models.estimate import count_tokens
 from harness.models.naming import model_prices, relay_prices
@@ -11,7 +12,7 @@ from harness.models.relay_text import opening_text
 from harness.workflow import stages
 from harness.workflow.plan import Plan, found_line
 from harness.workflow.progress import Watcher
-from harness.workflow.run import Run
+from harness.workflow.run import LimitReached, Run
 from harness.workspace.folder import Workspace
 from harness.workspace.records import OUTSIDE_AUTHORS
 from ledger.usage import Usage
@@ -38,7 +39,11 @@ def preview(workspace: Workspace, plan: Plan, executor: Executor) -> Preview:
         found_line(copy, plan)
         cycles = max(plan.cycles, len(copy.store.versions(plan.line.name)))
         run = Run(copy, plan.line, plan.brief, spent + 1, cycles, executor, Watcher(), started=math.inf)
-        version = run.enter_stage("measure", stages.brief(None, run) or 0)
+        run.other_brief = plan.other_brief
+        try:
+            version = run.enter_stage("measure", stages.brief(None, run) or 0)
+        except LimitReached as limit:
+            raise HarnessError(f"There is no next prompt. {limit}") from limit
         stages.measure(run, version)
         opening = copy.store.opening(version)
     prompt = opening_text(opening.system, opening.tools, opening.report)

@@ -47,11 +47,18 @@ class Run:
     status: Status = field(default_factory=Status)
     started: float = field(default_factory=time.monotonic)
     minutes: float | None = None  # in place of the brief's
+    other_brief: Brief | None = None  # for a plateau
+    recorded_briefs: Sequence[Brief] = ()  # of a replay, cycle by cycle
+    in_study: bool = False  # so it plays no league, and is scored once the study is over
+    follow_edits: Callable[[], object] = object
     spare_room: SpareRoom | None = None
     _why_cancelled: Callable[[], str] = str
 
     def cast(self, version: Version) -> Cast:
-        return assemble(version.brief, self.workspace, self.line.name, bool(self.line.replay))
+        return self.cast_of(version.brief)
+
+    def cast_of(self, brief: Brief) -> Cast:
+        return assemble(brief, self.workspace, self.line.name, bool(self.line.replay))
 
     def show(self, **changes: Any) -> None:
         self.status = replace(self.status, **changes)
@@ -93,7 +100,7 @@ class Run:
         return 60 * (self.minutes or self.brief.max_minutes)
 
     def _seconds_left(self) -> float:
-        return self.started + self._seconds - time.monotonic()
+        return self.started + self._seconds + self.executor.queued_seconds - time.monotonic()
 
     def _wait(self, seconds: float) -> None:
         time.sleep(max(min(seconds, self._seconds_left()), 0))
@@ -125,6 +132,11 @@ class Run:
         is_authored = version.number > 1
         if attempt and is_authored and self.workspace.store.add_trespass(version, attempt):
             self.watcher.notice(f"Refused an attempt on forbidden code: {attempt}")
+
+    def report_refusal(self, version: Version, text: str) -> None:
+        """Of a person's words. It goes to them and their notebook once, and never to the author."""
+        if self.workspace.store.add_trespass(version, text):
+            self.watcher.notice(text)
 
     def play(
         self, version: Version, purpose: str, matches: Sequence[Match], done: Done | None = None

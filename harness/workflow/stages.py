@@ -4,9 +4,8 @@ from functools import partial
 from typing import Protocol
 
 from harness import notebook
-from harness.author.opening import opening_report, standing_orders
+from harness.author.opening import blind_report, opening_report, standing_orders
 from harness.author.tools import MEASURED_GAMES
-from harness.cast import assemble
 from harness.lab.metrics import read_metrics
 from harness.lab.scoreboard import tabulate
 from harness.lab.shelf import Shelf
@@ -14,6 +13,7 @@ from harness.league import yardsticks
 from harness.league.archive import Archive
 from harness.league.rounds import play_debut
 from harness.prompts import say
+from harness.workflow.course import choose_course, enter_course, notice_plateau
 from harness.workflow.run import LimitReached, Run
 from harness.workspace.records import Version
 
@@ -37,6 +37,8 @@ def brief(author: Author | None, run: Run) -> int | None:
     versions = store.versions(run.line.name)
     if not versions[-1].finished:
         return versions[-1].number
+    run.follow_edits()
+    has_stalled = notice_plateau(run, versions)
     if len(versions) > run.cycles:
         return None
     recent = versions[-MOST_EMPTY_CYCLES:]
@@ -44,36 +46,54 @@ def brief(author: Author | None, run: Run) -> int | None:
         raise LimitReached(f"The author wrote no brain in {MOST_EMPTY_CYCLES} cycles. Try a stronger --model.")
     if run.authors_seconds() <= 0:
         raise run.out_of_time()
-    cast = assemble(run.brief, run.workspace, run.line.name, bool(run.line.replay))
-    parent = store.incumbent(run.line.name).number
-    number, rules = len(versions) + 1, run.brief.guardrails
-    if author and rules.no_recipe:
-        author.vet(run, run.brief.goal, number)
-    drafts = [each.number for each in versions[parent:] if each.brain]
-    kept = drafts[-1] if drafts and rules.keeps_drafts else None
-    version = Version(line=run.line.name, number=number, brief=run.brief, parent=parent, kept_draft=kept)
+    number, parent = len(versions) + 1, store.incumbent(run.line.name).number
+
+    def vet(prose: str) -> None:
+        if author:
+            author.vet(run, prose, number)
+
+    course = choose_course(run, versions, has_stalled, vet)
+    cast, rules = run.cast_of(course.brief), course.brief.guardrails
+    if rules.no_recipe:
+        vet(course.brief.goal)
+    drafts = [each.number for each in versions[parent:] if each.brain and rules.keeps_drafts]
+    kept = 1 if rules.one_shot else max(drafts, default=None)
+    version = Version(
+        line=run.line.name,
+        number=number,
+        brief=course.brief,
+        parent=parent,
+        kept_draft=kept,
+        is_detour=course.is_detour,
+    )
     with run.workspace.transaction():
         for rival in cast.rivals:
             store.pin_rival(run.line.name, rival)
         store.save(version)
-        store.save_opening(version, standing_orders(run.brief, cast))
+        store.save_opening(version, standing_orders(course.brief, cast))
+        enter_course(run, course, versions[-1], version)
     return version.number
 
 
 def measure(run: Run, version: Version) -> None:
     store = run.workspace.store
     opening = store.opening(version)
-    if opening.report:
+    if opening.report or (run.line.replay and run.in_study):  # nobody would read it
         return
     shelf = Shelf(run, version)
+    if shelf.rules.one_shot:
+        store.save_opening(version, opening.model_copy(update={"report": blind_report(shelf)}))
+        return
     matches = [shelf.match(shelf.incumbent, rival, MEASURED_GAMES) for rival in shelf.cast.rivals]
     results = run.play(version, "the incumbent against the rivals", matches)
     [row] = tabulate({store.incumbent(version.line).label: results}, shelf.cast.arena, shelf.rules)
     run.show(score=f"{shelf.incumbent.name} scores {row.overall or 'nothing'} against the rivals")
-    scripts = {} if "experiment" in shelf.rules.switch_off else shelf.locker.kept("metric")
+    scores = {each.match.opponent.name: each.score for each in results if not any(each.forfeits)}
+    scripts = {} if "experiment" in shelf.rules.withheld else shelf.locker.kept("metric")
     report = opening_report(shelf, row, read_metrics(shelf, shelf.incumbent, scripts))
     with run.workspace.transaction():
         shelf.locker.add_measurement(say("games_measured", rows=[row]))
+        store.save(version, parents_scores=scores)
         store.save_opening(version, opening.model_copy(update={"report": report}))
 
 
@@ -83,15 +103,20 @@ def propose(author: Author, run: Run, version: Version) -> None:
 
 
 def league(run: Run, version: Version) -> None:
+    notebook.publish(run.workspace, run.line.name)
+    if not run.in_study:
+        _enter_league(run, version)
+    run.workspace.store.save(version, finished=True)
+
+
+def _enter_league(run: Run, version: Version) -> None:
     """An accepted version plays a round. It and the line's start are then scored on the yardsticks."""
     workspace, archive = run.workspace, Archive(run.workspace, run.line.arena)
-    notebook.publish(workspace, run.line.name)
     play, names = partial(run.play, version), (workspace.store.version(run.line.name, 1).name, version.name)
     if version.accepted:
         play_debut(archive, play, version.name, run.check_time)
     scored = [each for each in yardsticks.subjects(archive) if each.entrant.name in names]
     yardsticks.score(archive, play, scored, workspace.settings.league.yardstick_games, visible=False)
-    for card in yardsticks.cards(archive):
+    for card in yardsticks.cards(archive, run.line.name):
         for name, score in card.yardsticks.items() if card.name == version.name else ():
             run.show(score=f"{card.name} scores {score} against the yardstick {name}")
-    workspace.store.save(version, finished=True)

@@ -2,81 +2,85 @@
 
 import contextlib
 from dataclasses import replace
-from functools import partial
 
 from harness import notebook
-from harness.arenas import house_brains
 from harness.author.live import LiveAuthor
 from harness.author.recorded import RecordedAuthor
-from harness.errors import BadInput, HarnessError
-from harness.guardrails import trial_match
-from harness.held_out import find_twin, yardsticks_in_seat
+from harness.errors import HarnessError
 from harness.matches.executor import Executor
 from harness.models.estimate import LIKELY_IMAGE_TOKENS
 from harness.models.model import Model
 from harness.models.naming import RELAY_LIMITS, open_model, relay_prices
 from harness.models.relay import Mailbox, Relay
-from harness.prompts import say
+from harness.workflow.course import Paused
+from harness.workflow.edits import Editor, adopt
 from harness.workflow.graph import run_graph
+from harness.workflow.newcomers import try_newcomers
 from harness.workflow.plan import Plan, found_line
 from harness.workflow.progress import Watcher
 from harness.workflow.run import LimitReached, Run
 from harness.workflow.stages import Author
 from harness.workspace.folder import Workspace
-from harness.workspace.records import OUTSIDE_AUTHORS, Version
+from harness.workspace.records import OUTSIDE_AUTHORS
 
 
 def run_line(
-    workspace: Workspace, plan: Plan, executor: Executor, watcher: Watcher | None = None, model: Model | None = None
+    workspace: Workspace,
+    plan: Plan,
+    executor: Executor,
+    watcher: Watcher | None = None,
+    model: Model | None = None,
+    waits: bool = False,
 ) -> str | None:
-    """Returns why the run stopped before its last cycle, if it did. `model` replaces the one that is named."""
+    """Returns why the run stopped before its last cycle, if it did.
+
+    `model` replaces the one that is named. With `waits`, a line that pauses waits here for a person.
+    """
     name = plan.line.name
     with contextlib.ExitStack() as stack:
         stack.enter_context(workspace.holding(name))
         author: Author
         if plan.recording:
-            author = RecordedAuthor(plan.recording)
+            author = RecordedAuthor(plan.recording, plan.keeps_verdicts)
         else:
             author = LiveAuthor(model) if model else _named_author(workspace, plan, stack)
-        line = workspace.store.lines().get(name, plan.line)
-        run = Run(workspace, line, plan.brief, plan.budget_usd, plan.cycles, executor, watcher or Watcher())
-        run.minutes = plan.minutes
-        try:
-            _try_newcomers(run, plan)
-        except LimitReached as limit:
-            raise HarnessError(f"The run could not start. {limit}") from limit
-        found_line(workspace, plan)
+        run = open_line(workspace, plan, executor, watcher or Watcher())
+        editor = Editor(run, author, plan.request, plan.file) if plan.file else None
+        run.follow_edits = editor.follow if editor else run.follow_edits
         stack.callback(notebook.publish, workspace, name)
         run.spare_room = stack.enter_context(workspace.spare_room(name))
         run.show_bill()
+        return _carry_on(run, author, editor if waits else None)
+
+
+def open_line(workspace: Workspace, plan: Plan, executor: Executor, watcher: Watcher) -> Run:
+    """Tries the brief's own brains, and stores the line if it is new."""
+    line = workspace.store.lines().get(plan.line.name, plan.line)
+    run = Run(workspace, line, plan.brief, plan.budget_usd, plan.cycles, executor, watcher, in_study=plan.in_study)
+    adopt(run, plan)
+    try:
+        try_newcomers(run, plan)
+    except LimitReached as limit:
+        raise HarnessError(f"The run could not start. {limit}") from limit
+    found_line(workspace, plan)
+    return run
+
+
+def _carry_on(run: Run, author: Author, editor: Editor | None) -> str | None:
+    while True:
         try:
             run_graph(run, author)
+        except Paused as pause:
+            if not editor:
+                return f"{pause}, and run it again."
+            notebook.publish(run.workspace, run.line.name)
+            run.watcher.notice(f"{pause}. Waiting here; Ctrl-C loses nothing.")
+            run.show(activity="waiting for a person")
+            editor.wait_for_a_word()
         except LimitReached as limit:
             return str(limit)
-    return None
-
-
-def _try_newcomers(run: Run, plan: Plan) -> None:
-    """Refuses a starting brain that cannot play, and a yardstick in disguise, before any author meets them."""
-    cast, store = plan.cast, run.workspace.store
-    known = [
-        *house_brains(cast.reference).values(),
-        *(each.brain for each in store.pinned_rivals(run.line.name).values()),
-    ]
-    version = Version(line=plan.line.name, number=max(len(store.versions(plan.line.name)), 1), brief=plan.brief)
-    newcomers = [("rivals", each, cast.arena.opposite(cast.role)) for each in cast.rivals if each.brain not in known]
-    play = partial(run.play, version, "a trial of the brief's own brains")
-    if plan.starter and plan.starter.brain not in known:
-        starter = replace(plan.starter, grants=plan.brief.guardrails.grants)
-        [trial] = play([trial_match(starter, cast.reference, cast.role)])
-        if trial.fault:
-            raise BadInput(f"`start_from`: `{starter.name}` cannot play. {say('forfeit', fault=trial.fault)}")
-        newcomers.append(("start_from", starter, cast.role))
-    for key, player, role in newcomers:
-        if twin := find_twin(
-            player, yardsticks_in_seat(cast.reference, role, store).values(), cast.reference, role, play
-        ):
-            raise BadInput(f"`{key}`: `{player.name}` plays exactly like the yardstick `{twin.name}`. Remove it.")
+        else:
+            return None
 
 
 def _named_author(workspace: Workspace, plan: Plan, stack: contextlib.ExitStack) -> Author:

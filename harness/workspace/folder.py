@@ -73,9 +73,6 @@ class Workspace:
     def notebook_file(self, line: str) -> Path:
         return self.root / "notebooks_llm" / f"{line}.md"
 
-    def lineage_cost(self, line: str, number: int) -> Totals:
-        return self.lineage_costs()[line][number]
-
     def lineage_costs(self) -> dict[str, dict[int, Totals]]:
         """All that it took to reach each version: failed attempts and the line's own ancestors included."""
         spent, costs = self.book.by_version(), dict[str, dict[int, Totals]]()

@@ -14,6 +14,7 @@ from harness.models.conversation import Message, ToolResult, ToolSpec, Turn
 from sim.cache import digest_of
 
 NoteKind = Literal["note", "lesson", "dead_end"]
+Event = Literal["plateau", "steer", "new_brief"]  # notes that are not the author's
 OUTSIDE_AUTHORS = ("relay", "mcp")
 
 
@@ -24,6 +25,7 @@ class Provenance(Frozen):
     model: str
     tokens_usd: Decimal
     estimated: bool
+    total_usd: Decimal | None = None  # CPU and an unfinished last cycle included
 
 
 class Line(Frozen):
@@ -48,6 +50,7 @@ class Verdict(Frozen):
     games: int = 0
     fingerprint: str | None = None
     rules: str = ""  # under which its games were played
+    think_us: float | None = None  # against the opponent that made it think hardest
 
 
 class Submission(Frozen):
@@ -56,6 +59,7 @@ class Submission(Frozen):
     predicts: str
     predicted_gain: float | None = None
     measured: tuple[str, ...]  # the measurements that it cites, in the harness's words
+    without_limits: str = ""  # what the author would try if no guardrail stopped it
 
     @property
     def summary(self) -> str:
@@ -78,7 +82,9 @@ class Version(Frozen):
     brief: Brief
     model: str = ""
     parent: int | None = None
-    kept_draft: int | None = None  # the losing version that the draft started from
+    kept_draft: int | None = None  # the version that the draft started from, if not the parent
+    is_detour: bool = False  # whether its brief is the one that the line's own names for a plateau
+    parents_scores: dict[str, Estimate] = Field(default_factory=dict)  # against each rival, in the opening report
     brain: str | None = None  # the author's latest draft, until the cycle ends
     summary: str = ""
     submission: Submission | None = None
@@ -86,6 +92,7 @@ class Version(Frozen):
     proposed: Literal["submitted", "left"] | None = None  # how the author's part ended
     verdict: Verdict | None = None
     recorded_outcome: Outcome | None = None
+    recorded_usd: Decimal | None = None  # the lineage cost in the run that was recorded
     finished: bool = False
 
     @property
@@ -146,7 +153,7 @@ class Member(Frozen):
 class Note(Frozen):
     version: int
     text: str  # the hypothesis
-    kind: NoteKind = "note"
+    kind: NoteKind | Event = "note"
     evidence: str = ""
     measured: tuple[str, ...] = ()
     prediction: str = ""

@@ -49,7 +49,12 @@ _LEAGUE = (
     "CREATE INDEX matches_by_round ON matches (arena, rules, round)",
     "CREATE TABLE home (folder TEXT NOT NULL)",
 )
-MIGRATIONS: tuple[tuple[str, ...], ...] = (_FIRST, chain.AUDIT_TABLES, _LABORATORY, _LEAGUE)
+_STUDIES = (
+    "CREATE TABLE steers (id INTEGER PRIMARY KEY, line TEXT NOT NULL REFERENCES lines, text TEXT NOT NULL)",
+    "CREATE TABLE studies (name TEXT PRIMARY KEY, record TEXT NOT NULL)",
+    "CREATE TABLE endings (line TEXT PRIMARY KEY, record TEXT NOT NULL)",
+)
+MIGRATIONS: tuple[tuple[str, ...], ...] = (_FIRST, chain.AUDIT_TABLES, _LABORATORY, _LEAGUE, _STUDIES)
 
 
 def migrate(connection: sqlite3.Connection) -> None:

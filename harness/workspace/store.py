@@ -146,6 +146,15 @@ class Store:
         rows = self._sql("SELECT record FROM notes WHERE line = ? ORDER BY id", (line,))
         return [Note.model_validate_json(record) for (record,) in rows]
 
+    def add_steer(self, line: str, text: str) -> None:
+        self._sql("INSERT INTO steers (line, text) VALUES (?, ?)", (line, text))
+
+    def waiting_steers(self, line: str) -> dict[int, str]:
+        return dict(self._sql("SELECT id, text FROM steers WHERE line = ? ORDER BY id", (line,)))
+
+    def drop_steer(self, steer: int) -> None:
+        self._sql("DELETE FROM steers WHERE id = ?", (steer,))
+
     def add_trespass(self, version: Version, attempt: str) -> bool:
         """Whether it is new."""
         row = (version.line, version.number, attempt)

@@ -163,8 +163,8 @@ def test_a_line_that_starts_from_another_carries_its_cost(workspace, executor, b
     run(workspace, executor, brief, Script(submitting(PERFECT)))
     run(workspace, executor, write_brief(tmp_path, "start_from: line", name="heir"), Script(submitting(ALWAYS_TWO)))
     trial = workspace.book.totals("heir", through_version=1, overhead=False)
-    assert workspace.lineage_cost("heir", 1) == workspace.lineage_cost("line", 2) + trial and trial.calls == 0
-    assert workspace.lineage_cost("heir", 2).calls == 2 == workspace.book.totals().calls
+    assert (costs := workspace.lineage_costs())["heir"][1] == costs["line"][2] + trial and trial.calls == 0
+    assert costs["heir"][2].calls == 2 == workspace.book.totals().calls
 
 
 def test_a_line_keeps_the_rival_that_it_first_met(workspace, executor, tmp_path):

@@ -40,7 +40,8 @@ def test_a_replay_reaches_the_same_verdicts_and_buys_no_tokens(workspace, execut
     listener = Listener()
     replay(workspace, executor, write_brief(tmp_path), original, listener)
     for then, now in zip(standings, history(workspace, "demo-line"), strict=True):
-        assert (now.version.brain, now.version.verdict) == (then.version.brain, then.version.verdict)
+        verdicts = [each.version.verdict.model_dump(exclude={"think_us"}) for each in (now, then)]
+        assert now.version.brain == then.version.brain and verdicts[0] == verdicts[1]
         assert now.yardsticks == then.yardsticks
     assert listener.tools == [(name, text, True) for name, text, _ in heard.tools]
     assert [note.text for note in workspace.store.notes("demo-line")] == ["Kept."]
@@ -75,7 +76,7 @@ def test_a_damaged_recording_is_refused(tmp_path, original, damage, complaint):
         read_recording(tmp_path / "bad.json")
 
 
-@pytest.mark.parametrize("name", shipped.BRIEF_NAMES)
+@pytest.mark.parametrize("name", shipped.RECORDED_BRIEFS)
 def test_each_shipped_brief_has_a_recording_whose_sources_still_pass_its_guardrails(workspace, name):
     plan = make_plan(workspace, Request(shipped.BRIEFS / f"{name}.md"))
     brains = [cycle.brain for cycle in plan.recording.cycles if cycle.outcome == "accepted"]

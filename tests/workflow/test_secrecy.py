@@ -74,9 +74,7 @@ def test_a_near_copy_of_a_sealed_brain_is_refused_without_naming_it(workspace, e
     assert workspace.store.version("line", 2).verdict.reason == "It is a near copy of a sealed brain."
 
 
-@pytest.mark.parametrize(
-    "path", [*(shipped.RECORDINGS / f"{name}.json" for name in shipped.BRIEF_NAMES), showcase.FOLDER / "recording.json"]
-)
+@pytest.mark.parametrize("path", [*sorted(shipped.RECORDINGS.rglob("*.json")), showcase.FOLDER / "recording.json"])
 def test_the_shipped_recordings_authors_saw_no_secret(path):
     recording = read_recording(path)
     assert (

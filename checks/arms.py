@@ -1,0 +1,48 @@
+"""Compares the arms of a study. The unit of evidence is the line: more games never stand in for more lines."""
+
+import itertools
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from checks.intervals import Estimate, average, difference, estimate, t_quantile
+
+TAIL = 0.025
+# Where a line either finds a design or does not, two identical arms of two fall apart one time in eight.
+FEWEST_LINES = 3
+
+
+@dataclass(frozen=True)
+class Contrast:
+    arm: str
+    baseline: str
+    difference: Estimate
+    has_enough_lines: bool
+
+    @property
+    def is_clear(self) -> bool:
+        return self.has_enough_lines and (self.difference.low > 0 or self.difference.high < 0)
+
+
+def arm_score(lines: Sequence[Estimate]) -> Estimate:
+    """From each line's score. Lines that share a brain share its games, so their agreement cannot hide that noise."""
+    between, games = estimate([each.mean for each in lines]), average(list(dict.fromkeys(lines)))
+    return replace(between, margin=None if between.margin is None else max(between.margin, games.margin or 0))
+
+
+def contrasts(arms: Mapping[str, Sequence[Estimate]]) -> list[Contrast]:
+    """Every pair, with intervals that hold together 95% of the time.
+
+    Each arm's margin has its own degrees of freedom (Banerjee's interval), which stays safe when one arm varies more.
+    """
+    pairs = list(itertools.combinations(arms, 2))
+    scores = {name: _widened(arm_score(lines), len(pairs)) for name, lines in arms.items()}
+    return [
+        Contrast(b, a, difference(scores[b], scores[a]), min(len(arms[a]), len(arms[b])) >= FEWEST_LINES)
+        for a, b in pairs
+    ]
+
+
+def _widened(score: Estimate, claims: int) -> Estimate:
+    if score.margin is None:
+        return score
+    return replace(score, margin=score.margin * t_quantile(score.count, TAIL / claims) / t_quantile(score.count, TAIL))

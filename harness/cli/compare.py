@@ -1,0 +1,90 @@
+"""The `compare` command."""
+
+import math
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from harness.cli.options import (
+    HERE,
+    INTERRUPTED,
+    AsJson,
+    BaseUrl,
+    Budget,
+    Cluster,
+    Cycles,
+    Folder,
+    Games,
+    Minutes,
+    ModelName,
+    NoSandbox,
+    Price,
+    Workers,
+    reading,
+)
+from harness.errors import BadInput
+
+
+def compare(
+    arms: Annotated[
+        list[str],
+        typer.Argument(help="Briefs to study. Or a study's name, or each arm's existing lines, as a,b,c or 'open-*'."),
+    ],
+    vary: Annotated[list[str] | None, typer.Option(metavar="KEY=A,B", help="An arm for each value.")] = None,
+    repeats: Annotated[int | None, typer.Option(min=1, help="Lines in each arm. 3 by default.")] = None,
+    model: ModelName = None,
+    budget: Budget = None,
+    cycles: Cycles = None,
+    minutes: Minutes = None,
+    name: Annotated[str | None, typer.Option(help="The study's. A new one repeats a study afresh.")] = None,
+    seed: Annotated[int | None, typer.Option(min=0, help="A new study's root seed.")] = None,
+    parallel: Annotated[int | None, typer.Option(min=1, max=64, help="Lines at once. Up to 8 by default.")] = None,
+    target: Annotated[list[float] | None, typer.Option(help="A score whose cost to report.")] = None,
+    games: Games = None,
+    live_gates: Annotated[bool, typer.Option("--live-gates", help="In a replay, play every gate again.")] = False,
+    base_url: BaseUrl = None,
+    price: Price = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Show the arms and the most it can cost.")] = False,
+    workers: Workers = None,
+    cluster: Cluster = None,
+    no_sandbox: NoSandbox = False,
+    workspace: Folder = HERE,
+    as_json: AsJson = False,
+) -> None:
+    """Run independent lines under each brief, and say what the difference is."""
+    from harness.cli import findings, studying
+    from harness.cli.terminal import counting
+    from harness.league.hosting import Host
+    from harness.matches.executor import Executor
+    from harness.study import findings as results
+    from harness.study.design import StudyRequest, design_study
+    from harness.study.groups import Groups, find_groups
+    from harness.workspace.folder import Workspace
+
+    if not all(map(math.isfinite, target or ())):
+        raise BadInput("--target needs a finite score.")
+    with reading(workspace) as existing:
+        if any(set(word) & set("./") for word in arms):  # which no line's name has
+            terms = repeats, budget, cycles, minutes, seed, name, base_url, price, live_gates
+            design = design_study(existing, StudyRequest([Path(each) for each in arms], vary or (), model, *terms))
+            groups, allowance = Groups.of(design.study), results.scoring_allowance(existing, len(design.plans), games)
+            studying.show_design(design, allowance, as_json, dry_run)
+        elif any((vary, repeats, budget, cycles, minutes, name, seed is not None, live_gates, dry_run)):
+            raise BadInput("Those options start a study, so they need briefs, such as briefs/open.md, and not lines.")
+        else:
+            design, groups = None, find_groups(existing, arms)
+    if dry_run:
+        return
+    try:
+        with Executor(workers, not no_sandbox, cluster=cluster) as executor, Workspace.open(workspace) as opened:
+            if design:
+                studying.show_study(opened, design, executor, parallel, as_json)
+            with counting() as watch:
+                found = results.compare(Host(opened, executor, watch), groups, games, target or ())
+            findings.show_findings(found, groups, groups.differences(opened.store), as_json)
+    except KeyboardInterrupt:
+        typer.echo("Stopped. The same command carries on from here.", err=True)
+        raise typer.Exit(INTERRUPTED) from None
+    if design and any(line.ending and line.ending.kind == "failed" for line in found.lines):
+        raise typer.Exit(1)

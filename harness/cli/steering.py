@@ -1,0 +1,40 @@
+"""Commands for a line that has stopped gaining: `plateau` and `steer`."""
+
+from typing import Annotated
+
+import typer
+
+from harness.cli.options import HERE, AsJson, Folder, reading
+
+
+def plateau(
+    line: str,
+    cycles: Annotated[int | None, typer.Option(min=1, help="How many of the last to look at.")] = None,
+    workspace: Folder = HERE,
+    as_json: AsJson = False,
+) -> None:
+    """Say whether a line has stopped gaining, and which rules it is pressing against."""
+    from dataclasses import asdict
+
+    from harness.cli.terminal import estimate_json, show, show_json
+    from harness.plateau import pressure
+
+    with reading(workspace) as opened:
+        found = pressure(opened.store, line, cycles=cycles)
+    gap = found.gap and asdict(found.gap) | estimate_json(found.gap.score)
+    return show_json(asdict(found) | {"gap": gap}) if as_json else show(str(found))
+
+
+def steer(
+    line: str,
+    text: Annotated[list[str], typer.Argument(help="What to tell the author.")],
+    workspace: Folder = HERE,
+) -> None:
+    """Give a line's author a word from outside the loop, from its next cycle on."""
+    from harness import steering
+    from harness.cli.terminal import show
+
+    with reading(workspace) as opened:
+        steering.steer(opened, line, " ".join(text))
+        is_running = opened.is_running(line)
+    show(f"The author of `{line}` will be told at its next cycle." + " The line is not running now." * (not is_running))

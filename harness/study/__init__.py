@@ -1,0 +1,1 @@
+"""Controlled studies of briefs: several independent lines under each, and what can be concluded."""

@@ -1,0 +1,77 @@
+"""Makes a study's arms from briefs and from `--vary`."""
+
+import itertools
+import json
+import math
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from harness.brief import Brief, locate_brief, parse_keys, read_brief
+from harness.differences import settings_of
+from harness.errors import BadInput, blaming, suggestion
+from harness.recording import shipped_study
+from harness.study.register import Arm
+from harness.validation import validated
+from harness.workflow.plan import HOW_TO_NAME_A_MODEL, RECORDED_BRIEFS, read_other_brief
+
+MOST_ARMS = 16
+NEVER_VARIED = ("arena", "role", "yardsticks", "goal")
+
+
+def variations(texts: Sequence[str]) -> dict[str, list[Any]]:
+    """From `KEY=A,B`, with the values written as in a brief."""
+    found: dict[str, list[Any]] = {}
+    known = {"model", *settings_of(Brief(goal=""))} - {*NEVER_VARIED}
+    for text in texts:
+        key, _, listed = (part.strip() for part in text.partition("="))
+        if key not in known:
+            nested = [each for each in known if each.endswith(f".{key}")]
+            raise BadInput(f"--vary cannot vary `{key}`. {suggestion(nested[0] if nested else key, known)}")
+        if key in found:
+            raise BadInput(f"--vary names `{key}` twice. List all of its values once.")
+        keys: Any = {key: [each.strip() for each in listed.split(",") if each.strip()]}
+        found |= keys if key == "model" else parse_keys(f"{key}: [{' '.join(listed.split())}]", f"--vary {key}")
+        if len(found[key]) < 2:
+            raise BadInput(f"--vary needs two values or more, as in {key}=A,B.")
+    return found
+
+
+def make_arms(
+    files: Sequence[Path], varied: Mapping[str, Sequence[Any]], model: str | None, root: Path
+) -> tuple[Arm, ...]:
+    """One for each brief and each combination of the varied values."""
+    count = len(files) * math.prod(map(len, varied.values()))
+    if not 2 <= count <= MOST_ARMS:
+        raise BadInput(f"A study has 2 to {MOST_ARMS} arms, and this has {count}. They come from briefs and --vary.")
+    arms, taken = [], Counter[str]()
+    for file, values in itertools.product(files, itertools.product(*varied.values())):
+        path, setting = locate_brief(file, root), dict(zip(varied, values, strict=True))
+        words = [f"{key.rpartition('.')[2]}={_written(value)}" for key, value in setting.items()]
+        taken[name := " ".join([*[path.stem] * (len(files) > 1), *words])] += 1
+        author = setting.pop("model", model)
+        brief = _with(read_brief(path), setting)
+        with blaming(path):
+            other, seeds = read_other_brief(brief, root), () if author else _recorded_seeds(brief)
+        name += f" ({taken[name]})" * (taken[name] > 1)
+        arms.append(Arm(name=name, brief=brief, other_brief=other, model=author, recorded_seeds=seeds))
+    return tuple(arms)
+
+
+def _written(value: object) -> str:
+    return value if isinstance(value, str) else json.dumps(value, default=str).replace('"', "")
+
+
+def _with(brief: Brief, setting: Mapping[str, Any]) -> Brief:
+    keys = brief.model_dump()
+    for key, value in setting.items():
+        section, _, name = key.rpartition(".")
+        (keys[section] if section else keys)[name] = value
+    return validated(Brief, keys, "--vary")
+
+
+def _recorded_seeds(brief: Brief) -> tuple[int, ...]:
+    if not (recordings := shipped_study(brief)):
+        raise BadInput(f"It has no lines to replay. Only {RECORDED_BRIEFS} have, unchanged. {HOW_TO_NAME_A_MODEL}")
+    return tuple(each.seed for each in recordings)

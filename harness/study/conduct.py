@@ -1,0 +1,166 @@
+"""Runs a study's lines side by side. Each has its own thread and connection, and they share the referees."""
+
+import contextlib
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from harness.errors import BadInput, HarnessError
+from harness.matches.executor import Executor
+from harness.models.model import Model
+from harness.models.naming import open_model, relay_prices
+from harness.study.design import Design
+from harness.study.register import Ending, Register
+from harness.workflow.plan import Plan
+from harness.workflow.progress import Status, Watcher
+from harness.workflow.start import open_line, run_line
+from harness.workspace.folder import Workspace
+from harness.workspace.records import Version
+
+LINES_AT_ONCE = 8  # by default, rounded down to whole waves of arms
+RELAY_GRACE_SECONDS = 2
+
+
+class StudyWatcher:
+    """Ignores everything. Override what you want to see. It is called from every line's thread."""
+
+    def status(self, line: str, status: Status) -> None: ...
+
+    def notice(self, line: str, text: str) -> None: ...
+
+    def verdict(self, version: Version) -> None: ...
+
+    def ending(self, line: str, ending: Ending) -> None: ...
+
+
+@dataclass
+class _LineWatcher(Watcher):
+    """A line reports often, which gives Ctrl-C a way into its thread."""
+
+    line: str
+    watcher: StudyWatcher
+    halted: threading.Event
+
+    def status(self, status: Status) -> None:
+        if self.halted.is_set():
+            raise KeyboardInterrupt
+        self.watcher.status(self.line, status)
+
+    def notice(self, text: str) -> None:
+        self.watcher.notice(self.line, text)
+
+    def verdict(self, version: Version) -> None:
+        self.watcher.verdict(version)
+
+
+def run_study(
+    workspace: Workspace,
+    design: Design,
+    executor: Executor,
+    watcher: StudyWatcher | None = None,
+    parallel: int | None = None,
+    author: Callable[[str], Model] | None = None,
+) -> None:
+    """Starts or resumes every line. `author` gives a line's model, in place of the one that is named."""
+    watcher, arms = watcher or StudyWatcher(), len(design.study.arms)
+    if not author:
+        _check_models(workspace, design)
+    with _holding(workspace, design):
+        # All at once, so that every line starts from the same brain and meets the same rivals.
+        for plan in design.plans.values():
+            open_line(workspace, plan, executor, Watcher())
+            with workspace.transaction():
+                for rival in plan.cast.rivals:
+                    workspace.store.pin_rival(plan.line.name, rival)
+                Register(workspace).end(plan.line.name, Ending(kind="unfinished"))
+        waiting = deque(replace(plan, starter=None) for plan in design.plans.values())
+        lines = _Lines(workspace.root, waiting, executor, watcher, author)
+        lines.run(min(parallel or max(LINES_AT_ONCE // arms, 1) * arms, len(waiting)))
+
+
+def _check_models(workspace: Workspace, design: Design) -> None:
+    """A missing key or price stops the study here, and not one arm after the others have been paid for."""
+    for request in {plan.request.model: plan.request for plan in design.plans.values()}.values():
+        if request.model == "relay":
+            relay_prices(workspace.settings, request.price)
+        elif request.model:
+            open_model(request.model, workspace.settings, request.base_url, request.price)
+
+
+@contextlib.contextmanager
+def _holding(workspace: Workspace, design: Design) -> Iterator[None]:
+    study, register = design.study, Register(workspace)
+    with workspace.trying(f".study-{study.name}") as is_held:
+        if not is_held or not register.studies().get(study.name, study).has_arms(study.arms):
+            raise BadInput(f"Another command is running `{study.name}`. Wait, or choose a --name.")
+        register.save(study)
+        yield
+
+
+@dataclass
+class _Lines:
+    root: Path
+    waiting: deque[Plan]
+    executor: Executor
+    watcher: StudyWatcher
+    author: Callable[[str], Model] | None
+    halted: threading.Event = field(default_factory=threading.Event)
+    breakdowns: list[Exception] = field(default_factory=list)
+    running: dict[str, Plan] = field(default_factory=dict)
+
+    def run(self, at_once: int) -> None:
+        threads = [threading.Thread(target=self._serve, daemon=True) for _ in range(at_once)]
+        try:
+            for thread in threads:
+                thread.start()
+            # Polled, since a join that Ctrl-C breaks can leave a live thread marked as ended.
+            while any(thread.is_alive() for thread in threads) and not self.breakdowns:
+                time.sleep(0.05)
+        finally:
+            self._halt()
+        for error in self.breakdowns:
+            raise error
+
+    def _halt(self) -> None:
+        """An answer that is on its way has been paid for, so it is waited for. The relay's has not."""
+        self.halted.set()
+        grace, has_told = time.monotonic() + RELAY_GRACE_SECONDS, False
+        while running := list(self.running.values()):
+            if time.monotonic() > grace:
+                if not (paid := [plan for plan in running if plan.request.model != "relay"]):
+                    return
+                for plan in () if has_told else paid:
+                    self.watcher.notice(plan.line.name, "Finishing a call. Ctrl-C again gives it up.")
+                has_told = True
+            time.sleep(0.05)
+
+    def _serve(self) -> None:
+        while not self.halted.is_set():
+            try:
+                plan = self.waiting.popleft()
+            except IndexError:
+                return
+            self.running[name := plan.line.name] = plan
+            try:
+                with Workspace.open(self.root) as workspace:
+                    Register(workspace).end(name, ending := self._ending(workspace, plan))
+                self.watcher.ending(name, ending)
+            except KeyboardInterrupt:
+                pass
+            except Exception as error:  # noqa: BLE001 (raised again in the main thread)
+                self.breakdowns.append(error)
+            finally:
+                del self.running[name]
+
+    def _ending(self, workspace: Workspace, plan: Plan) -> Ending:
+        """A line's own failure is a result. A full disk or a bug is not, and stops the study."""
+        name = plan.line.name
+        watcher, model = _LineWatcher(name, self.watcher, self.halted), self.author(name) if self.author else None
+        try:
+            stopped = run_line(workspace, plan, self.executor.shared(), watcher, model)
+        except HarnessError as error:
+            return Ending(kind="failed", reason=str(error))
+        return Ending(kind="stopped", reason=stopped) if stopped else Ending(kind="finished")

@@ -1,0 +1,179 @@
+"""What a comparison shows: each arm's curves and rates, the cross-play, and what may be concluded."""
+
+import itertools
+import math
+import statistics
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from decimal import Decimal
+
+from checks.arms import FEWEST_LINES, Contrast, arm_score, contrasts
+from checks.intervals import Estimate
+from harness.errors import HarnessError
+from harness.league.archive import Archive
+from harness.league.hosting import Host
+from harness.league.rounds import Play
+from harness.league.scoring import Scores, top_up
+from harness.study.groups import Groups
+from harness.study.lines import LineResult, common_scale, entrant, score_lines
+from harness.workspace.folder import Workspace
+from ledger.budget import BudgetSpent
+
+SCORING_SECONDS_A_GAME = 240  # of CPU for each line, which is about an hour at the usual 16 games
+DOLLAR_STEPS = (16, 8, 4, 2, 1)  # as fractions of the dearest line
+
+
+@dataclass(frozen=True)
+class Reach:
+    score: float
+    lines: int  # that got there
+    median_usd: Decimal | None  # of all the arm's lines, so None unless most got there
+
+
+@dataclass(frozen=True)
+class ArmResult:
+    name: str
+    lines: list[LineResult]
+    final: Estimate
+    by_dollars: dict[Decimal, Estimate]
+    by_cycles: dict[int, Estimate]
+    reaches: list[Reach]
+
+    @property
+    def best(self) -> LineResult:
+        return max(self.lines, key=lambda each: each.final.score.mean)
+
+    @property
+    def accepted(self) -> int:
+        return sum(each.accepted for each in self.lines)
+
+    @property
+    def cycles(self) -> int:
+        return sum(each.final.cycle for each in self.lines)
+
+    @property
+    def pressed(self) -> dict[str, int]:
+        """How many lines pressed against each rule."""
+        return dict(Counter(rule for each in self.lines for rule in each.pressed).most_common())
+
+
+@dataclass(frozen=True)
+class Findings:
+    study: str | None
+    unit: str
+    opponents: list[str]
+    is_held_out: bool
+    arms: list[ArmResult]
+    contrasts: list[Contrast]
+    cross_play: dict[str, dict[str, Estimate]]  # each arm's best brain against the others'. Empty if seats differ
+
+    @property
+    def lines(self) -> list[LineResult]:
+        return [line for arm in self.arms for line in arm.lines]
+
+    @property
+    def is_unfinished(self) -> bool:
+        return any(line.ending and line.ending.kind == "unfinished" for line in self.lines)
+
+    def is_claimed(self, contrast: Contrast) -> bool:
+        return contrast.is_clear and not self.is_unfinished
+
+    def conclusion(self, contrast: Contrast) -> str:
+        if self.is_unfinished:
+            return "Some lines are unfinished, so no conclusion follows yet."
+        if contrast.difference.margin is None:
+            return "With one line in an arm, no conclusion about the briefs follows: the gap may be one run's luck."
+        if not contrast.has_enough_lines:
+            return f"With under {FEWEST_LINES} lines in an arm, no conclusion about the briefs follows."
+        if not contrast.is_clear:
+            return "No difference is shown. That does not make them equal: any in the interval is possible."
+        return f"`{contrast.arm if contrast.difference.mean > 0 else contrast.baseline}` is better."
+
+
+def scoring_allowance(workspace: Workspace, lines: int, games: int | None) -> Decimal:
+    """The most that scoring a study can cost. It has its own account, so a line that is spent is still scored."""
+    return workspace.book.cpu_usd(lines * SCORING_SECONDS_A_GAME * _games(workspace, games))
+
+
+def compare(host: Host, groups: Groups, games: int | None = None, targets: Sequence[float] = ()) -> Findings:
+    """Plays the games that are still needed. `targets` are the scores whose cost is wanted."""
+    workspace, names = host.workspace, [line for lines in groups.lines.values() for line in lines]
+    archive, allowance = (
+        Archive(workspace, workspace.store.line(names[0]).arena),
+        scoring_allowance(workspace, len(names), games),
+    )
+    if groups.study:
+        account = f"({groups.study.name})"
+        host = replace(host, account=account, budget_usd=workspace.book.spent_usd(account) + allowance)
+    scale, games = common_scale(archive, names), _games(workspace, games)
+    try:
+        results = score_lines(archive, host.play, names, scale, games)
+        arms = _arms({arm: [results[name] for name in lines] for arm, lines in groups.lines.items()}, targets)
+        cross_play = _cross_play(archive, host.play, arms, games) if len(archive.arena.roles) == 1 else {}
+    except BudgetSpent as error:
+        raise HarnessError(f"Scoring has used its ${allowance:.2f} of CPU. The same command carries on.") from error
+    return Findings(
+        study=groups.study.name if groups.study else None,
+        unit=archive.arena.unit,
+        opponents=[each.name for each in scale.opponents],
+        is_held_out=scale.is_held_out,
+        arms=arms,
+        contrasts=contrasts({arm.name: [line.final.score for line in arm.lines] for arm in arms}),
+        cross_play=cross_play,
+    )
+
+
+def _games(workspace: Workspace, games: int | None) -> int:
+    return games or workspace.settings.league.yardstick_games
+
+
+def _arms(lines: dict[str, list[LineResult]], targets: Sequence[float]) -> list[ArmResult]:
+    every = [line for each in lines.values() for line in each]
+    dollars = dict.fromkeys([Decimal(0), *(max(line.usd for line in every) / step for step in DOLLAR_STEPS)])
+    cycles, targets = range(max(line.final.cycle for line in every) + 1), targets or _round_scores(every)
+    return [
+        ArmResult(
+            name=name,
+            lines=own,
+            final=arm_score([line.final.score for line in own]),
+            by_dollars={usd: arm_score([line.after_dollars(usd) for line in own]) for usd in dollars},
+            by_cycles={cycle: arm_score([line.after_cycles(cycle) for line in own]) for cycle in cycles},
+            reaches=[_reach(own, score) for score in targets],
+        )
+        for name, own in lines.items()
+    ]
+
+
+def _round_scores(lines: Sequence[LineResult]) -> list[float]:
+    """Two to five, between the start and the best that any line reached."""
+    low, high = max(line.points[0].score.mean for line in lines), max(line.final.score.mean for line in lines)
+    if high <= low:
+        return []
+    power = 10.0 ** math.floor(math.log10((high - low) / 5))
+    step = next(power * each for each in (1, 2, 5, 10) if (high - low) / (power * each) <= 5)
+    return [round(step * count, 10) for count in range(math.floor(low / step) + 1, math.floor(high / step) + 1)]
+
+
+def _reach(lines: Sequence[LineResult], score: float) -> Reach:
+    costs = [usd for line in lines if (usd := line.dollars_to_reach(score)) is not None]
+    median = statistics.median([*costs, *[Decimal("Infinity")] * (len(lines) - len(costs))])
+    return Reach(score, len(costs), median if median.is_finite() else None)
+
+
+def _cross_play(archive: Archive, play: Play, arms: Sequence[ArmResult], games: int) -> dict[str, dict[str, Estimate]]:
+    store = archive.workspace.store
+    best = {arm.name: entrant(archive, store.incumbent(arm.best.name)) for arm in arms}
+    players = {arm: replace(store.entered(each), name=arm) for arm, each in best.items()}
+    # Each way round, since one side's score need not tell the other's.
+    top_up(
+        archive,
+        play,
+        "cross-play",
+        [(best[a], store.entered(best[b]), games) for a, b in itertools.permutations(best, 2)],
+    )
+    scores = Scores(archive)
+    return {
+        arm: scores.against(each.brain, each.role, [players[other] for other in best if other != arm])
+        for arm, each in best.items()
+    }

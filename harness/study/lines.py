@@ -1,0 +1,124 @@
+"""Scores each line of a comparison, version by version, on opponents that none of them has met."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+
+from checks.intervals import Estimate, average
+from harness.brief import LIMITS
+from harness.errors import BadInput, HarnessError
+from harness.held_out import chosen_yardsticks
+from harness.league.archive import Archive
+from harness.league.rounds import Play
+from harness.league.scoring import Scores, top_up
+from harness.matches.match import Player
+from harness.plateau import pressure
+from harness.steering import steers_in_force
+from harness.study.register import Ending, Register
+from harness.workspace.records import Entrant, Version
+
+CURVE_SHARE = 4  # a version on the way gets this many times fewer games than a line's last
+
+
+@dataclass(frozen=True)
+class Point:
+    """Where a line stood after a cycle."""
+
+    cycle: int
+    usd: Decimal
+    incumbent: str
+    score: Estimate
+
+
+@dataclass(frozen=True)
+class LineResult:
+    name: str
+    ending: Ending | None  # None outside a study
+    points: list[Point]
+    against: dict[str, Estimate]  # its last incumbent's scores
+    usd: Decimal  # with what it spent after its last verdict
+    estimated: bool
+    outside_author: bool
+    accepted: int
+    was_steered: bool  # or had its brief edited
+    has_stalled: bool
+    pressed: list[str]
+
+    @property
+    def final(self) -> Point:
+        return self.points[-1]
+
+    def after_dollars(self, usd: Decimal) -> Estimate:
+        return [self.points[0], *(each for each in self.points if each.usd <= usd)][-1].score
+
+    def after_cycles(self, cycles: int) -> Estimate:
+        return self.points[: cycles + 1][-1].score
+
+    def dollars_to_reach(self, score: float) -> Decimal | None:
+        return next((each.usd for each in self.points if each.score.mean >= score), None)
+
+
+@dataclass(frozen=True)
+class Scale:
+    opponents: list[Player]
+    is_held_out: bool
+
+
+def common_scale(archive: Archive, names: Sequence[str]) -> Scale:
+    """The yardsticks that all the lines have, or without any, the rivals that they all met."""
+    store = archive.workspace.store
+    role = archive.arena.roles[store.line(names[0]).role]
+    chosen = {store.versions(name)[-1].brief.yardsticks for name in names}
+    yardsticks = [chosen_yardsticks(archive.reference, role, store, each) for each in sorted(chosen, key=str)]
+    rivals = [list(store.pinned_rivals(name).values()) for name in names]
+    for lists, is_held_out in ((yardsticks, True), (rivals, False)):
+        if shared := [player for player in lists[0] if all(player in each for each in lists)]:
+            return Scale(shared, is_held_out)
+    raise BadInput("These lines have no yardstick or rival in common, so their scores cannot be compared.")
+
+
+def score_lines(archive: Archive, play: Play, names: Sequence[str], scale: Scale, games: int) -> dict[str, LineResult]:
+    """The gate chose each line's last incumbent, so no held-out score has a say in which brain counts."""
+    store, wanted = archive.workspace.store, []
+    judged = {name: [each for each in store.versions(name) if each.verdict] for name in names}
+    for versions in judged.values():
+        accepted = [each for each in versions if each.accepted]
+        for version in accepted:
+            share = 1 if version in (accepted[0], accepted[-1]) else CURVE_SHARE
+            wanted += [(entrant(archive, version), each, max(games // share // 2, 1) * 2) for each in scale.opponents]
+    top_up(archive, play, "the yardsticks", wanted)
+    scores = Scores(archive)
+    for brain, opponent, _ in wanted:
+        if scores.forfeited(brain.brain, brain.role, [opponent]):
+            raise HarnessError(f"`{opponent.name}` forfeited against {brain.name}, so it cannot score these lines.")
+    costs, endings = archive.workspace.lineage_costs(), Register(archive.workspace).endings()
+    outside, results = store.outside_lines(), {}
+    for name, versions in judged.items():
+        line, bill, points = store.line(name), costs[name][max(costs[name])], list[Point]()
+        total = (line.replay.total_usd or line.replay.tokens_usd) if line.replay else bill.total_usd
+        for version in versions:
+            if version.accepted:
+                incumbent, against = version, scores.against(str(version.brain), line.role, scale.opponents)
+            recorded = version.recorded_usd or (total if points else Decimal(0))
+            usd = recorded if line.replay else costs[name][version.number].total_usd
+            points.append(Point(version.number - 1, usd, incumbent.name, average(list(against.values()))))
+        own = {each.brief.model_dump_json(exclude={*LIMITS}) for each in versions if not each.is_detour}
+        results[name] = LineResult(
+            name=name,
+            ending=endings.get(name),
+            points=points,
+            against=against,
+            usd=total,
+            estimated=line.replay.estimated if line.replay else bill.estimated,
+            outside_author=name in outside,
+            accepted=sum(each.accepted for each in versions[1:]),
+            was_steered=len(own) > 1 or bool(steers_in_force(store, name)),
+            has_stalled=pressure(store, name).has_stalled,
+            pressed=pressure(store, name, cycles=len(versions)).pressed,
+        )
+    return results
+
+
+def entrant(archive: Archive, version: Version) -> Entrant:
+    role, grants = archive.workspace.store.line(version.line).role, version.brief.guardrails.grants
+    return Entrant(name=version.name, role=role, brain=str(version.brain), grants=grants)
