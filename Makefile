@@ -4,7 +4,7 @@ PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constr
 # Tests and benchmarks must never reach a paid model, whatever the shell holds.
 NO_KEYS := env $(addprefix -u ,HARNESS_MODEL $(filter ANTHROPIC_% OPENAI_%,$(.VARIABLES)))
 
-.PHONY: setup run test lint bench bench-gate bench-league bench-ledger soak
+.PHONY: setup run test lint bench bench-gate bench-league bench-ledger bench-studies soak
 
 setup: .venv/installed
 
@@ -37,6 +37,9 @@ bench-league: setup
 
 bench-ledger: setup
 	$(NO_KEYS) $(BIN)/python -m benchmarks.ledger
+
+bench-studies: setup
+	$(NO_KEYS) $(BIN)/python -m benchmarks.studies
 
 soak: setup
 	$(NO_KEYS) $(BIN)/python -m tests.faults.soak

@@ -1,14 +1,13 @@
 """Compares the arms of a study. The unit of evidence is the line: more games never stand in for more lines."""
 
 import itertools
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from checks.intervals import Estimate, average, difference, estimate, t_quantile
 
 TAIL = 0.025
-# Where a line either finds a design or does not, two identical arms of two fall apart one time in eight.
-FEWEST_LINES = 3
 
 
 @dataclass(frozen=True)
@@ -21,6 +20,15 @@ class Contrast:
     @property
     def is_clear(self) -> bool:
         return self.has_enough_lines and (self.difference.low > 0 or self.difference.high < 0)
+
+
+def fewest_lines(arms: int) -> int:
+    """In each arm, for any claim. That is 3 for two arms, and 4 for three or four.
+
+    Where a line either finds a design or does not, all n of one arm can find it and none of an identical arm. No
+    interval sees that luck, which has a chance of up to 2 / 4^n for each pair.
+    """
+    return math.ceil(math.log(math.comb(arms, 2) / TAIL, 4))
 
 
 def arm_score(lines: Sequence[Estimate]) -> Estimate:
@@ -37,7 +45,7 @@ def contrasts(arms: Mapping[str, Sequence[Estimate]]) -> list[Contrast]:
     pairs = list(itertools.combinations(arms, 2))
     scores = {name: _widened(arm_score(lines), len(pairs)) for name, lines in arms.items()}
     return [
-        Contrast(b, a, difference(scores[b], scores[a]), min(len(arms[a]), len(arms[b])) >= FEWEST_LINES)
+        Contrast(b, a, difference(scores[b], scores[a]), min(len(arms[a]), len(arms[b])) >= fewest_lines(len(arms)))
         for a, b in pairs
     ]
 

@@ -32,7 +32,9 @@ def compare(
         typer.Argument(help="Briefs to study. Or a study's name, or each arm's existing lines, as a,b,c or 'open-*'."),
     ],
     vary: Annotated[list[str] | None, typer.Option(metavar="KEY=A,B", help="An arm for each value.")] = None,
-    repeats: Annotated[int | None, typer.Option(min=1, help="Lines in each arm. 3 by default.")] = None,
+    repeats: Annotated[
+        int | None, typer.Option(min=1, help="Lines in each arm. Enough for a claim by default.")
+    ] = None,
     model: ModelName = None,
     budget: Budget = None,
     cycles: Cycles = None,

@@ -12,6 +12,7 @@ from rich.live import Live
 from rich.table import Table
 from rich.text import Text
 
+from checks.arms import fewest_lines
 from harness.cli.terminal import dollars, new_console, printable, show, show_json, show_table
 from harness.matches.executor import Executor
 from harness.study.conduct import StudyWatcher, run_study
@@ -40,6 +41,8 @@ def show_design(design: Design, scoring_usd: Decimal, as_json: bool, dry_run: bo
             gates = gates if any(plan.keeps_verdicts for plan in design.plans.values()) else "The gates run live."
             show(f"This is a REPLAY of recorded lines. No model is called, and no tokens bought.\n{gates}")
             show(f"Every score below is played live.\n{HOW_TO_NAME_A_MODEL}")
+        if len(study.arms[0].lines) < (fewest := fewest_lines(len(study.arms))):
+            show(f"No conclusion can follow from so few. That takes --repeats {fewest} or more.")
         if "relay" in models:
             show("Give each line its own author, with `harness relay next --line LINE`.")
         show_differences(

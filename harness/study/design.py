@@ -9,6 +9,7 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
+from checks.arms import fewest_lines
 from harness.arenas import rules_of
 from harness.differences import differences, settings_of
 from harness.errors import BadInput
@@ -19,7 +20,7 @@ from harness.workflow.plan import DEMO, HOW_TO_NAME_A_MODEL, Plan, Request, plan
 from harness.workspace.folder import Workspace
 from sim.cache import digest_of
 
-REPEATS, MOST_LINES = 3, 400
+MOST_LINES = 400
 STUDY_NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,19}")
 LONGEST_ARM_IN_A_NAME = 24
 OVERRIDES = {"budget_usd": "budget_usd", "cycles": "cycles", "minutes": "max_minutes"}  # and the brief's key for each
@@ -100,7 +101,7 @@ def _find_or_found(workspace: Workspace, request: StudyRequest, arms: tuple[Arm,
 
 def _with_lines(study: Study, repeats: int | None) -> Study:
     begun, recorded = len(study.arms[0].lines), min(len(arm.recorded_seeds) for arm in study.arms)
-    repeats = repeats or begun or recorded or REPEATS
+    repeats = repeats or begun or recorded or fewest_lines(len(study.arms))
     if repeats < begun:
         raise BadInput(f"`{study.name}` has begun {begun} lines an arm, and all count. Drop --repeats, or use --name.")
     if study.is_replay and repeats > recorded:

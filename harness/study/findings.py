@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
 
-from checks.arms import FEWEST_LINES, Contrast, arm_score, contrasts
+from checks.arms import Contrast, arm_score, contrasts, fewest_lines
 from checks.intervals import Estimate
 from harness.errors import HarnessError
 from harness.league.archive import Archive
@@ -85,7 +85,7 @@ class Findings:
         if contrast.difference.margin is None:
             return "With one line in an arm, no conclusion about the briefs follows: the gap may be one run's luck."
         if not contrast.has_enough_lines:
-            return f"With under {FEWEST_LINES} lines in an arm, no conclusion about the briefs follows."
+            return f"With under {fewest_lines(len(self.arms))} lines in an arm, no conclusion about the briefs follows."
         if not contrast.is_clear:
             return "No difference is shown. That does not make them equal: any in the interval is possible."
         return f"`{contrast.arm if contrast.difference.mean > 0 else contrast.baseline}` is better."

@@ -23,7 +23,7 @@ def claim_rate(quality, arms, lines, planted=0.0, studies=600):
 
 
 @pytest.mark.parametrize("quality", QUALITIES)
-@pytest.mark.parametrize(("arms", "lines"), [(2, 3), (2, 5), (4, 3)])
+@pytest.mark.parametrize(("arms", "lines"), [(2, 3), (2, 5), (4, 3), (4, 4)])
 def test_identical_arms_are_told_apart_at_most_one_time_in_twenty(quality, arms, lines):
     assert claim_rate(quality, arms, lines) <= 0.05
 

@@ -22,7 +22,7 @@ from tests.scripts import CROWD, HARNESS, STICKS, Script, cli, run, write_brief
 from tests.study.authors import author, brain
 
 KEYS = "max_gate_games: 800\nrivals: [timid, erratic]\n"
-SKILLS = {"dull": [(0.0,), (0.02,), (0.04,)], "keen": [(0.7, 1.0), (0.99, 0.1), (0.98, 0.1)]}
+SKILLS = {"dull": [(0.0001,), (0.0002,), (0.0003,)], "keen": [(0.7, 1.0), (0.99, 0.1), (0.98, 0.1)]}
 
 
 def briefs(folder, keys=KEYS, arena=STICKS):
@@ -175,7 +175,7 @@ def test_a_killed_study_resumes_without_asking_anything_twice(tmp_path):
     answer("study1-dull-1")
     found = json.loads(third.communicate(timeout=200)[0])
     assert [arm["accepted"] for arm in found["arms"]] == [1, 1] and found["contrasts"][0]["difference"] == 0
-    assert json.loads(cli(tmp_path, "ledger", "show", "--json").stdout)["total"]["calls"] == 2
+    assert json.loads(cli(tmp_path, "ledger", "show", "--json").stdout)["calls"] == 2
 
 
 def test_a_dry_run_prints_every_difference_and_the_most_and_stores_nothing(tmp_path):
@@ -239,7 +239,7 @@ def test_lines_that_are_not_independent_are_refused(workspace, executor, tmp_pat
     for words, complaint in (
         (["line", "heir"], "not independent"),
         (["line", "li*"], "twice"),
-        (["line", "air"], "`heir`"),
+        (["line", "air"], "no line `air`"),
     ):
         with pytest.raises(BadInput, match=complaint):
             find_groups(workspace, words)

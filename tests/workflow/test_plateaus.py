@@ -165,14 +165,16 @@ def test_an_edit_to_a_running_brief_applies_from_the_next_cycle(workspace, execu
         (lambda path: write_brief(path.parent, "rivals: twin.py"), "plays exactly like the yardstick"),
     ],
 )
-def test_a_broken_edit_is_reported_once_and_the_last_good_brief_stays(workspace, executor, tmp_path, spoil, cause):
+def test_a_broken_edit_is_reported_each_cycle_and_the_last_good_brief_stays(
+    workspace, executor, tmp_path, spoil, cause
+):
     (tmp_path / "twin.py").write_text("def move(view):\n    most = 1 + 2\n    return most\n")
     brief = write_brief(tmp_path, "guardrails: {no_recipe: true}")
     before, watcher, author = read_brief(brief), Notices(lambda: spoil(brief)), Script(GIVE_UP, GIVE_UP)
     assert run(workspace, executor, brief, author, watcher, cycles=2) is None
     assert workspace.store.version("line", 3).brief == before
-    [report] = watcher.heard
-    assert cause in report and "last good one stays" in workspace.notebook_file("line").read_text()
+    assert [cause in each for each in watcher.heard] == [True, True]
+    assert "last good one stays" in workspace.notebook_file("line").read_text()
     assert "last good" not in author.heard[1].message.text
 
 
