@@ -1,36 +1,56 @@
 """`make bench-studies`: how often whole studies of scripted authors claim a difference, with and without one."""
 
 import argparse
+import random
 import tempfile
 import time
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
+from benchmarks.ledger import MODEL, STICKS
 from harness.league.hosting import Host
 from harness.matches.executor import Executor
-from harness.models.model import Model
+from harness.models.conversation import Conversation, ToolCall, Turn
+from harness.models.estimate import estimated_reply
+from harness.models.model import Limits, Model, Reply
 from harness.study.conduct import run_study
 from harness.study.design import StudyRequest, design_study
 from harness.study.findings import compare
 from harness.study.groups import Groups
 from harness.workspace.folder import Workspace
-from sim.cache import digest_of
-from tests.scripts import write_brief
-from tests.study.authors import drawn
+from ledger.price_list import find_prices
+from ledger.prices import Prices
 
-KEYS = "cycles: 1\nmax_gate_games: 200\nrivals: [erratic]"
-SKILL, PLANTED = 0.6, 0.3
+BRIEF = f"---\narena: {STICKS}\ncycles: 1\nmax_gate_games: 200\nrivals: [erratic]\n---\nWin more often."
+SKILL, SPREAD, PLANTED = 0.6, 0.05, 0.3
 REPEATS, GAMES = 3, 256
 
 
+@dataclass
+class Scripted:
+    """Writes a brain that makes the best move with the chance `skill`."""
+
+    skill: float
+    name: str = "scripted"
+    prices: Prices = field(default_factory=lambda: find_prices(MODEL))
+    limits: Limits = field(default_factory=Limits)
+
+    def answer(self, conversation: Conversation, max_output_tokens: int) -> Reply:
+        source = f"def move(view):\n    return max(view.pile % 4, 1) if view.rng.random() < {self.skill:.4f} else 1"
+        write = ToolCall(id="a", name="write_brain", arguments={"source": source})
+        submit = ToolCall(id="b", name="submit", arguments=dict.fromkeys(("saw", "changed", "predicts", "cites"), "m1"))
+        return estimated_reply(conversation, Turn(calls=(write, submit)))
+
+
 def author(seed: int, lead: float, line: str) -> Model:
-    model: Model = drawn(int(digest_of(str(seed), line)[:12], 16), SKILL + lead * ("-b-" in line))
-    return model
+    return Scripted(random.Random(f"{seed} {line}").gauss(SKILL + lead * ("-b-" in line), SPREAD))
 
 
 def study(executor: Executor, seed: int, lead: float) -> tuple[bool, float]:
     with tempfile.TemporaryDirectory() as folder, Workspace.open(Path(folder)) as workspace:
-        briefs = [write_brief(workspace.root, KEYS, name=name) for name in "ab"]
+        for brief in (briefs := [workspace.root / "a.md", workspace.root / "b.md"]):
+            brief.write_text(BRIEF)
         design = design_study(workspace, StudyRequest(briefs, model="scripted", repeats=REPEATS, seed=seed))
         run_study(workspace, design, executor, author=partial(author, seed, lead))
         found = compare(Host(workspace, executor), Groups.of(design.study), GAMES)

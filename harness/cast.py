@@ -88,10 +88,17 @@ def starting_player(brief: Brief, cast: Cast, workspace: Workspace) -> Player:
         raise BadInput(f"`start_from`: `{name}` is sealed or a near copy of a sealed brain. Start from another.")
     if player.brain.guest:
         raise BadInput(f"`start_from`: `{name}` is an ai-soccer class, which an author cannot edit. Make it a rival.")
-    rules, lines = brief.guardrails, len(player.brain.lines) + array_lines(player.brain.arrays)
-    if rules.max_lines and rules.max_step and lines > rules.max_lines + rules.max_step:
-        raise BadInput(f"`start_from`: `{name}` has {lines} lines, so no legal step reaches `max_lines`. Raise that.")
+    if problem := no_legal_step(player.brain, brief.guardrails):
+        raise BadInput(f"`start_from`: `{name}` {problem}")
     return player
+
+
+def no_legal_step(brain: Brain, rules: Guardrails) -> str | None:
+    if not (rules.max_lines and rules.max_step):
+        return None
+    lines = len(brain.lines) + array_lines(brain.arrays)
+    is_stuck = lines > rules.max_lines + rules.max_step
+    return f"has {lines} lines, so no legal step reaches `max_lines`. Raise that." if is_stuck else None
 
 
 def check_prose(prose: str, rules: Guardrails, cast: Cast, what: str = "goal") -> None:

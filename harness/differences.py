@@ -18,3 +18,9 @@ def differences(settings: Sequence[Mapping[str, Any]]) -> dict[str, list[Any]]:
     """Each one's value, for the keys on which they are not all agreed."""
     columns = {key: [each.get(key) for each in settings] for keys in settings for key in keys}
     return {key: values for key, values in columns.items() if any(value != values[0] for value in values)}
+
+
+def written(value: object) -> str:
+    if isinstance(value, tuple):
+        return ", ".join(value) or "none"
+    return "unset" if value is None else f"{value:g}" if isinstance(value, float) else str(value)

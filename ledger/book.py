@@ -4,7 +4,7 @@ import json
 import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import asdict
+from dataclasses import asdict, fields
 from datetime import UTC, datetime
 from decimal import Decimal
 from functools import partial
@@ -126,11 +126,22 @@ class Book:
         where, values = _where({"line = ?": line, "version <= ?": through_version, "account = ?": account})
         return from_sums(self._connection.execute(f"SELECT {SUMS} FROM ledger_bill {where}", values).fetchone())
 
-    def grouped(self, by: str, line: str | None = None) -> dict[str, Totals]:
+    def grouped(self, by: str, line: str | None = None, version: int | None = None) -> dict[str, Totals]:
         """Totals for each value of a key of `GROUPS`, in the order of first appearance."""
-        where, values = _where({"line = ?": line})
+        where, values = _where({"line = ?": line, "version = ?": version})
         query = f"SELECT {GROUPS[by]}, {SUMS} FROM ledger_bill {where} GROUP BY 1 ORDER BY MIN(id)"
         return {key: from_sums(sums) for key, *sums in self._connection.execute(query, values)}
+
+    def by_token_kind(self) -> dict[str, tuple[int, Decimal]]:
+        """The answered calls' tokens and dollars in each priced bucket, at the rates that each call paid."""
+        kinds = [each.name for each in fields(Rates)]
+        query = f"SELECT prices, {', '.join(f'SUM({kind})' for kind in kinds)} FROM ledger_entries WHERE kind = 'call'"
+        found = dict.fromkeys(kinds, (0, Decimal(0)))
+        for prices, *counts in self._connection.execute(f"{query} GROUP BY prices"):
+            rates = Rates(**{kind: Decimal(rate) for kind, rate in json.loads(prices).items()})
+            for kind, count in zip(kinds, counts, strict=True):
+                found[kind] = (found[kind][0] + count, found[kind][1] + rates.cost(Usage(**{kind: count})))
+        return found
 
     def by_version(self) -> dict[str, dict[int, Totals]]:
         """What each line spent on each version, leaving out overhead."""

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from sim.arena import Floats
 
 # One game as one seat saw it, with a row for each of its moves: the view's fields, `move`, and any `state` and events.
+# A spectator's also has `their_move`, in the opponent's own frame.
 Tape = Mapping[str, NDArray[Any]]
 
 
@@ -18,6 +19,7 @@ class Track:
     side: Literal["mine", "theirs", "neutral"]
     radius: float
     points: Floats  # (ticks, 2)
+    pushes: Floats | None = None  # (ticks, 2), as a share of the hardest that it can accelerate
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,7 @@ class Sketch:
     size: tuple[float, float]
     markings: Sequence[tuple[float, float, float, float]]  # lines, each from x, y to x, y
     tracks: Sequence[Track]
+    goals: Sequence[tuple[int, Literal["mine", "theirs"]]] = ()  # the tick, counted within the sketch, and the scorer
 
 
 @dataclass(frozen=True)

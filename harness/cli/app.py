@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from harness.cli import brains, compare, doctor, league, ledger, lines, mcp, notebook, relay, steering
+from harness.cli import brains, compare, doctor, league, ledger, lines, mcp, notebook, relay, steering, watching
 from harness.errors import HarnessError
 
 FULL_DISK = "The disk has no room. Free some, and the same command carries on."
@@ -28,6 +28,9 @@ for command in (
     steering.plateau,
     steering.steer,
     brains.play,
+    watching.replay,
+    watching.report,
+    watching.serve,
     brains.same,
     brains.check,
     brains.export,
@@ -52,7 +55,7 @@ def main() -> None:
     try:
         app()
     except (HarnessError, OSError, sqlite3.OperationalError) as error:
-        from harness.cli.terminal import printable
+        from harness.marks import printable
         from harness.workspace.disk import is_full
 
         way_out = f". {FULL_DISK}" if is_full(error) else ""

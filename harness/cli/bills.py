@@ -6,8 +6,8 @@ from decimal import Decimal
 from typing import TYPE_CHECKING
 
 from harness.cli.options import NOTHING_YET
-from harness.cli.terminal import ESTIMATE_NOTE, dollars, marked, show, show_columns, show_json, show_outside_note
-from harness.marks import is_outside
+from harness.cli.terminal import marked, show, show_columns, show_json, show_outside_note
+from harness.marks import ESTIMATE_NOTE, dollars, is_outside
 from harness.workspace.records import Provenance
 from ledger.totals import Totals
 

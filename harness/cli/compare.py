@@ -60,6 +60,7 @@ def compare(
     from harness.league.hosting import Host
     from harness.matches.executor import Executor
     from harness.study import findings as results
+    from harness.study.conduct import check_models
     from harness.study.design import StudyRequest, design_study
     from harness.study.groups import Groups, find_groups
     from harness.workspace.folder import Workspace
@@ -71,6 +72,7 @@ def compare(
             terms = repeats, budget, cycles, minutes, seed, name, base_url, price, live_gates
             design = design_study(existing, StudyRequest([Path(each) for each in arms], vary or (), model, *terms))
             groups, allowance = Groups.of(design.study), results.scoring_allowance(existing, len(design.plans), games)
+            check_models(existing, design, needs_keys=not dry_run)
             studying.show_design(design, allowance, as_json, dry_run)
         elif any((vary, repeats, budget, cycles, minutes, name, seed is not None, live_gates, dry_run)):
             raise BadInput("Those options start a study, so they need briefs, such as briefs/open.md, and not lines.")
@@ -84,7 +86,9 @@ def compare(
                 studying.show_study(opened, design, executor, parallel, as_json)
             with counting() as watch:
                 found = results.compare(Host(opened, executor, watch), groups, games, target or ())
-            findings.show_findings(found, groups, groups.differences(opened.store), as_json)
+            findings.show_findings(
+                found, groups, groups.differences(opened.store), as_json, shows_differences=not design
+            )
     except KeyboardInterrupt:
         typer.echo("Stopped. The same command carries on from here.", err=True)
         raise typer.Exit(INTERRUPTED) from None

@@ -1,6 +1,7 @@
 """Shows a run as it goes: a live panel on a terminal, and plain lines anywhere else."""
 
 import textwrap
+from decimal import Decimal
 from types import TracebackType
 from typing import Self
 
@@ -11,7 +12,7 @@ from rich.spinner import Spinner
 from rich.table import Table
 from rich.text import Text
 
-from harness.cli.terminal import dollars, printable
+from harness.marks import dollars, printable
 from harness.models.conversation import ToolCall, ToolResult, Turn
 from harness.workflow.progress import Status, Watcher
 from harness.workspace.records import Version
@@ -47,6 +48,11 @@ class Display(Watcher):
             self._print(f"  {status.score}", "cyan")
         if not self._live.is_started and status.activity not in ("", before.activity):
             self._print(f"  ({status.activity})")
+
+    @property
+    def budget_usd(self) -> Decimal:
+        """As last shown, since an edit to the brief can change it."""
+        return self._status.budget_usd
 
     def notice(self, text: str) -> None:
         self._print(text, "yellow")

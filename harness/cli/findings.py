@@ -6,16 +6,8 @@ from typing import Any
 
 from checks.intervals import Estimate
 from harness.cli.studying import count, show_differences
-from harness.cli.terminal import (
-    ESTIMATE_NOTE,
-    dollars,
-    estimate_json,
-    marked,
-    show,
-    show_json,
-    show_outside_note,
-    show_table,
-)
+from harness.cli.terminal import estimate_json, marked, show, show_json, show_outside_note, show_table
+from harness.marks import ESTIMATE_NOTE, dollars
 from harness.study.findings import ArmResult, Findings
 from harness.study.groups import Groups
 from harness.study.lines import LineResult
@@ -24,10 +16,12 @@ MOST_CYCLES_SHOWN = 12
 Differences = Mapping[str, Sequence[Sequence[Any]]]
 
 
-def show_findings(found: Findings, groups: Groups, differences: Differences, as_json: bool) -> None:
+def show_findings(
+    found: Findings, groups: Groups, differences: Differences, as_json: bool, shows_differences: bool
+) -> None:
     if as_json:
         return show_json(_as_json(found, groups, differences))
-    if not groups.study:
+    if shows_differences:
         show_differences(list(groups.lines), differences)
     _show_lines(found)
     _show_curves(found)

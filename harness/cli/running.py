@@ -11,18 +11,9 @@ import typer
 
 from harness.cli.display import Display
 from harness.cli.options import INTERRUPTED
-from harness.cli.terminal import (
-    ESTIMATE_NOTE,
-    dollars,
-    estimate_json,
-    marked,
-    new_console,
-    show,
-    show_json,
-    show_outside_note,
-    show_table,
-)
+from harness.cli.terminal import estimate_json, marked, new_console, show, show_json, show_outside_note, show_table
 from harness.history import Standing, history
+from harness.marks import ESTIMATE_NOTE, dollars
 from harness.matches.executor import Executor
 from harness.workflow.plan import HOW_TO_NAME_A_MODEL, Plan
 from harness.workspace.folder import Workspace
@@ -70,7 +61,7 @@ def show_run(root: Path, plan: Plan, executor: Executor, as_json: bool) -> None:
         show()
         _show_versions(standings, plan)
         show(
-            f"\nBill: {dollars(bill.total_usd, bill.estimated)} of {dollars(plan.budget_usd)}, which is "
+            f"\nBill: {dollars(bill.total_usd, bill.estimated)} of {dollars(display.budget_usd)}, which is "
             f"{dollars(bill.tokens_usd, bill.estimated)} of tokens and {dollars(bill.cpu_usd)} of CPU."
             + f" {ESTIMATE_NOTE}"
             * bill.estimated

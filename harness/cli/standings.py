@@ -4,19 +4,10 @@ import json
 from dataclasses import asdict
 
 from checks.title import ROUNDS
-from harness.cli.terminal import (
-    ESTIMATE_NOTE,
-    dollars,
-    estimate_json,
-    marked,
-    show,
-    show_columns,
-    show_json,
-    show_outside_note,
-)
+from harness.cli.terminal import estimate_json, marked, show, show_columns, show_json, show_outside_note
 from harness.league.archive import Archive, Crowning, Round
 from harness.league.table import Row, matrix, table
-from harness.marks import is_outside
+from harness.marks import ESTIMATE_NOTE, dollars, is_outside
 
 NO_ROUNDS = "No round has been played. Try: harness league round"
 MOST_LISTED = 20

@@ -13,7 +13,9 @@ from rich.table import Table
 from rich.text import Text
 
 from checks.arms import fewest_lines
-from harness.cli.terminal import dollars, new_console, printable, show, show_json, show_table
+from harness.cli.terminal import new_console, show, show_json, show_table
+from harness.differences import written
+from harness.marks import dollars, printable
 from harness.matches.executor import Executor
 from harness.study.conduct import StudyWatcher, run_study
 from harness.study.design import Design
@@ -65,11 +67,11 @@ def count(number: int, noun: str) -> str:
 def show_differences(arms: Sequence[str], differences: Mapping[str, Sequence[Sequence[Any]]]) -> None:
     """An arm has several values for a key where its lines disagree."""
     if not differences:
-        return show("\nThe arms are identical, so any gap between them is chance.\n")
+        return show("\nThe arms do not differ in any setting.\n")
     show("\nThe arms differ in:")
     goals = {key: values for key, values in differences.items() if key.endswith("goal")}
     rows = [
-        (key, *(" / ".join(map(_written, each)) for each in values))
+        (key, *(" / ".join(map(written, each)) for each in values))
         for key, values in differences.items()
         if key not in goals
     ]
@@ -80,12 +82,6 @@ def show_differences(arms: Sequence[str], differences: Mapping[str, Sequence[Seq
             for text in filter(None, texts):
                 show(f"\n{arm}, {key}:\n{textwrap.indent(text, '  ')}")
     return show()
-
-
-def _written(value: object) -> str:
-    if isinstance(value, tuple):
-        return ", ".join(value) or "none"
-    return "unset" if value is None else f"{value:g}" if isinstance(value, float) else str(value)
 
 
 def show_study(workspace: Workspace, design: Design, executor: Executor, parallel: int | None, as_json: bool) -> None:

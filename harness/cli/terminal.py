@@ -2,11 +2,9 @@
 
 import contextlib
 import json
-import re
 import sys
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from decimal import Decimal
 
 from rich import box
 from rich.console import Console
@@ -14,18 +12,11 @@ from rich.table import Table
 from rich.text import Text
 
 from checks.intervals import Estimate
-from harness.marks import OUTSIDE_AUTHOR_NOTE
+from harness.marks import OUTSIDE_AUTHOR_NOTE, printable
 from harness.matches.executor import Progress, Watch
 
-CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-ESTIMATE_NOTE = "~ marks a cost that is partly estimated."
 SECONDS_BETWEEN_REPEATS = 60
 UNWRAPPED_WIDTH = 200
-SMALLEST_SHOWN = Decimal("0.0001")
-
-
-def printable(text: str) -> str:
-    return CONTROLS.sub("\N{REPLACEMENT CHARACTER}", text)
 
 
 def new_console(stderr: bool = False) -> Console:
@@ -84,12 +75,6 @@ def counting() -> Iterator[Watch]:
                 console.print(printable(progress.notice), soft_wrap=True)
 
         yield watch
-
-
-def dollars(amount: Decimal, estimated: bool = False) -> str:
-    if 0 < amount < SMALLEST_SHOWN:
-        return f"<${SMALLEST_SHOWN}"
-    return f"{'~' * estimated}${amount:.{4 if 0 < amount < 1 else 2}f}"
 
 
 def estimate_json(score: Estimate) -> dict[str, object]:

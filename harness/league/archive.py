@@ -1,7 +1,7 @@
 """One arena's stored rounds and matches. It sees only those played under today's rules."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from checks.intervals import Estimate
@@ -119,6 +119,12 @@ class Archive:
         if number and number > latest:
             raise BadInput(f"There is no round {number}: the league has had {latest}.")
         return [each for each in self.matches(number or latest) if each.outcome]
+
+    def among(self, keys: Collection[str], last_round: int) -> list[Stored]:
+        """The rounds' finished matches in which both entrants have one of these keys."""
+        sides = " AND ".join(f"json_extract(summary, '$[{n}]') IN (SELECT value FROM json_each(?4))" for n in (0, 1))
+        values = (*self._scope, last_round, json.dumps(list(keys)))
+        return self._stored(f"arena = ?1 AND rules = ?2 AND round <= ?3 AND {sides}", values)
 
     def has_played(self, brain_id: str) -> bool:
         """Whether the brain was ever in a round's field, under any rules."""

@@ -20,7 +20,7 @@ from ledger.meter import CpuMeter
 
 ACCOUNT = "(league)"  # which no line can be named
 NO_BUDGET = Decimal("Infinity")
-SECONDS_AN_ENTRY = 30  # of CPU, for each worker
+SECONDS_AN_ENTRY, MOST_SECONDS_AN_ENTRY = 30, 300  # of CPU: for each worker, and in all
 FIRST_PAUSE, LONGEST_PAUSE = 1, 300  # seconds, after a round that could not be played
 
 
@@ -39,7 +39,8 @@ class Host:
             meter.tick()
             self.watch(progress)
 
-        charge, step = Charge(self.account, 0, "league", purpose, overhead=True), SECONDS_AN_ENTRY * self.executor.size
+        charge = Charge(self.account, 0, "league", purpose, overhead=True)
+        step = min(SECONDS_AN_ENTRY * self.executor.size, MOST_SECONDS_AN_ENTRY)
         with CpuMeter(
             self.workspace.book, charge, self.budget_usd, lambda: self.executor.cpu_seconds, step, 0
         ) as meter:

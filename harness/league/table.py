@@ -9,7 +9,7 @@ from checks.intervals import Estimate
 from checks.ratings import is_measured, ratings, weighted
 from checks.standings import Record, pooled, records
 from harness import showcase
-from harness.league.archive import Archive, Round
+from harness.league.archive import Archive, Round, Stored
 from harness.league.field import field
 from harness.league.yardsticks import held_out_scores
 from harness.marks import is_outside
@@ -98,6 +98,17 @@ def matrix(archive: Archive, retired: bool = False) -> Matrix:
     outside = archive.workspace.store.outside_lines()
     found = ladder.cycles(meetings, order), ladder.reversals(meetings, held_out)
     return Matrix(order, cells, *found, unscored, [name for name in order if is_outside(name, outside)])
+
+
+def matches_of_cells(archive: Archive) -> dict[frozenset[str], list[Stored]]:
+    """Those behind each cell of the matrix, by the pair's names."""
+    played = [each for each in archive.rounds() if each.finished]
+    names, found = _names(_entrants(played)), dict[frozenset[str], list[Stored]]()
+    for each in archive.among([entrant.key for entrant in field(archive)], played[-1].number if played else 0):
+        found.setdefault(
+            frozenset(names[side.key] for side in (each.fixture.player, each.fixture.opponent)), []
+        ).append(each)
+    return found
 
 
 def _entrants(rounds: Sequence[Round]) -> dict[str, Entrant]:

@@ -65,7 +65,7 @@ class Executor:
         self.cpu_seconds = 0.0  # of all workers and seats so far, start-up and compiling included
         self.loners: frozenset[str] = frozenset()  # the brains that were found to need a process a game
         self.busy_seconds = 0.0  # of wall time, summed over the workers
-        self.queued_seconds = 0.0  # in which those that share its workers had them all
+        self.queued_seconds = 0.0  # of wall time, lost to those that share its workers
 
     def __enter__(self) -> Self:
         return self
@@ -158,7 +158,9 @@ class _Series:
         """Takes in what the workers have said, and returns any notice for the user."""
         now, notice = time.monotonic(), ""
         ready = wait([worker.connection for worker in self.busy], GLANCE_SECONDS if self.busy else 0)
-        self._executor.busy_seconds += len(self.busy) * (time.monotonic() - now)
+        seconds, wanted = time.monotonic() - now, min(len(self.busy) + len(self.waiting), self._executor.size)
+        self._executor.busy_seconds += len(self.busy) * seconds
+        self._executor.queued_seconds += seconds * (1 - len(self.busy) / wanted)
         for worker, job in list(self.busy.items()):
             if worker.connection not in ready:
                 notice = self._replace(worker, "stalled") if now > worker.deadline else notice

@@ -46,6 +46,7 @@ class Match:
     variants: tuple[tuple[float, ...], ...] = ()  # of the player's tunables: each plays the same share of the games
     starts: Floats | None = field(default=None, compare=False)  # states in the player's frame, taken in turn
     record: bool = False
+    spectate: bool = False  # its recording then has the opponent's moves too, so it is only for people
 
     def game_seed(self, game: int) -> int:
         return self.seed << 32 | (game % (self.games // len(self.variants)) if self.variants else game)

@@ -12,8 +12,9 @@ from sim.scenes import Tape
 
 
 class Recorded(Relayed):
-    def __init__(self, games: Games, board: Board, seat: int, arena: Arena) -> None:
+    def __init__(self, games: Games, board: Board, seat: int, arena: Arena, opponents: Board | None) -> None:
         super().__init__(games)
+        self._opponents = opponents
         self._board, self._seat, self._role = board, seat, arena.seats[seat]
         self._open = cast(OpenGames, games) if arena.state_shape else None
         self._rows: dict[str, list[Any]] = defaultdict(list)
@@ -31,6 +32,7 @@ class Recorded(Relayed):
         if not self._shown:
             return self._games.advance()
         row = self._shown | {"move": self._board.moves.copy()}
+        row |= {"their_move": self._opponents.moves.copy()} if self._opponents else {}
         row |= {"state": self._open.states(self._seat)} if self._open else {}
         self._games.advance()
         for name, values in (row | dict(self._open.events(self._seat) if self._open else {})).items():

@@ -111,7 +111,8 @@ def _watched(games: Games, boards: Sequence[Board], batch: Batch, arena: Arena) 
         cast(OpenGames, games).place(batch.seat, match.starts[np.array(batch.games) % len(match.starts)])
     if match.shadow:
         return Shadowed(games, boards, batch, arena.seats[batch.seat])
-    return Recorded(games, boards[batch.seat], batch.seat, arena) if match.record else games
+    opponents = boards[(batch.seat + 1) % len(boards)] if match.spectate else None
+    return Recorded(games, boards[batch.seat], batch.seat, arena, opponents) if match.record else games
 
 
 def _excesses(seats: Sequence[Seat], tick: int, moves: int, patience: float) -> dict[int, Fault]:

@@ -1,5 +1,6 @@
 """Turns a model's name into a model. Nothing here makes a request."""
 
+import threading
 from importlib import import_module
 from typing import TYPE_CHECKING
 
@@ -19,6 +20,7 @@ ADAPTERS = {
     "openai": ("harness.models.openai_responses", "OpenAIResponses"),
     "compatible": ("harness.models.chat_completions", "ChatCompletions"),
 }
+OPENING = threading.Lock()  # a client is made with the keys hidden, from every thread
 RELAY_LIMITS = Limits(max_output_tokens=32_000, billed_by_estimate=True)
 
 
@@ -32,9 +34,10 @@ def open_model(
     chosen = settings.models.get(name) or ModelSettings(model=name)
     api = _api(chosen.model, settings)
     prices = model_prices(name, settings, price)
-    endpoint = find_endpoint(api, chosen, base_url)
     module, adapter = ADAPTERS[api]
-    model: Model = getattr(import_module(module), adapter)(chosen, prices, endpoint, http_client)
+    with OPENING:
+        endpoint = find_endpoint(api, chosen, base_url)
+        model: Model = getattr(import_module(module), adapter)(chosen, prices, endpoint, http_client)
     return model
 
 

@@ -35,7 +35,7 @@ def variations(texts: Sequence[str]) -> dict[str, list[Any]]:
         found |= keys if key == "model" else parse_keys(f"{key}: [{' '.join(listed.split())}]", f"--vary {key}")
         if len(found[key]) < 2:
             raise BadInput(f"--vary needs two values or more, as in {key}=A,B.")
-    return found
+    return dict(sorted(found.items()))
 
 
 def make_arms(

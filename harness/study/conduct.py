@@ -8,14 +8,16 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from harness.errors import BadInput, HarnessError
+from harness.author.live import LiveAuthor
+from harness.errors import BadInput, HarnessError, blaming
 from harness.matches.executor import Executor
 from harness.models.model import Model
-from harness.models.naming import open_model, relay_prices
+from harness.models.naming import model_prices, open_model, relay_prices
 from harness.study.design import Design
 from harness.study.register import Ending, Register
 from harness.workflow.plan import Plan
 from harness.workflow.progress import Status, Watcher
+from harness.workflow.run import LimitReached, Run
 from harness.workflow.start import open_line, run_line
 from harness.workspace.folder import Workspace
 from harness.workspace.records import Version
@@ -66,28 +68,43 @@ def run_study(
 ) -> None:
     """Starts or resumes every line. `author` gives a line's model, in place of the one that is named."""
     watcher, arms = watcher or StudyWatcher(), len(design.study.arms)
-    if not author:
-        _check_models(workspace, design)
+    models = {} if author else check_models(workspace, design)
     with _holding(workspace, design):
         # All at once, so that every line starts from the same brain and meets the same rivals.
+        runs = {}
         for plan in design.plans.values():
-            open_line(workspace, plan, executor, Watcher())
+            runs[plan.line.name] = open_line(workspace, plan, executor, Watcher())
             with workspace.transaction():
                 for rival in plan.cast.rivals:
                     workspace.store.pin_rival(plan.line.name, rival)
                 Register(workspace).end(plan.line.name, Ending(kind="unfinished"))
+        for arm in design.study.arms:
+            if model := models.get(str(arm.model)):
+                _vet(runs[arm.lines[0]], design.plans[arm.lines[0]], model)
         waiting = deque(replace(plan, starter=None) for plan in design.plans.values())
         lines = _Lines(workspace.root, waiting, executor, watcher, author)
         lines.run(min(parallel or max(LINES_AT_ONCE // arms, 1) * arms, len(waiting)))
 
 
-def _check_models(workspace: Workspace, design: Design) -> None:
+def check_models(workspace: Workspace, design: Design, needs_keys: bool = True) -> dict[str, Model]:
     """A missing key or price stops the study here, and not one arm after the others have been paid for."""
+    opened = {}
     for request in {plan.request.model: plan.request for plan in design.plans.values()}.values():
         if request.model == "relay":
             relay_prices(workspace.settings, request.price)
+        elif request.model and needs_keys:
+            opened[request.model] = open_model(request.model, workspace.settings, request.base_url, request.price)
         elif request.model:
-            open_model(request.model, workspace.settings, request.base_url, request.price)
+            model_prices(request.model, workspace.settings, request.price)
+    return opened
+
+
+def _vet(run: Run, plan: Plan, model: Model) -> None:
+    """So that a goal which the model refuses does not become an arm of failed lines."""
+    for brief in (plan.brief, plan.other_brief):
+        if brief and brief.guardrails.no_recipe:
+            with blaming(plan.request.brief), contextlib.suppress(LimitReached):  # the line will say so itself
+                LiveAuthor(model).vet(run, brief.goal, 2)
 
 
 @contextlib.contextmanager

@@ -61,6 +61,9 @@ def design_study(workspace: Workspace, request: StudyRequest) -> Design:
     by_arm = [_plans(workspace, study, arm, request) for arm in study.arms]
     found = differences([_settings(arm, plans[0]) for arm, plans in zip(study.arms, by_arm, strict=True)])
     _check_fairness(study, found, varied)
+    casts = [plans[0].cast for plans in by_arm]
+    if not (casts[0].yardsticks or any(all(rival in each.rivals for each in casts) for rival in casts[0].rivals)):
+        raise BadInput("The arms have no yardstick and no rival in common, so their scores could not be compared.")
     plans = {plan.line.name: plan for wave in zip(*by_arm, strict=True) for plan in wave}
     spent = {line: workspace.book.spent_usd(line) for line in plans}
     left = (max(plan.budget_usd - spent[line], Decimal(0)) for line, plan in plans.items())
@@ -70,6 +73,11 @@ def design_study(workspace: Workspace, request: StudyRequest) -> Design:
 def _check_authors(arms: Sequence[Arm], request: StudyRequest) -> None:
     if any(arm.model == "mcp" or str(arm.model).startswith("replay:") for arm in arms):
         raise BadInput("Each line of a study needs its own author. Run such lines alone, and compare them by name.")
+    if len({arm.model for arm in arms}) > 1 and (request.base_url or request.price is not None):
+        raise BadInput(
+            "--price and --base-url would apply to every arm's model. Give each its own under [models.NAME] in "
+            "harness.toml, and vary those names."
+        )
     if arms[0].model:
         if request.live_gates:
             raise BadInput("--live-gates is for a replay. With a model, every gate is live.")
@@ -86,7 +94,8 @@ def _find_or_found(workspace: Workspace, request: StudyRequest, arms: tuple[Arm,
     for study in reversed(studies.values()):
         is_meant = request.name in (None, study.name) and request.seed in (None, study.seed)
         if is_meant and study.has_arms(arms) and study.keeps_verdicts == keeps_verdicts:
-            kept = (new.model_copy(update={"lines": old.lines}) for new, old in zip(arms, study.arms, strict=True))
+            named = {arm.name: arm for arm in arms}
+            kept = (named[old.name].model_copy(update={"lines": old.lines}) for old in study.arms)
             return study.model_copy(update={"arms": tuple(kept), **limits})
     lines = [line.removeprefix(DEMO) + "-" for line in workspace.store.lines()]
     offers = [request.name] if request.name is not None else (f"study{number}" for number in itertools.count(1))

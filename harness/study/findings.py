@@ -16,7 +16,7 @@ from harness.league.hosting import Host
 from harness.league.rounds import Play
 from harness.league.scoring import Scores, top_up
 from harness.study.groups import Groups
-from harness.study.lines import LineResult, common_scale, entrant, score_lines
+from harness.study.lines import LineResult, Unscored, common_scale, entrant, score_lines
 from harness.workspace.folder import Workspace
 from ledger.budget import BudgetSpent
 
@@ -40,6 +40,9 @@ class ArmResult:
     by_cycles: dict[int, Estimate]
     reaches: list[Reach]
 
+    def after_dollars(self, usd: Decimal) -> Estimate:
+        return arm_score([line.after_dollars(usd) for line in self.lines])
+
     @property
     def best(self) -> LineResult:
         return max(self.lines, key=lambda each: each.final.score.mean)
@@ -51,6 +54,10 @@ class ArmResult:
     @property
     def cycles(self) -> int:
         return sum(each.final.cycle for each in self.lines)
+
+    @property
+    def failed(self) -> int:
+        return sum(each.ending is not None and each.ending.kind == "failed" for each in self.lines)
 
     @property
     def pressed(self) -> dict[str, int]:
@@ -77,11 +84,25 @@ class Findings:
         return any(line.ending and line.ending.kind == "unfinished" for line in self.lines)
 
     def is_claimed(self, contrast: Contrast) -> bool:
-        return contrast.is_clear and not self.is_unfinished
+        return contrast.is_clear and not self.is_unfinished and all(arm.cycles for arm in self._sides(contrast))
 
     def conclusion(self, contrast: Contrast) -> str:
+        failures = (
+            f" {arm.failed} of the {len(arm.lines)} lines of `{arm.name}` failed, and count."
+            for arm in self._sides(contrast)
+            if arm.failed
+        )
+        return self._verdict(contrast) + "".join(failures)
+
+    def _sides(self, contrast: Contrast) -> list[ArmResult]:
+        return [arm for arm in self.arms if arm.name in (contrast.arm, contrast.baseline)]
+
+    def _verdict(self, contrast: Contrast) -> str:
         if self.is_unfinished:
             return "Some lines are unfinished, so no conclusion follows yet."
+        for arm in self._sides(contrast):
+            if not arm.cycles:
+                return f"`{arm.name}` never finished a cycle, so no conclusion about the briefs follows."
         if contrast.difference.margin is None:
             return "With one line in an arm, no conclusion about the briefs follows: the gap may be one run's luck."
         if not contrast.has_enough_lines:
@@ -98,21 +119,32 @@ def scoring_allowance(workspace: Workspace, lines: int, games: int | None) -> De
 
 def compare(host: Host, groups: Groups, games: int | None = None, targets: Sequence[float] = ()) -> Findings:
     """Plays the games that are still needed. `targets` are the scores whose cost is wanted."""
-    workspace, names = host.workspace, [line for lines in groups.lines.values() for line in lines]
-    archive, allowance = (
-        Archive(workspace, workspace.store.line(names[0]).arena),
-        scoring_allowance(workspace, len(names), games),
-    )
+    workspace = host.workspace
+    allowance = scoring_allowance(workspace, len(groups.names), games)
     if groups.study:
         account = f"({groups.study.name})"
         host = replace(host, account=account, budget_usd=workspace.book.spent_usd(account) + allowance)
-    scale, games = common_scale(archive, names), _games(workspace, games)
     try:
-        results = score_lines(archive, host.play, names, scale, games)
-        arms = _arms({arm: [results[name] for name in lines] for arm, lines in groups.lines.items()}, targets)
-        cross_play = _cross_play(archive, host.play, arms, games) if len(archive.arena.roles) == 1 else {}
+        return _findings(workspace, host.play, groups, _games(workspace, games), targets)
     except BudgetSpent as error:
         raise HarnessError(f"Scoring has used its ${allowance:.2f} of CPU. The same command carries on.") from error
+
+
+def stored_findings(workspace: Workspace, groups: Groups) -> Findings | None:
+    """From the games that have been played, if every accepted version has had some."""
+    try:
+        return _findings(workspace, None, groups, 0, ())
+    except Unscored:
+        return None
+
+
+def _findings(
+    workspace: Workspace, play: Play | None, groups: Groups, games: int, targets: Sequence[float]
+) -> Findings:
+    archive = Archive(workspace, workspace.store.line(groups.names[0]).arena)
+    scale = common_scale(archive, groups.names)
+    results = score_lines(archive, play, groups.names, scale, games)
+    arms = _arms({arm: [results[name] for name in lines] for arm, lines in groups.lines.items()}, targets)
     return Findings(
         study=groups.study.name if groups.study else None,
         unit=archive.arena.unit,
@@ -120,7 +152,7 @@ def compare(host: Host, groups: Groups, games: int | None = None, targets: Seque
         is_held_out=scale.is_held_out,
         arms=arms,
         contrasts=contrasts({arm.name: [line.final.score for line in arm.lines] for arm in arms}),
-        cross_play=cross_play,
+        cross_play=_cross_play(archive, play, arms, games) if len(archive.arena.roles) == 1 else {},
     )
 
 
@@ -161,17 +193,15 @@ def _reach(lines: Sequence[LineResult], score: float) -> Reach:
     return Reach(score, len(costs), median if median.is_finite() else None)
 
 
-def _cross_play(archive: Archive, play: Play, arms: Sequence[ArmResult], games: int) -> dict[str, dict[str, Estimate]]:
+def _cross_play(
+    archive: Archive, play: Play | None, arms: Sequence[ArmResult], games: int
+) -> dict[str, dict[str, Estimate]]:
     store = archive.workspace.store
     best = {arm.name: entrant(archive, store.incumbent(arm.best.name)) for arm in arms}
     players = {arm: replace(store.entered(each), name=arm) for arm, each in best.items()}
-    # Each way round, since one side's score need not tell the other's.
-    top_up(
-        archive,
-        play,
-        "cross-play",
-        [(best[a], store.entered(best[b]), games) for a, b in itertools.permutations(best, 2)],
-    )
+    if play:  # each way round, since one side's score need not tell the other's
+        pairs = itertools.permutations(best.values(), 2)
+        top_up(archive, play, "cross-play", [(one, store.entered(other), games) for one, other in pairs])
     scores = Scores(archive)
     return {
         arm: scores.against(each.brain, each.role, [players[other] for other in best if other != arm])

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from harness.brief import LIMITS
 from harness.differences import differences, settings_of
 from harness.errors import BadInput
 from harness.plateau import own_brief
@@ -24,10 +25,13 @@ class Groups:
     def of(cls, study: Study) -> "Groups":
         return cls({arm.name: arm.lines for arm in study.arms}, study)
 
+    @property
+    def names(self) -> list[str]:
+        return [line for lines in self.lines.values() for line in lines]
+
     def differences(self, store: Store) -> dict[str, list[list[Any]]]:
         """As the lines really ran: for each key, the values that each arm's lines had."""
-        names = [line for lines in self.lines.values() for line in lines]
-        found = {}
+        names, found = self.names, {}
         for key, values in differences([_settings(store, line) for line in names]).items():
             by_line = dict(zip(names, values, strict=True))
             found[key] = [list(dict.fromkeys(by_line[line] for line in lines)) for lines in self.lines.values()]
@@ -73,4 +77,6 @@ def _check_independent(lines: Sequence[Line], store: Store) -> None:
 def _settings(store: Store, name: str) -> dict[str, Any]:
     line, versions = store.line(name), store.versions(name)
     model = line.replay.model if line.replay else ", ".join(dict.fromkeys(v.model for v in versions if v.model))
-    return {"model": model or None, "starting brain": str(versions[0].brain)[:12]} | settings_of(own_brief(versions))
+    found = {"model": model or None, "starting brain": str(versions[0].brain)[:12]} | settings_of(own_brief(versions))
+    limits = None if line.replay else versions[-1].limits  # a replay's were not its author's
+    return found | (limits.model_dump() if limits else dict.fromkeys(LIMITS))

@@ -8,6 +8,7 @@ from checks.intervals import Estimate, average
 from harness.brief import LIMITS
 from harness.errors import BadInput, HarnessError
 from harness.held_out import chosen_yardsticks
+from harness.history import costs_as_run
 from harness.league.archive import Archive
 from harness.league.rounds import Play
 from harness.league.scoring import Scores, top_up
@@ -18,6 +19,10 @@ from harness.study.register import Ending, Register
 from harness.workspace.records import Entrant, Version
 
 CURVE_SHARE = 4  # a version on the way gets this many times fewer games than a line's last
+
+
+class Unscored(Exception):
+    """A version has not had its games, and none may be played."""
 
 
 @dataclass(frozen=True)
@@ -77,7 +82,9 @@ def common_scale(archive: Archive, names: Sequence[str]) -> Scale:
     raise BadInput("These lines have no yardstick or rival in common, so their scores cannot be compared.")
 
 
-def score_lines(archive: Archive, play: Play, names: Sequence[str], scale: Scale, games: int) -> dict[str, LineResult]:
+def score_lines(
+    archive: Archive, play: Play | None, names: Sequence[str], scale: Scale, games: int
+) -> dict[str, LineResult]:
     """The gate chose each line's last incumbent, so no held-out score has a say in which brain counts."""
     store, wanted = archive.workspace.store, []
     judged = {name: [each for each in store.versions(name) if each.verdict] for name in names}
@@ -86,7 +93,8 @@ def score_lines(archive: Archive, play: Play, names: Sequence[str], scale: Scale
         for version in accepted:
             share = 1 if version in (accepted[0], accepted[-1]) else CURVE_SHARE
             wanted += [(entrant(archive, version), each, max(games // share // 2, 1) * 2) for each in scale.opponents]
-    top_up(archive, play, "the yardsticks", wanted)
+    if play:
+        top_up(archive, play, "the yardsticks", wanted)
     scores = Scores(archive)
     for brain, opponent, _ in wanted:
         if scores.forfeited(brain.brain, brain.role, [opponent]):
@@ -94,13 +102,15 @@ def score_lines(archive: Archive, play: Play, names: Sequence[str], scale: Scale
     costs, endings = archive.workspace.lineage_costs(), Register(archive.workspace).endings()
     outside, results = store.outside_lines(), {}
     for name, versions in judged.items():
-        line, bill, points = store.line(name), costs[name][max(costs[name])], list[Point]()
-        total = (line.replay.total_usd or line.replay.tokens_usd) if line.replay else bill.total_usd
+        line, points = store.line(name), list[Point]()
+        spent, whole = costs_as_run(line, versions, costs[name])
+        inherited = costs[line.ancestor[0]][line.ancestor[1]].total_usd if line.ancestor and not line.replay else 0
         for version in versions:
             if version.accepted:
                 incumbent, against = version, scores.against(str(version.brain), line.role, scale.opponents)
-            recorded = version.recorded_usd or (total if points else Decimal(0))
-            usd = recorded if line.replay else costs[name][version.number].total_usd
+                if len(against) < len(scale.opponents):
+                    raise Unscored
+            usd = spent[version.number].usd - inherited
             points.append(Point(version.number - 1, usd, incumbent.name, average(list(against.values()))))
         own = {each.brief.model_dump_json(exclude={*LIMITS}) for each in versions if not each.is_detour}
         results[name] = LineResult(
@@ -108,8 +118,8 @@ def score_lines(archive: Archive, play: Play, names: Sequence[str], scale: Scale
             ending=endings.get(name),
             points=points,
             against=against,
-            usd=total,
-            estimated=line.replay.estimated if line.replay else bill.estimated,
+            usd=whole.usd - inherited,
+            estimated=whole.estimated,
             outside_author=name in outside,
             accepted=sum(each.accepted for each in versions[1:]),
             was_steered=len(own) > 1 or bool(steers_in_force(store, name)),

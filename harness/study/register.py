@@ -22,7 +22,7 @@ class Arm(Frozen):
     def treatment(self) -> object:
         """All but how far it goes, which can be raised without starting again."""
         briefs = [each and each.model_dump(exclude=set(LIMITS)) for each in (self.brief, self.other_brief)]
-        return self.name, briefs, self.model, self.recorded_seeds
+        return briefs, self.model, self.recorded_seeds
 
 
 class Study(Frozen):
@@ -41,7 +41,8 @@ class Study(Frozen):
         return self.arms[0].model is None
 
     def has_arms(self, arms: tuple[Arm, ...]) -> bool:
-        return [each.treatment for each in self.arms] == [each.treatment for each in arms]
+        """In any order."""
+        return {each.name: each.treatment for each in self.arms} == {each.name: each.treatment for each in arms}
 
 
 class Ending(Frozen):

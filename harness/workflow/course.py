@@ -45,11 +45,13 @@ def choose_course(run: Run, versions: Sequence[Version], has_stalled: bool, vet:
         return Course(run.recorded_briefs[len(versions) - 1])
     rule, course = run.brief.plateau, Course(run.brief)
     detoured = next(count for count, each in enumerate(reversed(versions)) if not each.is_detour)
-    if run.other_brief and (detoured < (rule.for_cycles or detoured + 1) if detoured else has_stalled):
+    is_rewritten = _is_rewritten(own_brief(versions), run.brief)  # which is a person's own answer to the plateau
+    wants_detour = detoured < (rule.for_cycles or detoured + 1) if detoured else has_stalled
+    if run.other_brief and wants_detour and not is_rewritten:
         course = Course(run.other_brief, is_detour=True)
     course.steers = _acceptable_steers(run, versions[-1], course.brief, vet)
-    if has_stalled and not course.steers and not _is_rewritten(own_brief(versions), run.brief):
-        ways_on = f'To go on, edit the brief or use `harness steer {run.line.name} "…"`'
+    if has_stalled and not course.steers and not is_rewritten:
+        ways_on = f'To go on, {"edit the brief or " * (not run.in_study)}use `harness steer {run.line.name} "…"`'
         if rule.then == "stop":
             raise LimitReached(f"The line has stopped at a plateau, as its brief asks. {ways_on}, and run it again.")
         if rule.then == "pause":
@@ -61,6 +63,7 @@ def enter_course(run: Run, course: Course, previous: Version, version: Version) 
     """Call it in the transaction that opens the version."""
     store = run.workspace.store
     changes = differences([settings_of(previous.brief), settings_of(version.brief)])
+    changes = {key: values for key, values in changes.items() if key not in LIMITS}
     if changes and not run.line.replay:
         text = say("brief_changed", changes=changes, is_detour=version.is_detour and not previous.is_detour)
         store.add_note(version.line, Note(version=version.number, text=text, kind="new_brief"))

@@ -170,7 +170,9 @@ def _provenance(recording: Recording, brief: Brief) -> Provenance:
     sources = (cycle.source or "" for cycle in recording.cycles)
     digest = digest_of(str(recording.seed), brief.model_dump_json(exclude_defaults=True), *sources)
     return Provenance(
-        recording=digest, **recording.model_dump(include={"model", "tokens_usd", "estimated", "total_usd"})
+        recording=digest,
+        cycles=len(recording.cycles),
+        **recording.model_dump(include={"model", "tokens_usd", "estimated", "total_usd"}),
     )
 
 

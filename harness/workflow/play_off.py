@@ -7,12 +7,14 @@ import numpy as np
 
 from checks.intervals import Estimate, estimate
 from checks.sequential import FIRST_LOOK, Outcome, judge, looks
+from harness.brief import Guardrails
 from harness.cast import Cast
 from harness.guardrails import thinking_us, too_slow
+from harness.lab.scoreboard import tabulate
 from harness.matches.match import Fault, Match, MatchResult, Player
 from harness.prompts import say
 from harness.workflow.run import Run
-from harness.workspace.records import Verdict, Version
+from harness.workspace.records import Diagnostics, Verdict, Version
 from sim.arena import Floats
 
 MOST_CONFIRMING_SEEDS = 64
@@ -106,9 +108,14 @@ class _Series:
         self._empty_looks += not any(usable)
         if not self.scores or self._empty_looks > MOST_EMPTY_LOOKS:
             raise _Settled("inconclusive", say("nothing_to_compare", fault=self.incumbents_fault))
-        # A trial is short, and a brain may think harder later in a game or against a stronger side.
         is_first = self._use == "gate" and self.seeds == seeds
-        # Timed again before it is refused, since a helper may have been compiling.
+        if is_first:
+            new, old = tabulate({"new": results[::2], "old": results[1::2]}, cast.arena, Guardrails())
+            self._run.workspace.store.save_diagnostics(
+                self._version, Diagnostics(candidate=new.measures, incumbent=old.measures)
+            )
+        # A trial is short, and a brain may think harder later in a game or against a stronger side.
+        # It is timed again before it is refused, since a helper may have been compiling.
         if is_first and self._slow(results[::2]) and (slow := self._slow(play(matches[::2]))):
             raise _Settled("rejected", slow)
 

@@ -16,7 +16,7 @@ from harness.models.model import Model
 from harness.workflow.progress import Status, Watcher
 from harness.workspace.disk import SpareRoom
 from harness.workspace.folder import Workspace
-from harness.workspace.records import Line, Version
+from harness.workspace.records import Limits, Line, Version
 from ledger.budget import BudgetSpent
 from ledger.entries import Charge
 from ledger.meter import CpuMeter
@@ -59,6 +59,10 @@ class Run:
 
     def cast_of(self, brief: Brief) -> Cast:
         return assemble(brief, self.workspace, self.line.name, bool(self.line.replay))
+
+    @property
+    def limits(self) -> Limits:
+        return Limits(budget_usd=self.budget_usd, cycles=self.cycles, max_minutes=self._seconds / 60)
 
     def show(self, **changes: Any) -> None:
         self.status = replace(self.status, **changes)

@@ -6,6 +6,7 @@ from typing import Protocol
 from harness import notebook
 from harness.author.opening import blind_report, opening_report, standing_orders
 from harness.author.tools import MEASURED_GAMES
+from harness.cast import no_legal_step
 from harness.lab.metrics import read_metrics
 from harness.lab.scoreboard import tabulate
 from harness.lab.shelf import Shelf
@@ -54,6 +55,8 @@ def brief(author: Author | None, run: Run) -> int | None:
 
     course = choose_course(run, versions, has_stalled, vet)
     cast, rules = run.cast_of(course.brief), course.brief.guardrails
+    if not run.line.replay and (problem := no_legal_step(store.player(versions[parent - 1]).brain, rules)):
+        raise LimitReached(f"The line cannot go on: its incumbent {problem}")
     if rules.no_recipe:
         vet(course.brief.goal)
     drafts = [each.number for each in versions[parent:] if each.brain and rules.keeps_drafts]
@@ -62,6 +65,7 @@ def brief(author: Author | None, run: Run) -> int | None:
         line=run.line.name,
         number=number,
         brief=course.brief,
+        limits=run.limits,
         parent=parent,
         kept_draft=kept,
         is_detour=course.is_detour,

@@ -14,7 +14,7 @@ from harness.models.conversation import Message, ToolResult, ToolSpec, Turn
 from sim.cache import digest_of
 
 NoteKind = Literal["note", "lesson", "dead_end"]
-Event = Literal["plateau", "steer", "new_brief"]  # notes that are not the author's
+Event = Literal["plateau", "steer", "new_brief", "new_limits"]  # notes that are not the author's
 OUTSIDE_AUTHORS = ("relay", "mcp")
 
 
@@ -26,6 +26,7 @@ class Provenance(Frozen):
     tokens_usd: Decimal
     estimated: bool
     total_usd: Decimal | None = None  # CPU and an unfinished last cycle included
+    cycles: int | None = None
 
 
 class Line(Frozen):
@@ -53,6 +54,13 @@ class Verdict(Frozen):
     think_us: float | None = None  # against the opponent that made it think hardest
 
 
+class Diagnostics(Frozen):
+    """From the gate's first games. They are kept apart from the verdict, which is read far more often."""
+
+    candidate: dict[str, Estimate]
+    incumbent: dict[str, Estimate]
+
+
 class Submission(Frozen):
     saw: str
     changed: str
@@ -74,12 +82,21 @@ class Allowance(Frozen):
     is_short: bool  # of money or time, so that it should submit
 
 
+class Limits(Frozen):
+    """As in force, whether from the brief or from the command."""
+
+    budget_usd: Decimal
+    cycles: int
+    max_minutes: float
+
+
 class Version(Frozen):
     """Version 1 is the starting brain, and cycle N makes version N + 1."""
 
     line: str
     number: int
     brief: Brief
+    limits: Limits | None = None  # when its cycle began
     model: str = ""
     parent: int | None = None
     kept_draft: int | None = None  # the version that the draft started from, if not the parent

@@ -7,7 +7,7 @@ from pydantic import TypeAdapter
 from harness.brain import Brain
 from harness.errors import BadInput, suggestion
 from harness.matches.match import Grants, Player
-from harness.workspace.records import OUTSIDE_AUTHORS, Entrant, Line, Member, Note, Opening, Step, Version
+from harness.workspace.records import OUTSIDE_AUTHORS, Diagnostics, Entrant, Line, Member, Note, Opening, Step, Version
 
 GRANTS = TypeAdapter(Grants)
 
@@ -119,6 +119,15 @@ class Store:
     def opening(self, version: Version) -> Opening:
         query = "SELECT record FROM openings WHERE line = ? AND version = ?"
         return Opening.model_validate_json(self._sql(query, (version.line, version.number)).fetchone()[0])
+
+    def save_diagnostics(self, version: Version, diagnostics: Diagnostics) -> None:
+        row = (version.line, version.number, diagnostics.model_dump_json())
+        self._sql("INSERT OR REPLACE INTO diagnostics VALUES (?, ?, ?)", row)
+
+    def diagnostics(self, version: Version) -> Diagnostics | None:
+        query = "SELECT record FROM diagnostics WHERE line = ? AND version = ?"
+        row = self._sql(query, (version.line, version.number)).fetchone()
+        return Diagnostics.model_validate_json(row[0]) if row else None
 
     def save_step(self, version: Version, number: int, step: Step) -> None:
         row = (version.line, version.number, number, step.model_dump_json())

@@ -13,6 +13,7 @@ from sim.soccer.rules import (
     PITCH_WIDTH,
     PLAYER_RADIUS,
     TEAM_SIZE,
+    TOP_ACCELERATION,
     VX,
 )
 
@@ -42,12 +43,28 @@ def find(tape: Tape, moment: str, ticks: int) -> list[range]:
 
 
 def sketch(tape: Tape, rows: range) -> Sketch:
-    places = tape["state"][rows.start : rows.stop, :, :VX]
+    part = slice(rows.start, rows.stop)
+    places, pushes = tape["state"][part, :, :VX], None
+    if "their_move" in tape:
+        moves = np.nan_to_num(np.hstack([tape["move"][part], tape["their_move"][part] * (-1, 1)]), posinf=0, neginf=0)
+        pushes = moves / np.maximum(np.hypot(moves[..., :1], moves[..., 1:]), TOP_ACCELERATION)
     players = (
-        Track(str(body % TEAM_SIZE), "mine" if body < TEAM_SIZE else "theirs", PLAYER_RADIUS, places[:, body])
+        Track(
+            str(body % TEAM_SIZE),
+            "mine" if body < TEAM_SIZE else "theirs",
+            PLAYER_RADIUS,
+            places[:, body],
+            None if pushes is None else pushes[:, body],
+        )
         for body in range(BALL)
     )
-    return Sketch((PITCH_LENGTH, PITCH_WIDTH), MARKINGS, (*players, Track("", "neutral", BALL_RADIUS, places[:, BALL])))
+    tracks, goal = (*players, Track("", "neutral", BALL_RADIUS, places[:, BALL])), tape["goal"][part]
+    return Sketch(
+        (PITCH_LENGTH, PITCH_WIDTH),
+        MARKINGS,
+        tracks,
+        [(int(tick), "mine" if goal[tick] > 0 else "theirs") for tick in goal.nonzero()[0]],
+    )
 
 
 SCENES = Scenes(("conceded", "scored", "lost_ball", "kick_off", "any"), find, sketch)

@@ -1,7 +1,5 @@
 """Scripted authors of known quality, for Sticks."""
 
-import numpy as np
-
 from tests.scripts import Script, submitting
 
 
@@ -12,7 +10,3 @@ def brain(skill):
 
 def author(skills):
     return Script(*(submitting(brain(skill)) for skill in skills))
-
-
-def drawn(seed, mean, spread=0.05):
-    return author(np.random.default_rng(seed).normal(mean, spread, 1).clip(0, 1))

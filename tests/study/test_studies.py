@@ -2,6 +2,7 @@ import json
 import signal
 import subprocess
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from decimal import Decimal
 
 import pytest
@@ -11,6 +12,7 @@ from harness.errors import BadInput
 from harness.league.archive import Archive
 from harness.league.hosting import Host
 from harness.models.model import ModelError
+from harness.models.naming import open_model
 from harness.models.relay import find_mailbox, next_request
 from harness.recording import record_line, save_recording
 from harness.study.conduct import run_study
@@ -126,11 +128,14 @@ def test_a_failed_line_counts_and_the_same_command_resumes_it_alone(workspace, e
         "The key was refused.",
         dull.final.score,
     )
-    assert "With one line in an arm, no conclusion" in found.conclusion(found.contrasts[0])
-    design = design_study(workspace, StudyRequest(briefs(tmp_path), model="scripted"))
+    assert all(
+        each in found.conclusion(found.contrasts[0]) for each in ("never finished", "1 of the 1 lines of `keen`")
+    )
+    design = design_study(workspace, StudyRequest(briefs(tmp_path)[::-1], model="scripted"))
     assert design.study.name == "study1" and design.most_usd == 1 - design.spent_usd
     found = study(workspace, executor, briefs(tmp_path), lambda line: author_of(line) if "keen" in line else Script())
     assert [(line.ending.kind, line.accepted) for line in found.lines] == [("finished", 0), ("finished", 2)]
+    assert "With one line in an arm, no conclusion" in found.conclusion(found.contrasts[0])
 
 
 def test_lines_run_at_once_and_none_passes_its_budget(workspace, executor, tmp_path):
@@ -209,6 +214,7 @@ def test_vary_makes_an_arm_for_each_combination(workspace, tmp_path):
         ("", {"vary": ["cycles=1,2"], "cycles": 3}, "would override"),
         ("", {"vary": ["cycles=1,[2"]}, "--vary cycles"),
         ("", {"vary": ["cycles=" + ",".join("123456789")]}, "this has 18"),
+        ("", {"vary": ["model=relay,compatible:x"], "price": "0"}, "every arm's model"),
         ("", {"repeats": 10**9}, "at most 400 lines"),
         ("", {"name": "../x"}, "cannot name a study"),
     ],
@@ -243,3 +249,28 @@ def test_lines_that_are_not_independent_are_refused(workspace, executor, tmp_pat
     ):
         with pytest.raises(BadInput, match=complaint):
             find_groups(workspace, words)
+
+
+def test_a_study_that_could_not_be_scored_is_refused_before_it_runs(workspace, tmp_path):
+    with pytest.raises(BadInput, match="no rival in common"):
+        design_study(
+            workspace, StudyRequest([write_brief(tmp_path, "yardsticks: []")], ["rivals=timid,erratic"], "relay")
+        )
+
+
+def test_after_the_fact_the_limits_and_costs_are_the_lines_own(workspace, executor, tmp_path):
+    run(workspace, executor, write_brief(tmp_path, KEYS), author([0.5]))
+    for name, budget in (("poor", 1), ("rich", 20)):
+        brief = write_brief(tmp_path, f"{KEYS}start_from: line", name=name)
+        run(workspace, executor, brief, author([0]), budget_usd=Decimal(budget))
+    groups = find_groups(workspace, ["poor", "rich"])
+    assert groups.differences(workspace.store) == {"budget_usd": [[1], [20]]}
+    for line in compare(Host(workspace, executor), groups).lines:
+        assert line.usd == workspace.book.totals(line.name, overhead=False).total_usd
+
+
+def test_models_opened_by_many_lines_at_once_all_find_their_key(workspace, monkeypatch):
+    monkeypatch.setenv("ANTHROPIC_API_KEY", "made-up")
+    with ThreadPoolExecutor(6) as pool:
+        opened = list(pool.map(lambda _: open_model("anthropic:claude-opus-5-6", workspace.settings), range(6)))
+    assert len(opened) == 6

@@ -225,3 +225,22 @@ def test_an_author_is_told_what_is_left_and_the_gate_keeps_its_share_of_the_time
     run(workspace, executor, write_brief(tmp_path), author, minutes=1000, budget_usd=2)
     told = author.heard[0].message.text.splitlines()[-1]
     assert told in (f"Left for all cycles: $1.98 and {minutes} minutes." for minutes in (979, 980))
+
+
+def test_a_line_with_no_legal_step_left_stops_and_a_rewritten_brief_ends_a_detour(workspace, executor, tmp_path):
+    write_brief(tmp_path, name="big")
+    keys = "plateau: {after: 1, then: big.md}\nguardrails: {max_step: 2, max_lines: %d}"
+    run(workspace, executor, write_brief(tmp_path, keys % 4), Script(GIVE_UP, submitting(LONG)), cycles=2)
+    assert "no legal step" in run(workspace, executor, write_brief(tmp_path, keys % 2), Script(), cycles=3)
+    run(workspace, executor, write_brief(tmp_path, keys % 9), Script(GIVE_UP), cycles=3)
+    assert [each.is_detour for each in workspace.store.versions("line")] == [False, False, True, False]
+
+
+def test_an_edit_to_a_limit_is_noted_only_if_it_applies_and_never_delays_a_stop(workspace, executor, tmp_path):
+    keys = "plateau: {after: 2, then: stop}\n"
+    watcher = Notices(lambda: write_brief(tmp_path, f"{keys}budget_usd: 0.01\nmax_minutes: 30"))
+    stopped = run(
+        workspace, executor, write_brief(tmp_path, keys), Script(GIVE_UP, GIVE_UP), watcher, cycles=5, budget_usd=3
+    )
+    assert "plateau" in stopped and kinds(workspace) == [("new_limits", 2), ("plateau", 3)]
+    assert "max_minutes" in watcher.heard[0] and "budget" not in watcher.heard[0]

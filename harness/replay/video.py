@@ -1,0 +1,96 @@
+"""A game as a GIF or an MP4."""
+
+import functools
+import importlib.util
+import io
+from collections.abc import Iterator
+
+from PIL import Image, ImageDraw, ImageFont
+
+from harness.errors import BadInput
+from harness.marks import printable
+from harness.replay.film import TICKS_A_SECOND, Film
+from sim.scenes import Sketch
+
+WIDTHS, FRAMES_A_SECOND, USUAL_SPEEDS = {".gif": 720, ".mp4": 1280}, {".gif": 20, ".mp4": 30}, {".gif": 4, ".mp4": 1}
+MOST_FRAMES = {".gif": 2000, ".mp4": 50_000}  # a GIF is put together in memory
+SMOOTHING = 2  # drawn this much larger, and then shrunk
+TRAIL_TICKS, LONGEST_NAME = 24, 28
+GROUND, PITCH, CHALK, INK = "#0f1720", "#17242f", "#4b5f70", "#e8edf2"
+COLOURS = {"mine": "#56b4e9", "theirs": "#e69f00", "neutral": "#ffffff"}
+
+
+def require_encoder(suffix: str) -> None:
+    if suffix == ".mp4" and not importlib.util.find_spec("av"):
+        raise BadInput("MP4 needs the video extra: pip install '.[video]'. A .gif needs nothing more.")
+
+
+def encode(film: Film, suffix: str, ticks: range, speed: float | None = None) -> bytes:
+    if not film.sketch:
+        raise BadInput("This arena cannot draw its games, so they have no video. Use --out game.html.")
+    rate, shown = FRAMES_A_SECOND[suffix], range(film.ticks)[ticks.start : ticks.stop]
+    step = TICKS_A_SECOND * (speed or USUAL_SPEEDS[suffix]) / rate
+    count = -int(-len(shown) // step)
+    if not 0 < count <= MOST_FRAMES[suffix]:
+        raise BadInput(
+            f"That is {count:,} frames of the game's {film.ticks:,} ticks, and a {suffix} has 1 to "
+            f"{MOST_FRAMES[suffix]:,}. Change --speed, --from or --to."
+        )
+    canvas = _Canvas(film, film.sketch, WIDTHS[suffix])
+    frames = (canvas.frame(shown[int(number * step)]) for number in range(count))
+    return _gif(frames, rate) if suffix == ".gif" else _mp4(frames, rate, canvas.size)
+
+
+def _gif(frames: Iterator[Image.Image], rate: int) -> bytes:
+    palette = next(frames).quantize(48, Image.Quantize.FASTOCTREE)
+    rest = (frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames)
+    palette.save(
+        file := io.BytesIO(), "GIF", save_all=True, append_images=rest, duration=1000 // rate, loop=0, optimize=False
+    )
+    return file.getvalue()
+
+
+def _mp4(frames: Iterator[Image.Image], rate: int, size: tuple[int, int]) -> bytes:
+    import av
+
+    with av.open(file := io.BytesIO(), "w", "mp4") as container:
+        stream = container.add_stream("h264", rate, options={"preset": "veryfast"})
+        stream.width, stream.height, stream.pix_fmt = *size, "yuv420p"
+        for frame in frames:
+            container.mux(stream.encode(av.VideoFrame.from_image(frame)))
+        container.mux(stream.encode())
+    return file.getvalue()
+
+
+class _Canvas:
+    def __init__(self, film: Film, sketch: Sketch, width: int) -> None:
+        self._film, self._sketch, self._unit = film, sketch, SMOOTHING * width / 720
+        self._margin, self._top = 8 * self._unit, 36 * self._unit
+        self._scale = (SMOOTHING * width - 2 * self._margin) / sketch.size[0]
+        self.size = width, 2 * round((self._top + self._scale * sketch.size[1] + self._margin) / SMOOTHING / 2)
+        self._backdrop = functools.lru_cache(1)(self._draw_backdrop)
+
+    def frame(self, tick: int) -> Image.Image:
+        goals = [(when, side) for when, side in self._sketch.goals if when < tick]
+        image = self._backdrop(*(sum(side == each for _, side in goals) for each in ("mine", "theirs"))).copy()
+        pen, since = ImageDraw.Draw(image), max(tick - TRAIL_TICKS, goals[-1][0] + 1 if goals else 0)
+        for track in self._sketch.tracks:
+            points, colour = [self._place(*each) for each in track.points[since : tick + 1]], COLOURS[track.side]
+            pen.line(points, colour, round(self._unit))
+            pen.circle(points[-1], max(self._scale * track.radius, 4 * self._unit), colour)
+        return image.reduce(SMOOTHING)
+
+    def _draw_backdrop(self, mine: int, theirs: int) -> Image.Image:
+        image = Image.new("RGB", (SMOOTHING * self.size[0], SMOOTHING * self.size[1]), GROUND)
+        pen, middle, font = ImageDraw.Draw(image), image.width / 2, ImageFont.load_default(17 * self._unit)
+        pen.rectangle((self._place(0, 0), self._place(*self._sketch.size)), PITCH, CHALK, round(self._unit))
+        for x, y, to_x, to_y in self._sketch.markings:
+            pen.line((self._place(x, y), self._place(to_x, to_y)), CHALK, round(2 * self._unit))
+        left, right = (" ".join(printable(name).split())[-LONGEST_NAME:] for name in self._film.names)
+        pen.text((middle, self._top / 2), f"{mine} : {theirs}", INK, font, "mm")
+        pen.text((middle - 48 * self._unit, self._top / 2), left, COLOURS["mine"], font, "rm")
+        pen.text((middle + 48 * self._unit, self._top / 2), right, COLOURS["theirs"], font, "lm")
+        return image
+
+    def _place(self, x: float, y: float) -> tuple[float, float]:
+        return self._margin + self._scale * x, self._top + self._scale * y

@@ -1,0 +1,1 @@
+"""Pages for people: the player, and the site that `report` writes and `serve` shows."""

@@ -1,0 +1,33 @@
+"""The ledger's page."""
+
+from harness.audit import audit
+from harness.web.charts import cost_chart
+from harness.web.pages import render
+from harness.web.story import Story
+
+KINDS = {"input": "Fresh input", "cache_read": "Cache reads", "output": "Output"}
+
+
+def ledger_page(story: Story) -> str:
+    book = story.workspace.book
+    bill, stages = book.totals(), book.grouped("stage")
+    kinds = {
+        KINDS.get(kind, f"Cache writes, {kind.rpartition('_')[2]}"): each
+        for kind, each in book.by_token_kind().items()
+        if each[0]
+    }
+    others = {"Unanswered calls": bill.uncertain_usd, "CPU": bill.cpu_usd}
+    by_kind = {
+        name: float(usd) for name, usd in ({name: usd for name, (_, usd) in kinds.items()} | others).items() if usd
+    }
+    by_stage = {name.capitalize(): float(each.total_usd) for name, each in stages.items()}
+    return render(
+        "ledger",
+        story=story,
+        bill=bill,
+        stages=stages,
+        kinds=kinds,
+        lines=book.grouped("line"),
+        charts=[cost_chart(by_stage), cost_chart(by_kind)] if by_kind else [],
+        audit=audit(story.workspace),
+    )

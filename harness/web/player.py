@@ -1,0 +1,44 @@
+"""The replay player: one HTML file that works offline."""
+
+import base64
+import json
+import zlib
+
+import numpy as np
+
+from harness.replay.film import TICKS_A_SECOND, Film, caption
+from harness.web.pages import render
+from sim.scenes import Sketch
+
+STEPS_ACROSS, PUSH_STEPS = 4000, 15  # how finely places and accelerations are kept
+
+
+def player_page(film: Film, back: str | None = None, stamp: str = "") -> str:
+    game: dict[str, object] = {"ticks": film.ticks, "rate": TICKS_A_SECOND if film.sketch else 1}
+    game |= _drawing(film.sketch) if film.sketch else {"turns": _packed(json.dumps(film.turns).encode())}
+    return render("player", film=film, game=game, caption=caption(film.pick), back=back, stamp=stamp)
+
+
+def _drawing(sketch: Sketch) -> dict[str, object]:
+    """Each coordinate is kept as its changes of speed, which are mostly zero and so pack well."""
+    step, pushing = max(sketch.size) / STEPS_ACROSS, [each.pushes for each in sketch.tracks if each.pushes is not None]
+    places = np.rint(np.array([each.points.T for each in sketch.tracks]) / step)  # (bodies, 2, ticks)
+    changes = np.diff(np.pad(places, ((0, 0), (0, 0), (2, 0))), 2).astype("<i2")
+    pushes = np.rint(np.array([each.T for each in pushing]) * PUSH_STEPS).astype("i1")
+    return {
+        "size": sketch.size,
+        "markings": sketch.markings,
+        "goals": sketch.goals,
+        "bodies": [
+            {"label": e.label, "side": e.side, "radius": e.radius, "pushes": e.pushes is not None}
+            for e in sketch.tracks
+        ],
+        "step": step,
+        "pushSteps": PUSH_STEPS,
+        "places": _packed(changes.tobytes()),
+        "pushes": _packed(pushes.tobytes()),
+    }
+
+
+def _packed(data: bytes) -> str:
+    return base64.b64encode(zlib.compress(data)).decode()

@@ -1,0 +1,95 @@
+"""The overview and study pages, which chart scores against dollars and cycles."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from markupsafe import Markup
+
+from harness.errors import HarnessError
+from harness.study.findings import stored_findings
+from harness.study.groups import Groups
+from harness.study.register import Register
+from harness.web.charts import MARKERS, Curve, progress_chart, swatch
+from harness.web.pages import render
+from harness.web.story import LineStory, Story
+from harness.workspace.records import Note
+
+
+@dataclass(frozen=True)
+class Section:
+    """Lines whose scores can share an axis."""
+
+    lines: list[LineStory]
+    swatches: dict[str, str]  # by line
+    legend: dict[str, str]  # by line or arm
+    charts: list[Markup]
+    marks: set[str]
+    opponents: list[str]
+
+
+def overview_page(story: Story) -> str:
+    groups: dict[object, list[LineStory]] = {}
+    for each in story.lines.values():
+        yardsticks = each.versions[-1].brief.yardsticks if each.is_held_out else ()
+        groups.setdefault((each.line.arena, each.line.role, yardsticks), []).append(each)
+    running = {name for name in story.lines if story.is_live and story.workspace.is_running(name)}
+    sections = [_section(story, lines) for lines in reversed(groups.values())]
+    return render("overview", story=story, sections=sections, bill=story.workspace.book.totals(), running=running)
+
+
+def _section(story: Story, lines: list[LineStory]) -> Section:
+    arms = {line: f"{s.name}: {arm.name}" for s in story.studies.values() for arm in s.arms for line in arm.lines}
+    labels = {each.line.name: arms.get(each.line.name, each.line.name) for each in lines}
+    styles = {label: number for number, label in enumerate(dict.fromkeys(labels.values()))}
+    notes = {name: story.workspace.store.notes(name) for name in labels}
+    curves = {
+        in_dollars: [
+            line_curve(each, styles[labels[each.line.name]], notes[each.line.name], in_dollars) for each in lines
+        ]
+        for in_dollars in (True, False)
+    }
+    drawn = {key: [curve for curve in each if curve.points] for key, each in curves.items()}
+    cards = (each.cards.get(each.incumbent.name) for each in lines)
+    return Section(
+        lines=lines,
+        swatches={name: swatch(styles[label]) for name, label in labels.items()},
+        legend={label: swatch(style) for label, style in styles.items()},
+        charts=[progress_chart(each, in_dollars) for in_dollars, each in drawn.items() if each],
+        marks={kind for curve in drawn[True] for _, _, kind in curve.marks},
+        opponents=list(dict.fromkeys(name for card in cards if card for name in card.yardsticks)),
+    )
+
+
+def line_curve(line: LineStory, style: int, notes: Sequence[Note], in_dollars: bool) -> Curve:
+    """The incumbent's score after each cycle. A mark stands where the cycle that it reached began."""
+    points, score = {}, None
+    for version in line.judged:
+        score = line.score(version) if version.accepted else score
+        if score:
+            points[version.number] = (
+                float(line.costs[version.number].usd) if in_dollars else version.number - 1,
+                score,
+            )
+    turns = ((points.get(note.version - 1), note.kind) for note in notes if note.kind in MARKERS)
+    return Curve(style, list(points.values()), [(point[0], point[1].mean, kind) for point, kind in turns if point])
+
+
+def study_page(story: Story, name: str) -> str:
+    groups, problem, found = Groups.of(story.studies[name]), "", None
+    try:
+        found = stored_findings(story.workspace, groups)
+    except HarnessError as error:
+        problem = str(error)
+    charts = []
+    if found:
+        dollars = sorted({point.usd for line in found.lines for point in line.points} | {*found.arms[0].by_dollars})
+        by_dollars = [
+            Curve(n, [(float(usd), arm.after_dollars(usd)) for usd in dollars]) for n, arm in enumerate(found.arms)
+        ]
+        by_cycles = [Curve(n, list(arm.by_cycles.items())) for n, arm in enumerate(found.arms)]
+        charts = [progress_chart(by_dollars, True), progress_chart(by_cycles, False)]
+    legend: Mapping[str, str] = {arm: swatch(number) for number, arm in enumerate(groups.lines)}
+    facts = {"differences": groups.differences(story.workspace.store), "endings": Register(story.workspace).endings()}
+    return render(
+        "study", story=story, study=groups.study, found=found, problem=problem, charts=charts, legend=legend, **facts
+    )

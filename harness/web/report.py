@@ -1,0 +1,88 @@
+"""Writes the site into a folder, from which it works offline."""
+
+import contextlib
+from dataclasses import dataclass
+from pathlib import Path
+
+from harness.errors import BadInput, HarnessError
+from harness.files import write_atomically
+from harness.matches.executor import Executor, Watch, unwatched
+from harness.replay.film import Film, caption, shoot_all
+from harness.replay.typical import Pick, pick_from_store
+from harness.web.leagues import Cell, cells
+from harness.web.pages import SIGNATURE, asset, render
+from harness.web.player import player_page
+from harness.web.site import pages
+from harness.web.story import Story
+from sim.cache import digest_of
+
+HEAD_BYTES = 1000  # within which a page says who wrote it
+
+
+@dataclass(frozen=True)
+class OwedGame:
+    path: Path
+    cell: Cell
+    pick: Pick
+
+    @property
+    def stamp(self) -> str:
+        """Tells a page that already shows this game."""
+        match = self.pick.match
+        game = (
+            match.player.brain.id,
+            match.opponent.brain.id,
+            f"{match.seed} {match.first_game}",
+            self.cell.archive.rules,
+        )
+        return digest_of(*game, caption(self.pick), self.cell.back, asset("player.js"), asset("style.css"))[:32]
+
+
+def write_pages(story: Story, out: Path) -> tuple[int, list[OwedGame]]:
+    """How many there are, and the games still to be played. Each of those has a page that says how to watch it."""
+    renderers, games = pages(story), cells(story)
+    for path in (out / name for name in (*renderers, *games)):
+        if path.exists() and SIGNATURE not in _head(path):
+            raise BadInput(f"{path} is not from a report, and would be overwritten. Choose another --out.")
+    for name, page in renderers.items():
+        write_atomically(out / name, page())
+    owed = []
+    for name, cell in games.items():
+        with contextlib.suppress(BadInput):  # a pair with only forfeits has no cell
+            game = OwedGame(out / name, cell, pick_from_store(cell.archive, cell.matches))
+            if not (game.path.exists() and game.stamp in _head(game.path)):
+                write_atomically(game.path, _stand_in(story, game, "This game was not played for this report."))
+                owed.append(game)
+    return len(renderers), owed
+
+
+def write_games(story: Story, owed: list[OwedGame], executor: Executor, watch: Watch = unwatched) -> list[str]:
+    """Returns why any could not be shown."""
+    problems = []
+
+    def write(index: int, film: Film | HarnessError) -> None:
+        game = owed[index]
+        if isinstance(film, Film):
+            return write_atomically(game.path, player_page(film, game.cell.back, game.stamp))
+        problems.append(f"{game.pick.match.player.name} against {game.pick.match.opponent.name}: {film}")
+        return write_atomically(game.path, _stand_in(story, game, str(film)))
+
+    shoot_all([each.pick for each in owed], executor, write, watch)
+    return problems
+
+
+def _stand_in(story: Story, game: OwedGame, why: str) -> str:
+    match = game.pick.match
+    stored = next(each for each in game.cell.matches if each.fixture.seed == match.seed)
+    return render(
+        "notice",
+        story=story,
+        title=f"{match.player.name} against {match.opponent.name}",
+        text=f"{caption(game.pick)} {why} To watch it:",
+        command=f"harness replay --match {stored.id} --game {match.first_game}",
+    )
+
+
+def _head(path: Path) -> str:
+    with path.open(errors="replace") as file:
+        return file.read(HEAD_BYTES)

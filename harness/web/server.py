@@ -1,0 +1,91 @@
+"""Shows the site live, on loopback. It never writes to the workspace."""
+
+import contextlib
+import socket
+import threading
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import uvicorn
+from starlette.applications import Starlette
+from starlette.middleware import Middleware
+from starlette.middleware.trustedhost import TrustedHostMiddleware
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, PlainTextResponse, Response
+from starlette.routing import Route
+
+from harness.errors import BadInput, HarnessError
+from harness.matches.executor import Executor
+from harness.replay.film import shoot
+from harness.replay.typical import pick_from_store
+from harness.web.leagues import cells
+from harness.web.pages import render
+from harness.web.player import player_page
+from harness.web.site import pages, reading
+from harness.workspace.folder import DATABASE, STATE
+
+LOOPBACK = "127.0.0.1"
+HEADERS = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff", "X-Frame-Options": "DENY"}
+
+
+def listen(port: int) -> socket.socket:
+    try:
+        return socket.create_server((LOOPBACK, port))
+    except OSError as error:
+        raise BadInput(
+            f"Port {port} cannot be used ({error.strerror}). Choose another --port, or 0 for any."
+        ) from error
+
+
+def serve(root: Path, listener: socket.socket, executor: Executor, shows_sealed: bool = False) -> None:
+    """Until it is interrupted."""
+    site = _LiveSite(root, executor, shows_sealed)
+    routes = [Route("/pulse", site.pulse), Route("/", site.page), Route("/{name}", site.page)]
+    # Any other name means that a web page has pointed its own domain at this machine.
+    hosts = Middleware(TrustedHostMiddleware, allowed_hosts=[LOOPBACK, "localhost"], www_redirect=False)
+    config = uvicorn.Config(
+        Starlette(routes=routes, middleware=[hosts]), log_level="warning", timeout_graceful_shutdown=1
+    )
+    uvicorn.Server(config).run([listener])
+
+
+@dataclass
+class _LiveSite:
+    root: Path
+    executor: Executor
+    shows_sealed: bool
+    drawing: threading.Lock = field(default_factory=threading.Lock)  # matplotlib's settings are global
+
+    def pulse(self, request: Request) -> Response:
+        """Changes when the workspace does. A reader's own empty log does not count."""
+        marks = []
+        for name in (DATABASE, f"{DATABASE}-wal"):
+            with contextlib.suppress(FileNotFoundError):
+                found = (self.root / STATE / name).stat()
+                marks += [found.st_mtime_ns] * bool(found.st_size)
+        return PlainTextResponse(str(marks), headers=HEADERS)
+
+    def page(self, request: Request) -> Response:
+        name, asked = request.path_params.get("name", "index.html"), request.headers
+        if asked.get("sec-fetch-site") in ("cross-site", "same-site") and asked.get("sec-fetch-dest") != "document":
+            return PlainTextResponse("Other sites may link to these pages, but not load them.", 403)
+        try:
+            page = self._game(name) if name.startswith("game-") else self._page(name)
+        except HarnessError as error:
+            return self._notice("This page cannot be shown", str(error), 500)
+        return HTMLResponse(page, headers=HEADERS) if page else self._notice("No such page", "Try the overview.", 404)
+
+    def _page(self, name: str) -> str | None:
+        with self.drawing, reading(self.root, self.shows_sealed, is_live=True) as story:
+            page = pages(story).get(name)
+            return page() if page else None
+
+    def _game(self, name: str) -> str | None:
+        with reading(self.root) as story:
+            if not (cell := cells(story).get(name)):
+                return None
+            pick = pick_from_store(cell.archive, cell.matches)
+        return player_page(shoot(pick, self.executor.shared()), cell.back)
+
+    def _notice(self, title: str, text: str, status: int) -> Response:
+        return HTMLResponse(render("notice", story=None, title=title, text=text, command=""), status, HEADERS)

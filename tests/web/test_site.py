@@ -1,0 +1,184 @@
+import contextlib
+import hashlib
+import json
+import shutil
+import sqlite3
+import statistics
+import subprocess
+
+import httpx2
+import pytest
+from playwright.sync_api import expect
+
+from harness.arenas import house_brains
+from harness.errors import BadInput
+from harness.league.archive import Archive
+from harness.replay.typical import pick_from_store
+from harness.web import markup
+from harness.web.leagues import cells
+from harness.web.progress import line_curve
+from harness.web.report import write_pages
+from harness.web.secrecy import Secrets
+from harness.web.site import pages, reading
+from harness.workspace.folder import Workspace
+from harness.workspace.records import Note
+from tests.scripts import HARNESS, STICKS, cli
+
+pytestmark = pytest.mark.xdist_group("web")
+
+
+@pytest.fixture(scope="module")
+def site(hostile):
+    done = json.loads(cli(hostile, "report", "--json").stdout)
+    assert done["games_played"] > 10 and not done["problems"]
+    return hostile / "report"
+
+
+def test_every_page_is_reached_by_links_shows_markup_as_text_and_fits_a_phone(site, page):
+    page.set_viewport_size({"width": 375, "height": 700})
+    waiting, seen, with_markup = {"index.html"}, set(), set()
+    while waiting:
+        seen.add(name := waiting.pop())
+        assert (site / name).is_file()
+        if name.startswith("game-") and any(each.startswith("game-") for each in seen - {name}):
+            continue
+        page.goto((site / name).as_uri())
+        found = page.evaluate("""() => {
+            document.querySelectorAll("details").forEach(each => each.open = true);
+            return [document.querySelectorAll(".planted, script:not([type])").length, document.body.textContent,
+                [...document.links].map(each => each.getAttribute("href")), document.documentElement.scrollWidth];
+        }""")
+        assert (name, found[0], found[3]) == (name, 1, 375) and not set(found[1]) & {"\x1b", "\u202e"}
+        with_markup |= {name.partition("-")[0]} if "onerror=alert" in found[1] else set()
+        waiting |= set(found[2]) - seen
+    assert seen == {each.name for each in site.iterdir()}
+    assert with_markup == {"index.html", "line", "version", "study"}
+
+
+def test_the_notebook_is_searched_and_the_theme_is_kept(site, page):
+    page.goto((site / "line-line.html").as_uri())
+    page.get_by_role("searchbox").fill("MATTER fours")
+    expect(page.locator(".entries > li:visible")).to_have_count(1)
+    light = page.evaluate("getComputedStyle(document.body).backgroundColor")
+    page.get_by_label("Light or dark").click()
+    page.reload()
+    assert page.evaluate("getComputedStyle(document.body).backgroundColor") != light
+
+
+def test_a_cell_leads_to_the_pairs_median_game(site, hostile, page):
+    page.goto((site / "league.html").as_uri())
+    page.get_by_title("expert against erratic").click()
+    with Workspace.open(hostile) as workspace:
+        pair = [
+            each
+            for each in Archive(workspace, STICKS).played(every=True)
+            if each.round and {each.fixture.player.name, each.fixture.opponent.name} == {"expert", "erratic"}
+        ]
+    first = page.locator(".score > span").first.inner_text()
+    scores = [
+        s
+        for each in pair
+        for s in (each.outcome.scores if each.fixture.player.name == first else each.outcome.opponent_scores)
+    ]
+    shown = page.locator("main").inner_text()
+    assert f"typical game of {len(scores)}" in shown
+    assert any(f"scores {median(scores):+.3g} " in shown for median in (statistics.median_low, statistics.median_high))
+    page.keyboard.press("ArrowRight")
+    expect(page.locator("#clock")).to_contain_text("Turn 1 of")
+    expect(page.locator("#turn")).to_contain_text("pile: ")
+
+
+def test_a_second_report_plays_nothing_again_and_no_other_file_is_overwritten(site, hostile, tmp_path):
+    with reading(hostile) as story:
+        assert write_pages(story, site)[1] == []
+        (tmp_path / "ledger.html").write_text("mine")
+        with pytest.raises(BadInput, match="would be overwritten"):
+            write_pages(story, tmp_path)
+    assert [each.name for each in tmp_path.iterdir()] == ["ledger.html"]
+
+
+def test_sealed_source_is_left_out_unless_asked(site, hostile):
+    assert not any("WINNING_PERIOD" in each.read_text() for each in site.iterdir())
+    with reading(hostile, shows_sealed=True) as story:
+        assert all("WINNING_PERIOD" in pages(story)[name]() for name in ("line-line.html", "version-line.v002.html"))
+    planner, wall = (house_brains("soccer")[name] for name in ("planner", "wall"))
+    secrets = Secrets([planner], [wall])
+    assert secrets.is_in("\n".join(planner.source.split("\n")[40:80])) and not secrets.is_in(wall.source)
+
+
+def test_the_chart_follows_the_incumbent_and_marks_the_steer(hostile):
+    with reading(hostile) as story:
+        line, notes = story.lines["line"], story.workspace.store.notes("line")
+        curve = line_curve(line, 0, notes, in_dollars=True)
+        costs = [float(each.total_usd) for each in story.workspace.lineage_costs()["line"].values()]
+        scores = [line.cards[f"line/v00{number}"].yardsticks["grabber"].mean for number in (1, 2, 2, 4)]
+        assert [(x, score.mean) for x, score in curve.points] == list(zip(costs, scores, strict=True))
+        assert curve.marks == [(costs[2], scores[2], kind) for kind in ("new_brief", "steer")]
+        kinds = story.workspace.book.by_token_kind().values()
+        assert sum(usd for _, usd in kinds) == story.workspace.book.totals().tokens_usd > 0
+
+
+def test_a_stored_match_replays_and_one_that_no_longer_agrees_is_refused(hostile, tmp_path):
+    folder = shutil.copytree(hostile, tmp_path / "copy")
+    with reading(folder) as story:
+        cell = next(iter(cells(story).values()))
+        stored, pick = cell.matches[0], pick_from_store(cell.archive, cell.matches[:1])
+    words = "replay", "--match", stored.id, "--out", "game.html", "--json"
+    assert json.loads(cli(folder, *words).stdout)["score"] == pick.score == statistics.median_low(stored.outcome.scores)
+    with Workspace.open(folder) as workspace:
+        forged = stored.outcome.model_copy(update={"scores": (7.0,) * len(stored.outcome.scores)})
+        workspace.connection.execute(
+            "UPDATE matches SET outcome = ? WHERE id = ?", (forged.model_dump_json(), stored.id)
+        )
+    refused = cli(folder, *words)
+    assert refused.returncode == 1 and "not the same game" in refused.stderr
+
+
+def test_an_empty_folder_says_what_to_do_and_gets_no_workspace(tmp_path, page):
+    with reading(tmp_path) as story:
+        write_pages(story, tmp_path / "out")
+    for name in ("index", "league", "ledger"):
+        page.goto((tmp_path / "out" / f"{name}.html").as_uri())
+        expect(page.locator(".empty pre")).to_contain_text("harness ")
+    assert [each.name for each in tmp_path.iterdir()] == ["out"]
+
+
+def test_highlighting_keeps_every_line_and_knows_long_strings():
+    source = 'x = """a\ndef b\n"""\n\n\ndef move(view):  # <b>\r\n    return \'\'\'"""\'\'\'\n'
+    lines = markup.highlighted(source)
+    assert [line.striptags() for line in lines] == [" ".join(line.split()) for line in source.splitlines()]
+    assert ['class="k"' in line for line in lines] == [False] * 5 + [True] * 2
+    assert [line.kind for line in markup.diff("a\nb\n", "a\nc\n")] == ["same", "removed", "added"]
+
+
+def contents(folder):
+    with contextlib.closing(sqlite3.connect(folder / ".harness/workspace.sqlite")) as connection:
+        return hashlib.sha256("".join(connection.iterdump()).encode()).hexdigest()
+
+
+def test_the_server_is_live_read_only_and_answers_only_to_its_own_name(hostile, tmp_path, page):
+    folder = shutil.copytree(hostile, tmp_path / "copy")
+    with reading(folder) as story:
+        names = [*pages(story), next(iter(cells(story)))]
+    with subprocess.Popen([HARNESS, "serve", "--port", "0"], cwd=folder, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            url, before = server.stdout.readline().split()[1], contents(folder)
+            with httpx2.Client(base_url=url, trust_env=False, timeout=120) as client:
+                assert {client.get(name).status_code for name in names} == {200} and contents(folder) == before
+                assert client.get("/", headers={"Host": "rebound.example"}).status_code == 400
+                assert client.get("/", headers={"Sec-Fetch-Site": "cross-site"}).status_code == 403
+                assert client.post("/").status_code == 405
+                assert (
+                    client.get("/..%2f.harness%2fworkspace.sqlite").status_code
+                    == client.get("/line.md").status_code
+                    == 404
+                )
+            page.goto(f"{url}line-line.html")
+            page.get_by_role("searchbox").fill("newly")
+            with Workspace.open(folder) as workspace:
+                workspace.store.add_note("line", Note(version=4, text="Newly noted."))
+            expect(page.locator(".entries > li:visible")).to_contain_text("Newly noted.", timeout=60_000)
+            expect(page.get_by_role("searchbox")).to_be_focused()
+            page.close()
+        finally:
+            server.terminate()
