@@ -3,8 +3,9 @@ BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 # Tests and benchmarks must never reach a paid model, whatever the shell holds.
 NO_KEYS := env $(addprefix -u ,HARNESS_MODEL $(filter ANTHROPIC_% OPENAI_%,$(.VARIABLES)))
+HAS_BROWSER := { command -v chromium || command -v google-chrome; } >/dev/null
 
-.PHONY: setup run test lint bench bench-gate bench-league bench-ledger bench-studies soak
+.PHONY: setup run test browser lint bench bench-gate bench-league bench-ledger bench-report bench-studies soak
 
 setup: .venv/installed
 
@@ -23,8 +24,15 @@ lint: setup
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-test: lint
+test:
+	@$(MAKE) --no-print-directory --jobs=2 lint browser
+	@$(HAS_BROWSER) || $(BIN)/playwright install --only-shell chromium
 	$(NO_KEYS) $(BIN)/pytest --numprocesses 2 --dist loadgroup --quiet
+
+# Root gets the system's Chromium, with its libraries. Anyone else gets Playwright's own.
+browser:
+	@$(HAS_BROWSER) || [ "$$(id -u)" != 0 ] || ! command -v apt-get >/dev/null || \
+		{ apt-get update -qq && apt-get install -qq --no-install-recommends chromium >/dev/null; }
 
 bench: setup
 	$(NO_KEYS) $(BIN)/python -m benchmarks
@@ -37,6 +45,9 @@ bench-league: setup
 
 bench-ledger: setup
 	$(NO_KEYS) $(BIN)/python -m benchmarks.ledger
+
+bench-report: setup
+	$(NO_KEYS) $(BIN)/python -m benchmarks.report
 
 bench-studies: setup
 	$(NO_KEYS) $(BIN)/python -m benchmarks.studies

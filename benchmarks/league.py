@@ -3,6 +3,7 @@
 import itertools
 import statistics
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -79,15 +80,19 @@ def round_of_twelve(folder: Path) -> None:
         harness(folder, "league", "add", benched)
 
 
+def made_up(purpose: str, matches: Sequence[Match], done: Done | None = None) -> list[MatchResult]:
+    results = []
+    for index, match in enumerate(matches):
+        goals = RNG.poisson(5, (2, match.games)).astype(float)
+        facts = {"goals for": goals[0], "goals against": goals[1]}, 0, 0, 0, None, None, Comparison(), None
+        results.append(MatchResult(match, goals[0] - goals[1], goals[1] - goals[0], *facts))
+        if done:
+            done(index, results[-1])
+    return results
+
+
 def long_league(folder: Path, versions: int, rounds: int) -> None:
     """Versions arrive steadily on 10 lines. The rounds are the league's own, with made-up scores."""
-
-    def play(purpose: str, matches: list[Match], done: Done) -> None:
-        for index, match in enumerate(matches):
-            goals = RNG.poisson(5, (2, match.games)).astype(float)
-            facts = {"goals for": goals[0], "goals against": goals[1]}, 0, 0, 0, None, None, Comparison(), None
-            done(index, MatchResult(match, goals[0] - goals[1], goals[1] - goals[0], *facts))
-
     with Workspace.open(folder) as workspace, workspace.transaction():
         store, brief, verdict = workspace.store, Brief(goal="Win."), Verdict(outcome="accepted", reason="")
         played = 0
@@ -99,7 +104,7 @@ def long_league(folder: Path, versions: int, rounds: int) -> None:
             for _ in range(100):
                 workspace.book.charge_cpu(Charge(version.line, version.number, "gate", "games"), 1.0)
             while played < (number - 9) * rounds // versions:
-                played = play_round(Archive(workspace, "soccer"), play, seasons.GAMES).number  # type: ignore[arg-type]
+                played = play_round(Archive(workspace, "soccer"), made_up, seasons.GAMES).number
     for command in ("table", "table --all", "matrix", "title"):
         seconds = statistics.median(harness(folder, "league", *command.split()).seconds for _ in range(3))
         print(f"{versions:,} versions, {rounds:,} rounds: league {command} takes {seconds:.2f} s")

@@ -51,7 +51,7 @@ def swatch(style: int) -> str:
 
 def progress_chart(curves: Sequence[Curve], in_dollars: bool) -> Markup:
     with matplotlib.rc_context(STYLE):
-        axes = _axes(3.7, left=0.12, bottom=0.15)
+        axes = _axes(3.7, left=0.11, bottom=0.16)
         draw_progress(axes, curves, in_dollars)
         return _inline(axes)
 
@@ -64,6 +64,7 @@ def draw_progress(axes: Axes, curves: Sequence[Curve], in_dollars: bool) -> None
         axes.fill_between(xs, low, high, step="post", color=colour, alpha=0.16, linewidth=0)
         means = [each.mean for each in scores]
         axes.plot(xs, means, drawstyle="steps-post", color=colour, linestyle=dash, marker="o", markevery=[-1], ms=4.5)
+        axes.vlines(xs[-1], low[-1], high[-1], colour, alpha=0.35, linewidth=4)  # the last step has no width
         for kind, marker in MARKERS.items():
             if found := [(x, y) for x, y, each in curve.marks if each == kind]:
                 axes.plot(*zip(*found, strict=True), marker, color=colour, markerfacecolor=PAPER, ms=7, zorder=5)
@@ -78,7 +79,7 @@ def draw_progress(axes: Axes, curves: Sequence[Curve], in_dollars: bool) -> None
 def cost_chart(dollars: Mapping[str, float]) -> Markup:
     """Its labels are the harness's own words."""
     with matplotlib.rc_context(STYLE):
-        axes = _axes(0.42 * max(len(dollars), 2), left=0.27, bottom=0.02)
+        axes = _axes(0.42 * max(len(dollars), 2), left=0.33, bottom=0.02)
         bars = axes.barh(list(dollars), list(dollars.values()), 0.6, color=COLOURS[0])
         axes.bar_label(bars, [f"{each / (sum(dollars.values()) or 1):.0%}" for each in dollars.values()], padding=5)
         axes.set(xticks=[], xlim=(0, 1.18 * (max(dollars.values()) or 1)), ylim=(max(len(dollars), 2) - 0.5, -0.5))

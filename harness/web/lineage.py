@@ -41,4 +41,6 @@ def version_page(story: Story, line: LineStory, version: Version) -> str:
 
 
 def _argument(story: Story, value: object) -> str:
+    if isinstance(value, list) and all(isinstance(each, str) for each in value):
+        value = ", ".join(value)
     return story.secrets.censored(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))

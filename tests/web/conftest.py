@@ -10,7 +10,7 @@ QUIET = ("gpu", "quic", "background-networking", "component-update", "sync")
 
 @pytest.fixture(scope="session")
 def chromium():
-    path = next(filter(None, map(shutil.which, ("chromium-headless-shell", "chromium", "google-chrome"))), None)
+    path = next(filter(None, map(shutil.which, ("chromium", "google-chrome"))), None)
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=path, args=[f"--disable-{each}" for each in QUIET])
 
