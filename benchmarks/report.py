@@ -57,7 +57,7 @@ def long_history(folder: Path, versions: int, runs: int) -> None:
         fill(workspace, versions)
     done = [harness(folder, "report", "--no-games", "--out", str(run), watch_memory=True) for run in range(runs)]
     print(
-        f"{versions:,} versions: {statistics.median(each.seconds for each in done):.1f} s, {done[0].megabytes:.0f} MB"
+        f"{versions:,} versions: {statistics.median(each.seconds for each in done):.1f} s, {done[0].peak_megabytes:.0f} MB"
     )
 
 

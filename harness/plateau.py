@@ -103,10 +103,11 @@ def _caps(store: Store, versions: Sequence[Version]) -> list[Cap]:
         assert version.verdict
         rules = version.brief.guardrails
         amounts = {"max_think_us": version.verdict.think_us, "max_turns": len(store.steps(version))}
-        with contextlib.suppress(BadBrain, RecursionError):
-            parent = store.version(version.line, version.parent or 1)
-            sizes = size_and_step(store.player(version).brain, store.player(parent).brain, rules)
-            amounts = dict(zip(("max_lines", "max_step"), sizes, strict=True)) | amounts
+        if rules.max_lines or rules.max_step:  # counting a long brain's lines is slow
+            with contextlib.suppress(BadBrain, RecursionError):
+                parent = store.version(version.line, version.parent or 1)
+                sizes = size_and_step(store.player(version).brain, store.player(parent).brain, rules)
+                amounts = dict(zip(("max_lines", "max_step"), sizes, strict=True)) | amounts
         for rule, amount in amounts.items():
             limit = getattr(version.brief if rule == "max_turns" else rules, rule)
             if limit and amount is not None:

@@ -8,6 +8,7 @@ import subprocess
 
 import httpx2
 import pytest
+from markupsafe import Markup
 from playwright.sync_api import expect
 
 from harness.arenas import house_brains
@@ -145,10 +146,11 @@ def test_an_empty_folder_says_what_to_do_and_gets_no_workspace(tmp_path, page):
 
 def test_highlighting_keeps_every_line_and_knows_long_strings():
     source = 'x = """a\ndef b\n"""\n\n\ndef move(view):  # <b>\r\n    return \'\'\'"""\'\'\'\n'
-    lines = markup.highlighted(source)
+    lines = [Markup(each.partition(">")[2]) for each in markup.listing(source).html.split('<span class="same"')[1:]]
     assert [line.striptags() for line in lines] == [" ".join(line.split()) for line in source.splitlines()]
-    assert ['class="k"' in line for line in lines] == [False] * 5 + [True] * 2
-    assert [line.kind for line in markup.diff("a\nb\n", "a\nc\n")] == ["same", "removed", "added"]
+    assert ['class="keyword"' in line for line in lines] == [False] * 5 + [True] * 2
+    changes = markup.diff("a\nb\n", "a\nc\nd")
+    assert (changes.added, changes.removed, changes.html.striptags()) == (2, 1, "abcd")
 
 
 def contents(folder):
