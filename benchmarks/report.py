@@ -56,9 +56,8 @@ def long_history(folder: Path, versions: int, runs: int) -> None:
     with Workspace.open(folder) as workspace, workspace.transaction():
         fill(workspace, versions)
     done = [harness(folder, "report", "--no-games", "--out", str(run), watch_memory=True) for run in range(runs)]
-    print(
-        f"{versions:,} versions: {statistics.median(each.seconds for each in done):.1f} s, {done[0].peak_megabytes:.0f} MB"
-    )
+    seconds = statistics.median(each.seconds for each in done)
+    print(f"{versions:,} versions: {seconds:.1f} s, {done[0].peak_megabytes:.0f} MB")
 
 
 def real_games(folder: Path) -> None:

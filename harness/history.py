@@ -1,6 +1,5 @@
 """A line's versions as people see them, held-out scores included. None of this goes to an author."""
 
-from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 
@@ -8,7 +7,7 @@ from checks.intervals import Estimate
 from harness.league.archive import Archive
 from harness.league.yardsticks import cards
 from harness.workspace.folder import Workspace
-from harness.workspace.records import Line, Version
+from harness.workspace.records import Version
 from ledger.totals import Totals
 
 
@@ -26,17 +25,32 @@ class Cost:
     estimated: bool
 
 
-def costs_as_run(
-    line: Line, versions: Sequence[Version], lineage: Mapping[int, Totals]
-) -> tuple[dict[int, Cost], Cost]:
-    """Of reaching each version, and of the whole line. A replay's are those of the run that was recorded."""
-    if not (replay := line.replay):
-        costs = {number: Cost(each.total_usd, each.estimated) for number, each in lineage.items()}
-        return costs, costs[max(costs)]
-    whole = Cost(replay.total_usd or replay.tokens_usd, replay.estimated)
-    costs = {each.number: Cost(each.recorded_usd or whole.usd, replay.estimated) for each in versions}
-    costs[1] = Cost(Decimal(0), False)
-    return costs, costs[max(costs)] if len(versions) <= (replay.cycles or 0) else whole
+def costs_as_run(workspace: Workspace) -> dict[str, tuple[dict[int, Cost], Cost]]:
+    """For each line, of reaching each version and of all. What was replayed counts as in the run that was recorded."""
+    lineage, found = workspace.lineage_costs(), dict[str, tuple[dict[int, Cost], Cost]]()
+    for name, line in workspace.store.lines().items():
+        if replay := line.replay:
+            whole, versions = (
+                Cost(replay.total_usd or replay.tokens_usd, replay.estimated),
+                workspace.store.versions(name),
+            )
+            costs = {each.number: Cost(each.recorded_usd or whole.usd, replay.estimated) for each in versions}
+            costs[1] = Cost(Decimal(0), False)
+            is_cut_short = len(versions) <= (replay.cycles or 0)
+            found[name] = costs, costs[max(costs)] if is_cut_short else whole
+        else:
+            base, billed = Cost(Decimal(0), False), Decimal(0)
+            if line.ancestor:
+                base, billed = (
+                    found[line.ancestor[0]][0][line.ancestor[1]],
+                    lineage[line.ancestor[0]][line.ancestor[1]].total_usd,
+                )
+            costs = {
+                n: Cost(each.total_usd - billed + base.usd, each.estimated or base.estimated)
+                for n, each in lineage[name].items()
+            }
+            found[name] = costs, costs[max(costs)]
+    return found
 
 
 def history(workspace: Workspace, line: str) -> list[Standing]:

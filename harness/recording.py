@@ -118,7 +118,7 @@ def read_recording(path: Path) -> Recording:
 
 def shipped_recording(brief: Brief) -> Recording | None:
     name = _recorded_as(brief)
-    return read_recording(shipped.RECORDINGS / f"{name}.json") if name else None
+    return read_recording(shipped.RECORDINGS / shipped.RECORDED_BRIEFS[name]) if name else None
 
 
 def shipped_study(brief: Brief) -> list[Recording]:

@@ -8,5 +8,5 @@ BRIEFS = ROOT / "briefs"
 PROMPTS = ROOT / "prompts"
 RECORDINGS = ROOT / "recordings"
 
-RECORDED_BRIEFS = ("open", "constrained")  # each has a recording of the same name, and more in `study`
+RECORDED_BRIEFS = {"open": "open.json", "constrained": "study/constrained-1.json"}  # and what `run` replays for each
 BRIEF_NAMES = (*RECORDED_BRIEFS, "adaptive", "one-shot", "recipe")

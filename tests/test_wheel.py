@@ -11,6 +11,7 @@ import zipfile
 import pytest
 
 from harness import shipped
+from sim.soccer.arena import TEAM
 
 
 @pytest.fixture(scope="module")
@@ -30,22 +31,30 @@ def installed(tmp_path_factory):
     (packages / "libraries.pth").write_text(sysconfig.get_path("purelib"))
     (folder / "empty").mkdir()
 
-    def harness(*words):
-        command = [folder / "venv/bin/harness", *words, "--json"]
-        return json.loads(subprocess.run(command, cwd=folder / "empty", stdout=subprocess.PIPE, check=True).stdout)
+    def harness(*words, options=("--json",)):
+        command = [folder / "venv/bin/harness", *words, *options]
+        output = subprocess.run(command, cwd=folder / "empty", stdout=subprocess.PIPE, check=True).stdout
+        return options and json.loads(output)
 
     return harness, wheel, packages, folder / "empty"
 
 
-def test_the_wheel_replays_a_shipped_brief_and_keeps_its_sealed_brains_sealed(installed):
+def test_the_wheel_replays_a_shipped_recording_and_keeps_its_sealed_brains_sealed(installed):
     harness, wheel, packages, empty = installed
     assert not [name for name in zipfile.ZipFile(wheel).namelist() if "mine" in name]
 
-    (empty / "harness.toml").write_text("[league]\ngames_in_a_run = 2\nyardstick_games = 2\n")
-    run = harness("run", "--brief", "briefs/constrained.md", "--cycles", "1")
+    study = harness("compare", "briefs/constrained.md", "briefs/open.md", "--dry-run")
+    assert study["replay"] and [len(lines) for lines in study["arms"].values()] == [3, 3]
+
+    # One rival, since the games are what takes time.
+    (empty / "quick.md").write_text("---\nrivals: chaser\nyardsticks: []\n---\nWin.")
+    harness("league", "retire", *(name for name in TEAM.rivals if name != "chaser"), options=())
+    recording = packages / "recordings" / shipped.RECORDED_BRIEFS["constrained"]
+    run = harness("run", "--brief", "quick.md", "--model", f"replay:{recording}", "--cycles", "1")
     assert run["replay"] and run["bill"]["tokens_usd"] == 0
     assert run["versions"][1]["outcome"] == run["versions"][1]["recorded_outcome"]
-    assert (empty / "brains/generated/demo-constrained/v002.py").exists()
+    assert (empty / "brains/generated/demo-quick/v002.py").exists()
+    assert harness("report", "--no-games")["pages"] == 6
 
     sealed = packages / "brains/soccer"
     for target in (

@@ -23,7 +23,9 @@ def replay(
     ticks: Annotated[int | None, typer.Option(min=1, max=MOST_TICKS, help="A game's length.")] = None,
     seed: Annotated[int | None, typer.Option(min=0, help="As for `play`.")] = None,
     start: Annotated[int, typer.Option("--from", min=0, help="A video's first tick.")] = 0,
-    end: Annotated[int, typer.Option("--to", min=1, show_default=False, help="A video's last tick.")] = MOST_TICKS,
+    end: Annotated[
+        int, typer.Option("--to", min=1, show_default=False, help="The tick at which a video ends.")
+    ] = MOST_TICKS,
     speed: Annotated[float | None, typer.Option(min=0.1, max=100, help="A video's. 4 for a GIF, or else 1.")] = None,
     arena: ArenaName = None,
     role: Annotated[str | None, typer.Option(help="A's role, where seats differ.")] = None,
@@ -37,7 +39,7 @@ def replay(
     import tempfile
     import webbrowser
 
-    from harness.arenas import DEFAULT_ARENA
+    from harness.arenas import DEFAULT_ARENA, load_arena
     from harness.cli.terminal import counting, show, show_json
     from harness.files import write_atomically
     from harness.league.archive import Archive
@@ -53,15 +55,19 @@ def replay(
         raise BadInput(f"{out}: --out should end in .html, .gif or .mp4.")
     if suffix == ".html" and (start or speed or end != MOST_TICKS):
         raise BadInput("--from, --to and --speed are for a .gif or an .mp4. The player has its own controls.")
+    if start >= end:
+        raise BadInput("--from should be before --to.")
     video.require_encoder(suffix)
     with Executor(workers, not no_sandbox) as executor, counting() as watch:
         if a and b and not match:
             pairing = find_pairing(a, b, arena, role, workspace, import_paths=import_path or ())
+            if suffix != ".html" and not load_arena(pairing.arena).scenes:
+                raise BadInput(video.NO_VIDEO)
             played = Match(
                 pairing.arena, pairing.player, pairing.opponent, games or GAMES, seed or 0, ticks, pairing.role
             )
             pick = typical.pick_from_play(played, executor, watch, game)
-        elif match and not any((a, games, ticks, seed is not None, role)):
+        elif match and not any((a, games, ticks, seed is not None, role, arena)):
             with reading(workspace) as opened:
                 archive = Archive(opened, DEFAULT_ARENA)  # a stored match knows its own
                 pick = typical.pick_from_store(archive, [archive.find(match)], game)
@@ -104,13 +110,13 @@ def report(
     out = out or workspace / "report"
     with site.reading(workspace, sealed) as story:
         count, owed = write_pages(story, out)
-        owed = [] if no_games else owed
-        if not as_json:
-            show(f"Wrote {count:,} pages. Open {out / 'index.html'}")
-        if owed and not as_json:
-            show(f"Playing the league's {len(owed):,} typical games. The pages work without them, if you press Ctrl-C.")
-        with Executor(workers, not no_sandbox) as executor, counting() as watch:
-            problems = write_games(story, owed, executor, watch)
+    owed = [] if no_games else owed
+    if not as_json:
+        show(f"Wrote {count:,} pages. Open {out / 'index.html'}")
+    if owed and not as_json:
+        show(f"Playing the league's {len(owed):,} typical games. The pages work without them, if you press Ctrl-C.")
+    with Executor(workers, not no_sandbox) as executor, counting() as watch:
+        problems = write_games(owed, executor, watch)
     if as_json:
         show_json({"index": str(out / "index.html"), "pages": count, "games_played": len(owed), "problems": problems})
     elif problems:

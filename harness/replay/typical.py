@@ -24,9 +24,13 @@ class Pick:
 
 
 def pick_from_play(match: Match, executor: Executor, watch: Watch = unwatched, game: int | None = None) -> Pick:
+    if game is not None:
+        _index([0.0] * match.games, game)  # refused before any is played
     [result] = executor.play([match], watch)
     require_no_forfeit(result)
-    return _pick(match, list(result.scores), game)
+    scores, index = list(result.scores), _index(list(result.scores - result.opponent_scores), game)
+    alone = replace(match, games=1, first_game=index)
+    return Pick(alone, scores[index], len(scores), min(scores), max(scores), game is None)
 
 
 def pick_from_store(archive: Archive, matches: Sequence[Stored], game: int | None = None) -> Pick:
@@ -38,8 +42,10 @@ def pick_from_store(archive: Archive, matches: Sequence[Stored], game: int | Non
         raise BadInput(f"Match {matches[0].id} was played under rules {matches[0].rules}, and these are {rules}.")
     first = sound[0][0].fixture.player.key
     games = [(each, outcome, number) for each, outcome in sound for number in range(len(outcome.scores))]
-    ours = [(o.scores if each.fixture.player.key == first else o.opponent_scores)[n] for each, o, n in games]
-    stored, outcome, number = games[_index(ours, game)]
+    margins = [
+        (o.scores[n] - o.opponent_scores[n]) * (1 if each.fixture.player.key == first else -1) for each, o, n in games
+    ]
+    stored, outcome, number = games[_index(margins, game)]
     player = stored.fixture.player.key
     scores = [(o.scores if each.fixture.player.key == player else o.opponent_scores)[n] for each, o, n in games]
     match = replace(archive.match(stored.fixture, stored.arena), games=1, first_game=number)
@@ -52,15 +58,9 @@ def require_no_forfeit(result: MatchResult) -> None:
             raise HarnessError(f"There is no game to watch, because of {player.name}. {say('forfeit', fault=fault)}")
 
 
-def _pick(match: Match, scores: Sequence[float], game: int | None) -> Pick:
-    index = _index(scores, game)
-    alone = replace(match, games=1, first_game=index)
-    return Pick(alone, scores[index], len(scores), min(scores), max(scores), game is None)
-
-
-def _index(scores: Sequence[float], game: int | None) -> int:
+def _index(margins: Sequence[float], game: int | None) -> int:
     if game is None:
-        return sorted(range(len(scores)), key=scores.__getitem__)[(len(scores) - 1) // 2]
-    if game >= len(scores):
-        raise BadInput(f"There is no game {game}: they run from 0 to {len(scores) - 1}.")
+        return sorted(range(len(margins)), key=margins.__getitem__)[(len(margins) - 1) // 2]
+    if game >= len(margins):
+        raise BadInput(f"There is no game {game}: they run from 0 to {len(margins) - 1}.")
     return game

@@ -15,6 +15,7 @@ from sim.scenes import Sketch
 WIDTHS, FRAMES_A_SECOND, USUAL_SPEEDS = {".gif": 720, ".mp4": 1280}, {".gif": 20, ".mp4": 30}, {".gif": 4, ".mp4": 1}
 MOST_FRAMES = {".gif": 2000, ".mp4": 50_000}  # a GIF is put together in memory
 SMOOTHING = 2  # drawn this much larger, and then shrunk
+NO_VIDEO = "This arena cannot draw its games, so they have no video. Use --out game.html."
 TRAIL_TICKS, LONGEST_NAME = 24, 28
 GROUND, PITCH, CHALK, INK = "#0f1720", "#17242f", "#4b5f70", "#e8edf2"
 COLOURS = {"mine": "#56b4e9", "theirs": "#e69f00", "neutral": "#ffffff"}
@@ -27,7 +28,7 @@ def require_encoder(suffix: str) -> None:
 
 def encode(film: Film, suffix: str, ticks: range, speed: float | None = None) -> bytes:
     if not film.sketch:
-        raise BadInput("This arena cannot draw its games, so they have no video. Use --out game.html.")
+        raise BadInput(NO_VIDEO)
     rate, shown = FRAMES_A_SECOND[suffix], range(film.ticks)[ticks.start : ticks.stop]
     step = TICKS_A_SECOND * (speed or USUAL_SPEEDS[suffix]) / rate
     count = -int(-len(shown) // step)
@@ -37,7 +38,8 @@ def encode(film: Film, suffix: str, ticks: range, speed: float | None = None) ->
             f"{MOST_FRAMES[suffix]:,}. Change --speed, --from or --to."
         )
     canvas = _Canvas(film, film.sketch, WIDTHS[suffix])
-    frames = (canvas.frame(shown[int(number * step)]) for number in range(count))
+    # The last tick is always shown, so that the video ends on the true score.
+    frames = (canvas.frame(shown[int(number * step) if number < count - 1 else -1]) for number in range(count))
     return _gif(frames, rate) if suffix == ".gif" else _mp4(frames, rate, canvas.size)
 
 

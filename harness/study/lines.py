@@ -99,12 +99,12 @@ def score_lines(
     for brain, opponent, _ in wanted:
         if scores.forfeited(brain.brain, brain.role, [opponent]):
             raise HarnessError(f"`{opponent.name}` forfeited against {brain.name}, so it cannot score these lines.")
-    costs, endings = archive.workspace.lineage_costs(), Register(archive.workspace).endings()
+    costs, endings = costs_as_run(archive.workspace), Register(archive.workspace).endings()
     outside, results = store.outside_lines(), {}
     for name, versions in judged.items():
         line, points = store.line(name), list[Point]()
-        spent, whole = costs_as_run(line, versions, costs[name])
-        inherited = costs[line.ancestor[0]][line.ancestor[1]].total_usd if line.ancestor and not line.replay else 0
+        spent, whole = costs[name]
+        inherited = costs[line.ancestor[0]][0][line.ancestor[1]].usd if line.ancestor and not line.replay else 0
         for version in versions:
             if version.accepted:
                 incumbent, against = version, scores.against(str(version.brain), line.role, scale.opponents)

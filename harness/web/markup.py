@@ -6,7 +6,6 @@ import html
 import keyword
 import re
 from collections import Counter
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 from markdown_it import MarkdownIt

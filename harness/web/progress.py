@@ -24,14 +24,13 @@ class Section:
     legend: dict[str, str]  # by line or arm
     charts: list[Markup]
     marks: set[str]
-    opponents: list[str]
 
 
 def overview_page(story: Story) -> str:
     groups: dict[object, list[LineStory]] = {}
     for each in story.lines.values():
-        yardsticks = each.versions[-1].brief.yardsticks if each.is_held_out else ()
-        groups.setdefault((each.line.arena, each.line.role, yardsticks), []).append(each)
+        opponents = frozenset(each.yardsticks or each.versions[-1].brief.rivals or ())
+        groups.setdefault((each.line.arena, each.line.role, opponents), []).append(each)
     running = {name for name in story.lines if story.is_live and story.workspace.is_running(name)}
     sections = [_section(story, lines) for lines in reversed(groups.values())]
     return render("overview", story=story, sections=sections, bill=story.workspace.book.totals(), running=running)
@@ -49,14 +48,12 @@ def _section(story: Story, lines: list[LineStory]) -> Section:
         for in_dollars in (True, False)
     }
     drawn = {key: [curve for curve in each if curve.points] for key, each in curves.items()}
-    cards = (each.cards.get(each.incumbent.name) for each in lines)
     return Section(
         lines=lines,
         swatches={name: swatch(styles[label]) for name, label in labels.items()},
         legend={label: swatch(style) for label, style in styles.items()},
         charts=[progress_chart(each, in_dollars) for in_dollars, each in drawn.items() if each],
         marks={kind for curve in drawn[True] for _, _, kind in curve.marks},
-        opponents=list(dict.fromkeys(name for card in cards if card for name in card.yardsticks)),
     )
 
 

@@ -1,6 +1,7 @@
 """Writes the site into a folder, from which it works offline."""
 
 import contextlib
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,6 +17,7 @@ from harness.web.site import pages
 from harness.web.story import Story
 from sim.cache import digest_of
 
+OWN_NAME = re.compile(r"((line|version|study)-.+|league-[0-9a-f]{8}|game-[0-9a-f]{16})\.html")
 HEAD_BYTES = 1000  # within which a page says who wrote it
 
 
@@ -44,6 +46,9 @@ def write_pages(story: Story, out: Path) -> tuple[int, list[OwedGame]]:
     for path in (out / name for name in (*renderers, *games)):
         if path.exists() and SIGNATURE not in _head(path):
             raise BadInput(f"{path} is not from a report, and would be overwritten. Choose another --out.")
+    for path in out.glob("*.html"):  # one that is no longer linked may hold sealed source
+        if OWN_NAME.fullmatch(path.name) and path.name not in renderers | games and SIGNATURE in _head(path):
+            path.unlink()
     for name, page in renderers.items():
         write_atomically(out / name, page())
     owed = []
@@ -51,12 +56,12 @@ def write_pages(story: Story, out: Path) -> tuple[int, list[OwedGame]]:
         with contextlib.suppress(BadInput):  # a pair with only forfeits has no cell
             game = OwedGame(out / name, cell, pick_from_store(cell.archive, cell.matches))
             if not (game.path.exists() and game.stamp in _head(game.path)):
-                write_atomically(game.path, _stand_in(story, game, "This game was not played for this report."))
+                write_atomically(game.path, _stand_in(game, "This game was not played for this report."))
                 owed.append(game)
     return len(renderers), owed
 
 
-def write_games(story: Story, owed: list[OwedGame], executor: Executor, watch: Watch = unwatched) -> list[str]:
+def write_games(owed: list[OwedGame], executor: Executor, watch: Watch = unwatched) -> list[str]:
     """Returns why any could not be shown."""
     problems = []
 
@@ -65,18 +70,18 @@ def write_games(story: Story, owed: list[OwedGame], executor: Executor, watch: W
         if isinstance(film, Film):
             return write_atomically(game.path, player_page(film, game.cell.back, game.stamp))
         problems.append(f"{game.pick.match.player.name} against {game.pick.match.opponent.name}: {film}")
-        return write_atomically(game.path, _stand_in(story, game, str(film)))
+        return write_atomically(game.path, _stand_in(game, str(film)))
 
     shoot_all([each.pick for each in owed], executor, write, watch)
     return problems
 
 
-def _stand_in(story: Story, game: OwedGame, why: str) -> str:
+def _stand_in(game: OwedGame, why: str) -> str:
     match = game.pick.match
     stored = next(each for each in game.cell.matches if each.fixture.seed == match.seed)
     return render(
         "notice",
-        story=story,
+        story=None,
         title=f"{match.player.name} against {match.opponent.name}",
         text=f"{caption(game.pick)} {why} To watch it:",
         command=f"harness replay --match {stored.id} --game {match.first_game}",

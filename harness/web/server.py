@@ -1,4 +1,4 @@
-"""Shows the site live, on loopback. It never writes to the workspace."""
+"""Shows the site live, on loopback. It changes no record of the workspace."""
 
 import contextlib
 import socket
@@ -14,6 +14,7 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, PlainTextResponse, Response
 from starlette.routing import Route
 
+from harness.arenas import forget_arenas
 from harness.errors import BadInput, HarnessError
 from harness.matches.executor import Executor
 from harness.replay.film import shoot
@@ -54,6 +55,7 @@ class _LiveSite:
     root: Path
     executor: Executor
     shows_sealed: bool
+    rules: dict[str, str] = field(default_factory=dict)  # by arena, as last played
     drawing: threading.Lock = field(default_factory=threading.Lock)  # matplotlib's settings are global
 
     def pulse(self, request: Request) -> Response:
@@ -77,6 +79,7 @@ class _LiveSite:
 
     def _page(self, name: str) -> str | None:
         with self.drawing, reading(self.root, self.shows_sealed, is_live=True) as story:
+            forget_arenas()  # an arena file may have been edited
             page = pages(story).get(name)
             return page() if page else None
 
@@ -85,6 +88,9 @@ class _LiveSite:
             if not (cell := cells(story).get(name)):
                 return None
             pick = pick_from_store(cell.archive, cell.matches)
+        if self.rules.get(cell.archive.reference, cell.archive.rules) != cell.archive.rules:
+            self.executor.crew.stop_idle()  # which hold the old rules
+        self.rules[cell.archive.reference] = cell.archive.rules
         return player_page(shoot(pick, self.executor.shared()), cell.back)
 
     def _notice(self, title: str, text: str, status: int) -> Response:

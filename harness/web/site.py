@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
+from harness.errors import BadInput
 from harness.web.leagues import league_page, league_path
 from harness.web.lineage import line_page, version_page
 from harness.web.money import ledger_page
@@ -17,6 +18,8 @@ from ledger.chain import snapshot
 @contextlib.contextmanager
 def reading(root: Path, shows_sealed: bool = False, is_live: bool = False) -> Iterator[Story]:
     """One moment of a workspace, through a connection that cannot write."""
+    if not root.is_dir():
+        raise BadInput(f"There is no folder {root}.")
     with Workspace.open(root, create=False) as workspace:
         workspace.connection.execute("PRAGMA query_only = ON")
         with snapshot(workspace.connection):

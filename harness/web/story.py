@@ -4,7 +4,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from checks.intervals import Estimate
+from harness.arenas import house_brains
 from harness.errors import HarnessError
+from harness.held_out import chosen_yardsticks
 from harness.history import Cost, costs_as_run
 from harness.league.archive import Archive
 from harness.league.yardsticks import Card, cards
@@ -18,10 +20,11 @@ from harness.workspace.records import Line, Version
 class LineStory:
     line: Line
     archive: Archive
+    cards: dict[str, Card]
     versions: list[Version]
     costs: dict[int, Cost]
     cost: Cost
-    cards: dict[str, Card]
+    yardsticks: tuple[str, ...]
     is_outside: bool
 
     @property
@@ -34,9 +37,13 @@ class LineStory:
 
     @property
     def is_held_out(self) -> bool:
-        return self.versions[-1].brief.yardsticks != () and all(
-            self.cards[each.name].has_yardsticks for each in self.versions if each.name in self.cards
-        )
+        return bool(self.yardsticks)
+
+    @property
+    def owed(self) -> list[str]:
+        """The yardsticks that its incumbent has not played."""
+        card = self.cards.get(self.incumbent.name)
+        return [name for name in self.yardsticks if not (card and name in card.yardsticks)]
 
     def score(self, version: Version) -> Estimate | None:
         card = self.cards.get(version.name)
@@ -50,11 +57,13 @@ class Story:
     is_live: bool = False
 
     @cached_property
-    def _arenas(self) -> dict[str, Archive | str]:
-        found: dict[str, Archive | str] = {}
+    def _arenas(self) -> dict[str, tuple[Archive, dict[str, Card]] | str]:
+        found: dict[str, tuple[Archive, dict[str, Card]] | str] = {}
         for reference in dict.fromkeys(reversed(self.workspace.store.arenas())):
             try:
-                found[reference] = Archive(self.workspace, reference)
+                house_brains(reference)
+                archive = Archive(self.workspace, reference)
+                found[reference] = archive, {card.name: card for card in cards(archive)}
             except HarnessError as error:
                 found[reference] = str(error)
         return found
@@ -62,7 +71,7 @@ class Story:
     @property
     def archives(self) -> list[Archive]:
         """The arena with the newest line first."""
-        return [each for each in self._arenas.values() if isinstance(each, Archive)]
+        return [each[0] for each in self._arenas.values() if not isinstance(each, str)]
 
     @property
     def problems(self) -> list[str]:
@@ -71,14 +80,16 @@ class Story:
 
     @cached_property
     def lines(self) -> dict[str, LineStory]:
-        store, lineage, found = self.workspace.store, self.workspace.lineage_costs(), {}
-        outside = store.outside_lines()
-        scores = {each.reference: {card.name: card for card in cards(each)} for each in self.archives}
+        store, found = self.workspace.store, {}
+        outside, spending = store.outside_lines(), costs_as_run(self.workspace)
         for name, line in store.lines().items():
-            if isinstance(archive := self._arenas[line.arena], Archive):
+            arena = self._arenas[line.arena]
+            if not isinstance(arena, str) and (role := arena[0].arena.roles.get(line.role)):
                 versions = store.versions(name)
-                costs = costs_as_run(line, versions, lineage[name])
-                found[name] = LineStory(line, archive, versions, *costs, scores[line.arena], name in outside)
+                yardsticks = tuple(
+                    each.name for each in chosen_yardsticks(line.arena, role, store, versions[-1].brief.yardsticks)
+                )
+                found[name] = LineStory(line, *arena, versions, *spending[name], yardsticks, name in outside)
         return found
 
     @cached_property
@@ -90,10 +101,8 @@ class Story:
 
     @cached_property
     def secrets(self) -> Secrets:
-        if self.shows_sealed:
-            return Secrets()
-        versions = (version for each in self.lines.values() for version in each.versions)
-        return find_secrets(self.workspace, (each.reference for each in self.archives), versions)
+        references = (each.reference for each in self.archives)
+        return Secrets() if self.shows_sealed else find_secrets(self.workspace.store, references)
 
     def link(self, name: str) -> str | None:
         """To a line or a version, if the name is one."""

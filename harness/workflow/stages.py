@@ -73,6 +73,8 @@ def brief(author: Author | None, run: Run) -> int | None:
     with run.workspace.transaction():
         for rival in cast.rivals:
             store.pin_rival(run.line.name, rival)
+        for brain in cast.sealed:
+            store.seal(brain)
         store.save(version)
         store.save_opening(version, standing_orders(course.brief, cast))
         enter_course(run, course, versions[-1], version)

@@ -53,6 +53,7 @@ _STUDIES = (
     "CREATE TABLE steers (id INTEGER PRIMARY KEY, line TEXT NOT NULL REFERENCES lines, text TEXT NOT NULL)",
     "CREATE TABLE studies (name TEXT PRIMARY KEY, record TEXT NOT NULL)",
     "CREATE TABLE endings (line TEXT PRIMARY KEY, record TEXT NOT NULL)",
+    "CREATE TABLE sealed (brain TEXT PRIMARY KEY REFERENCES brains)",
     """CREATE TABLE diagnostics (line TEXT REFERENCES lines, version INTEGER, record TEXT NOT NULL,
         PRIMARY KEY (line, version))""",
 )

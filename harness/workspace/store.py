@@ -112,6 +112,13 @@ class Store:
         rows = self._sql("SELECT name, brain, grants FROM rivals WHERE line = ?", (line,)).fetchall()
         return {name: Player(name, self.brain(brain), GRANTS.validate_json(grants)) for name, brain, grants in rows}
 
+    def seal(self, brain: Brain) -> None:
+        """Remembers that a brief has sealed it, whatever happens to its file."""
+        self._sql("INSERT OR IGNORE INTO sealed VALUES (?)", (self.add_brain(brain),))
+
+    def sealed_brains(self) -> list[Brain]:
+        return [self.brain(brain) for (brain,) in self._sql("SELECT brain FROM sealed").fetchall()]
+
     def save_opening(self, version: Version, opening: Opening) -> None:
         row = (version.line, version.number, opening.model_dump_json())
         self._sql("INSERT OR REPLACE INTO openings VALUES (?, ?, ?)", row)

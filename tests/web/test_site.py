@@ -7,6 +7,7 @@ import statistics
 import subprocess
 
 import httpx2
+import numpy as np
 import pytest
 from markupsafe import Markup
 from playwright.sync_api import expect
@@ -23,7 +24,7 @@ from harness.web.secrecy import Secrets
 from harness.web.site import pages, reading
 from harness.workspace.folder import Workspace
 from harness.workspace.records import Note
-from tests.scripts import HARNESS, STICKS, cli
+from tests.scripts import HARNESS, STICKS, Script, call, claim, cli, run, write_brief
 
 pytestmark = pytest.mark.xdist_group("web")
 
@@ -75,15 +76,13 @@ def test_a_cell_leads_to_the_pairs_median_game(site, hostile, page):
             for each in Archive(workspace, STICKS).played(every=True)
             if each.round and {each.fixture.player.name, each.fixture.opponent.name} == {"expert", "erratic"}
         ]
-    first = page.locator(".score > span").first.inner_text()
-    scores = [
-        s
-        for each in pair
-        for s in (each.outcome.scores if each.fixture.player.name == first else each.outcome.opponent_scores)
-    ]
+    first, games = page.locator(".score > span").first.inner_text(), []
+    for each in pair:
+        sides = each.outcome.scores, each.outcome.opponent_scores
+        games += zip(*(sides if each.fixture.player.name == first else sides[::-1]), strict=True)
+    middle = sorted(games, key=lambda game: game[0] - game[1])[len(games) // 2 - 1 :][:2]
     shown = page.locator("main").inner_text()
-    assert f"typical game of {len(scores)}" in shown
-    assert any(f"scores {median(scores):+.3g} " in shown for median in (statistics.median_low, statistics.median_high))
+    assert f"typical game of {len(games)}" in shown and any(f"scores {own:+.3g} " in shown for own, _ in middle)
     page.keyboard.press("ArrowRight")
     expect(page.locator("#clock")).to_contain_text("Turn 1 of")
     expect(page.locator("#turn")).to_contain_text("pile: ")
@@ -91,7 +90,8 @@ def test_a_cell_leads_to_the_pairs_median_game(site, hostile, page):
 
 def test_a_second_report_plays_nothing_again_and_no_other_file_is_overwritten(site, hostile, tmp_path):
     with reading(hostile) as story:
-        assert write_pages(story, site)[1] == []
+        stale = shutil.copy(site / "index.html", site / "line-gone.html")
+        assert write_pages(story, site)[1] == [] and not stale.exists()
         (tmp_path / "ledger.html").write_text("mine")
         with pytest.raises(BadInput, match="would be overwritten"):
             write_pages(story, tmp_path)
@@ -125,7 +125,11 @@ def test_a_stored_match_replays_and_one_that_no_longer_agrees_is_refused(hostile
         cell = next(iter(cells(story).values()))
         stored, pick = cell.matches[0], pick_from_store(cell.archive, cell.matches[:1])
     words = "replay", "--match", stored.id, "--out", "game.html", "--json"
-    assert json.loads(cli(folder, *words).stdout)["score"] == pick.score == statistics.median_low(stored.outcome.scores)
+    found, margins = (
+        json.loads(cli(folder, *words).stdout),
+        np.subtract(stored.outcome.scores, stored.outcome.opponent_scores),
+    )
+    assert found["score"] == pick.score and margins[found["game"]] == statistics.median_low(margins)
     with Workspace.open(folder) as workspace:
         forged = stored.outcome.model_copy(update={"scores": (7.0,) * len(stored.outcome.scores)})
         workspace.connection.execute(
@@ -184,3 +188,19 @@ def test_the_server_is_live_read_only_and_answers_only_to_its_own_name(hostile, 
             page.close()
         finally:
             server.terminate()
+
+
+def test_a_brain_stays_sealed_when_its_file_goes_and_when_a_goal_quotes_it(workspace, executor, tmp_path):
+    (secret := tmp_path / "secret.py").write_text(source := "def move(view):\n    hush = 2\n    return hush\n")
+    give_up = [call("submit", **claim())]
+    run(
+        workspace,
+        executor,
+        write_brief(tmp_path, "start_from: secret.py\nyardsticks: []", f"See:\n{source}", name="mine"),
+        Script(give_up),
+    )
+    run(workspace, executor, write_brief(tmp_path, "guardrails: {sealed: secret.py}"), Script(give_up))
+    secret.unlink()
+    with reading(tmp_path) as story:
+        assert not [name for name, page in pages(story).items() if "hush" in page()]
+        assert [each.is_held_out for each in story.lines.values()] == [False, True]

@@ -150,7 +150,7 @@ def test_an_edit_to_a_running_brief_applies_from_the_next_cycle(workspace, execu
     author = Script(blocked(), submitting(LONG))
     run(workspace, executor, brief, author, watcher, cycles=None)
     assert [each.accepted for each in workspace.store.versions("line")] == [True, False, True]
-    assert "Be bold." in author.heard[1].system and kinds(workspace) == [("new_brief", 3)]
+    assert "Be bold." in author.heard[1].system and kinds(workspace) == [("new_limits", 2), ("new_brief", 3)]
     assert "grabber" not in author.heard[1].message.text
 
 

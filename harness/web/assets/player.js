@@ -3,7 +3,9 @@ const $ = (id) => document.getElementById(id);
 const game = JSON.parse($("game").textContent), goals = game.goals ?? [], last = Math.max(game.ticks - 1, 0);
 const TRAIL_TICKS = 30, ARROW_RADII = 2.2, LEAD_TICKS = 90;
 let now = 0, isPlaying = false, before = 0, frame = 0, places, pushes, turns;
-if (localStorage.theme) document.documentElement.dataset.theme = localStorage.theme;
+try {
+  if (localStorage.theme) document.documentElement.dataset.theme = localStorage.theme;
+} catch {} // where storage is blocked, the system's theme applies
 
 function unpack(text) {
   const bytes = Uint8Array.from(atob(text), (each) => each.charCodeAt(0));

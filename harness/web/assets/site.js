@@ -1,9 +1,13 @@
 "use strict";
 const root = document.documentElement;
-if (localStorage.theme) root.dataset.theme = localStorage.theme;
+let storage = {};
+try {
+  storage = localStorage;
+} catch {} // where it is blocked, a choice lasts for one page
+if (storage.theme) root.dataset.theme = storage.theme;
 document.getElementById("theme").onclick = () => {
   const isDark = root.dataset.theme ? root.dataset.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
-  localStorage.theme = root.dataset.theme = isDark ? "light" : "dark";
+  storage.theme = root.dataset.theme = isDark ? "light" : "dark";
 };
 
 function search() {
