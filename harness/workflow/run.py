@@ -92,12 +92,20 @@ class Run:
 
     def out_of_time(self) -> LimitReached:
         return LimitReached(
-            f"The run's {self._seconds / 60:g} minutes are up. Run it again to carry on. "
+            f"The run's {self._seconds / 60:g} minutes are up, or too nearly for a cycle. Run it again to carry on. "
             "Unfinished games start over, so raise --minutes if that repeats."
         )
 
     def authors_seconds(self) -> float:
-        return self._seconds_left() - min(GATE_SHARE * self._seconds, MOST_GATE_SECONDS)
+        return self._seconds_left() - self._gates_seconds
+
+    def has_time_for_a_cycle(self) -> bool:
+        """An author with only moments left pays for its opening prompt, and can only submit the incumbent."""
+        return self.authors_seconds() > self._gates_seconds / 2
+
+    @property
+    def _gates_seconds(self) -> float:
+        return min(GATE_SHARE * self._seconds, MOST_GATE_SECONDS)
 
     @property
     def _seconds(self) -> float:

@@ -45,7 +45,7 @@ def brief(author: Author | None, run: Run) -> int | None:
     recent = versions[-MOST_EMPTY_CYCLES:]
     if run.status.cycle and len(versions) > MOST_EMPTY_CYCLES and not any(each.brain for each in recent):
         raise LimitReached(f"The author wrote no brain in {MOST_EMPTY_CYCLES} cycles. Try a stronger --model.")
-    if run.authors_seconds() <= 0:
+    if not run.has_time_for_a_cycle():
         raise run.out_of_time()
     number, parent = len(versions) + 1, store.incumbent(run.line.name).number
 

@@ -13,9 +13,11 @@ from harness.errors import BadInput
 from harness.plateau import pressure
 from harness.recording import record_line, save_recording
 from harness.steering import steer
+from harness.workflow import stages
 from harness.workflow.plan import Request, make_plan
 from harness.workflow.progress import Watcher
-from harness.workflow.start import run_line
+from harness.workflow.run import LimitReached
+from harness.workflow.start import open_line, run_line
 from harness.workspace.folder import CHECKPOINTS, Workspace, connect
 from tests.scripts import CROWD, PERFECT, Script, call, claim, cli, run, submitting, write_brief
 
@@ -244,3 +246,13 @@ def test_an_edit_to_a_limit_is_noted_only_if_it_applies_and_never_delays_a_stop(
     )
     assert "plateau" in stopped and kinds(workspace) == [("new_limits", 2), ("plateau", 3)]
     assert "max_minutes" in watcher.heard[0] and "budget" not in watcher.heard[0]
+
+
+def test_no_cycle_is_begun_that_its_author_would_have_no_time_for(workspace, executor, tmp_path):
+    plan = make_plan(workspace, Request(write_brief(tmp_path), "scripted", minutes=100))
+    late = open_line(workspace, plan, executor, Watcher())
+    late.started -= 80 * 60
+    with pytest.raises(LimitReached, match="too nearly for a cycle"):
+        stages.brief(None, late)
+    late.started += 10 * 60
+    assert stages.brief(None, late) == 2
