@@ -1,11 +1,11 @@
 PYTHON ?= python3
 BIN := .venv/bin
-PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
+PIP := $(BIN)/python -m pip install --quiet --no-compile --disable-pip-version-check --constraint constraints.txt
 # Tests and benchmarks must never reach a paid model, whatever the shell holds.
 NO_KEYS := env $(addprefix -u ,HARNESS_MODEL $(filter ANTHROPIC_% OPENAI_%,$(.VARIABLES)))
 HAS_BROWSER := { command -v chromium || command -v google-chrome; } >/dev/null
 
-.PHONY: setup run test browser lint bench bench-gate bench-league bench-ledger bench-report bench-studies soak
+.PHONY: setup run test test-slow warm browser lint bench bench-gate bench-league bench-ledger bench-report bench-studies soak
 
 setup: .venv/installed
 
@@ -13,6 +13,7 @@ setup: .venv/installed
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Python 3.11 or newer is needed: try make PYTHON=python3.11")'
 	$(PYTHON) -m venv .venv
 	$(PIP) --editable '.[dev]'
+	-@$(BIN)/python -m compileall -qq -j0 .venv/lib checks harness ledger sim  # on every core, which pip does not use
 	@touch $@
 
 run: setup
@@ -25,9 +26,16 @@ lint: setup
 	$(BIN)/lint-imports
 
 test:
-	@$(MAKE) --no-print-directory --jobs=2 lint browser
+	@$(MAKE) --no-print-directory --jobs=2 browser lint warm
 	@$(HAS_BROWSER) || $(BIN)/playwright install --only-shell chromium
 	$(NO_KEYS) $(BIN)/pytest --numprocesses 2 --dist loadgroup --quiet
+
+test-slow: setup
+	$(NO_KEYS) $(BIN)/pytest --numprocesses 2 --quiet -m slow
+
+# Compiles on the core that the linters leave idle.
+warm: setup
+	@for rival in wall planner; do $(BIN)/harness play chaser $$rival --games 1 --ticks 10 --workers 1 >/dev/null; done
 
 # Root gets the system's Chromium, with its libraries. Anyone else gets Playwright's own.
 browser:

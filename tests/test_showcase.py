@@ -12,10 +12,15 @@ from tests.scripts import write_brief
 RECORDING = showcase.FOLDER / "recording.json"
 
 
-def test_the_showcase_is_its_recordings_brain_and_still_doubles_the_record(executor):
+def test_the_showcase_is_its_recordings_brain_at_its_recordings_cost():
     recording, pairing = read_recording(RECORDING), find_pairing("showcase", "daa")
     assert pairing.player.brain == recording.cycles[-1].brain
     assert showcase.lineage().tokens_usd == pytest.approx(recording.tokens_usd) and showcase.lineage().total_usd < 5
+
+
+@pytest.mark.slow
+def test_the_showcase_still_doubles_the_record(executor):
+    pairing = find_pairing("showcase", "daa")
     [result] = executor.play([Match("soccer", pairing.player, pairing.opponent, 1, 0)])
     assert result.scores[0] > 35
 

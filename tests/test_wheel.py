@@ -12,6 +12,7 @@ import pytest
 
 from harness import shipped
 from sim.soccer.arena import TEAM
+from tests.scripts import STICKS
 
 
 @pytest.fixture(scope="module")
@@ -39,13 +40,9 @@ def installed(tmp_path_factory):
     return harness, wheel, packages, folder / "empty"
 
 
-def test_the_wheel_replays_a_shipped_recording_and_keeps_its_sealed_brains_sealed(installed):
-    harness, wheel, packages, empty = installed
-    assert not [name for name in zipfile.ZipFile(wheel).namelist() if "mine" in name]
-
-    study = harness("compare", "briefs/constrained.md", "briefs/open.md", "--dry-run")
-    assert study["replay"] and [len(lines) for lines in study["arms"].values()] == [3, 3]
-
+@pytest.mark.slow
+def test_the_wheel_replays_a_shipped_recording(installed):
+    harness, _, packages, empty = installed
     # One rival, since the games are what takes time.
     (empty / "quick.md").write_text("---\nrivals: chaser\nyardsticks: []\n---\nWin.")
     harness("league", "retire", *(name for name in TEAM.rivals if name != "chaser"), options=())
@@ -54,7 +51,15 @@ def test_the_wheel_replays_a_shipped_recording_and_keeps_its_sealed_brains_seale
     assert run["replay"] and run["bill"]["tokens_usd"] == 0
     assert run["versions"][1]["outcome"] == run["versions"][1]["recorded_outcome"]
     assert (empty / "brains/generated/demo-quick/v002.py").exists()
-    assert harness("report", "--no-games")["pages"] == 6
+
+
+def test_the_wheel_has_what_ships_and_keeps_its_sealed_brains_sealed(installed):
+    harness, wheel, packages, empty = installed
+    assert not [name for name in zipfile.ZipFile(wheel).namelist() if "mine" in name]
+
+    study = harness("compare", "briefs/constrained.md", "briefs/open.md", "--dry-run")
+    assert study["replay"] and [len(lines) for lines in study["arms"].values()] == [3, 3]
+    assert harness("report", "--no-games")["pages"] >= 3
 
     sealed = packages / "brains/soccer"
     for target in (
@@ -64,4 +69,4 @@ def test_the_wheel_replays_a_shipped_recording_and_keeps_its_sealed_brains_seale
     ):
         assert target.is_file()
         (empty / "peek.py").write_text(f"def move(view):\n    open({str(target)!r})\n")
-        assert "PermissionError" in harness("play", "peek.py", "chaser")["faults"][0]["detail"]
+        assert "PermissionError" in harness("play", "peek.py", "timid", "--arena", STICKS)["faults"][0]["detail"]

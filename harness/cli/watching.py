@@ -51,7 +51,7 @@ def replay(
     from harness.web.player import player_page
 
     suffix = out.suffix.lower() if out else ".html"
-    if suffix not in (".html", *video.WIDTHS):
+    if suffix not in (".html", *video.FORMATS):
         raise BadInput(f"{out}: --out should end in .html, .gif or .mp4.")
     if suffix == ".html" and (start or speed or end != MOST_TICKS):
         raise BadInput("--from, --to and --speed are for a .gif or an .mp4. The player has its own controls.")

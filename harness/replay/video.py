@@ -4,6 +4,7 @@ import functools
 import importlib.util
 import io
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 from PIL import Image, ImageDraw, ImageFont
 
@@ -12,9 +13,17 @@ from harness.marks import printable
 from harness.replay.film import TICKS_A_SECOND, Film
 from sim.scenes import Sketch
 
-WIDTHS, FRAMES_A_SECOND, USUAL_SPEEDS = {".gif": 720, ".mp4": 1280}, {".gif": 20, ".mp4": 30}, {".gif": 4, ".mp4": 1}
-MOST_FRAMES = {".gif": 2000, ".mp4": 50_000}  # a GIF is put together in memory
-SMOOTHING = 2  # drawn this much larger, and then shrunk
+
+@dataclass(frozen=True)
+class Format:
+    width: int
+    smoothing: int  # it is drawn this much larger, and then shrunk
+    frames_a_second: int
+    usual_speed: float
+    most_frames: int
+
+
+FORMATS = {".gif": Format(720, 2, 20, 4, 2000), ".mp4": Format(1280, 1, 30, 1, 50_000)}  # a GIF is made in memory
 NO_VIDEO = "This arena cannot draw its games, so they have no video. Use --out game.html."
 TRAIL_TICKS, LONGEST_NAME = 24, 28
 GROUND, PITCH, CHALK, INK = "#0f1720", "#17242f", "#4b5f70", "#e8edf2"
@@ -29,15 +38,16 @@ def require_encoder(suffix: str) -> None:
 def encode(film: Film, suffix: str, ticks: range, speed: float | None = None) -> bytes:
     if not film.sketch:
         raise BadInput(NO_VIDEO)
-    rate, shown = FRAMES_A_SECOND[suffix], range(film.ticks)[ticks.start : ticks.stop]
-    step = TICKS_A_SECOND * (speed or USUAL_SPEEDS[suffix]) / rate
+    form = FORMATS[suffix]
+    rate, shown = form.frames_a_second, range(film.ticks)[ticks.start : ticks.stop]
+    step = TICKS_A_SECOND * (speed or form.usual_speed) / rate
     count = -int(-len(shown) // step)
-    if not 0 < count <= MOST_FRAMES[suffix]:
+    if not 0 < count <= form.most_frames:
         raise BadInput(
             f"That is {count:,} frames of the game's {film.ticks:,} ticks, and a {suffix} has 1 to "
-            f"{MOST_FRAMES[suffix]:,}. Change --speed, --from or --to."
+            f"{form.most_frames:,}. Change --speed, --from or --to."
         )
-    canvas = _Canvas(film, film.sketch, WIDTHS[suffix])
+    canvas = _Canvas(film, film.sketch, form.width, form.smoothing)
     # The last tick is always shown, so that the video ends on the true score.
     frames = (canvas.frame(shown[int(number * step) if number < count - 1 else -1]) for number in range(count))
     return _gif(frames, rate) if suffix == ".gif" else _mp4(frames, rate, canvas.size)
@@ -65,11 +75,12 @@ def _mp4(frames: Iterator[Image.Image], rate: int, size: tuple[int, int]) -> byt
 
 
 class _Canvas:
-    def __init__(self, film: Film, sketch: Sketch, width: int) -> None:
-        self._film, self._sketch, self._unit = film, sketch, SMOOTHING * width / 720
+    def __init__(self, film: Film, sketch: Sketch, width: int, smoothing: int) -> None:
+        self._smoothing = smoothing
+        self._film, self._sketch, self._unit = film, sketch, smoothing * width / 720
         self._margin, self._top = 8 * self._unit, 36 * self._unit
-        self._scale = (SMOOTHING * width - 2 * self._margin) / sketch.size[0]
-        self.size = width, 2 * round((self._top + self._scale * sketch.size[1] + self._margin) / SMOOTHING / 2)
+        self._scale = (smoothing * width - 2 * self._margin) / sketch.size[0]
+        self.size = width, 2 * round((self._top + self._scale * sketch.size[1] + self._margin) / smoothing / 2)
         self._backdrop = functools.lru_cache(1)(self._draw_backdrop)
 
     def frame(self, tick: int) -> Image.Image:
@@ -80,10 +91,10 @@ class _Canvas:
             points, colour = [self._place(*each) for each in track.points[since : tick + 1]], COLOURS[track.side]
             pen.line(points, colour, round(self._unit))
             pen.circle(points[-1], max(self._scale * track.radius, 4 * self._unit), colour)
-        return image.reduce(SMOOTHING)
+        return image.reduce(self._smoothing)
 
     def _draw_backdrop(self, mine: int, theirs: int) -> Image.Image:
-        image = Image.new("RGB", (SMOOTHING * self.size[0], SMOOTHING * self.size[1]), GROUND)
+        image = Image.new("RGB", (self._smoothing * self.size[0], self._smoothing * self.size[1]), GROUND)
         pen, middle, font = ImageDraw.Draw(image), image.width / 2, ImageFont.load_default(17 * self._unit)
         pen.rectangle((self._place(0, 0), self._place(*self._sketch.size)), PITCH, CHALK, round(self._unit))
         for x, y, to_x, to_y in self._sketch.markings:

@@ -22,6 +22,9 @@ def reported(folder, *words):
     return json.loads(cli(folder, *words, "--json").stdout)
 
 
+pytestmark = pytest.mark.xdist_group("commands")  # so that their run is made once
+
+
 @pytest.fixture(scope="module")
 def relayed(tmp_path_factory):
     """A run through the relay, which is stopped once and killed once on the way."""

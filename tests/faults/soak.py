@@ -92,7 +92,7 @@ def outcome(folder):
         versions = store.versions("line")
         steps = [step for version in versions for step in store.steps(version)]
         assert all([each.id for each in step.turn.calls] == [each.call_id for each in step.results] for step in steps)
-        verdicts = [(each.brain, each.verdict, each.finished) for each in versions]
+        verdicts = [(each.brain, each.verdict.model_dump(exclude={"think_us"}), each.finished) for each in versions]
         league = workspace.connection.execute("SELECT round, fixture, outcome FROM matches ORDER BY 1, 2").fetchall()
         return verdicts, store.notes("line"), len(steps), league
 

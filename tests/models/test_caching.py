@@ -101,4 +101,6 @@ def test_a_brief_that_is_edited_in_mid_cycle_does_not_break_signed_thoughts(work
     with pytest.raises(KeyboardInterrupt):
         run(workspace, executor, write_brief(tmp_path), model_for(server))
     run(workspace, executor, write_brief(tmp_path, "max_turns: 3", goal="Another goal."), model_for(server))
+    for body in server.bodies[1:]:  # what is left has changed, but that message was never answered
+        assert body["messages"][-1]["content"].pop()["text"].startswith("Left for all cycles")
     assert not server.complaints and server.bodies[2] == server.bodies[1]

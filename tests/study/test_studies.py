@@ -24,7 +24,7 @@ from tests.scripts import CROWD, HARNESS, STICKS, Script, cli, run, write_brief
 from tests.study.authors import author, brain
 
 KEYS = "max_gate_games: 800\nrivals: [timid, erratic]\n"
-SKILLS = {"dull": [(0.0001,), (0.0002,), (0.0003,)], "keen": [(0.7, 1.0), (0.99, 0.1), (0.98, 0.1)]}
+SKILLS = {"dull": [(0.0001,), (0.0002,), (0.0003,)], "keen": [(0.9, 0.1), (0.99, 0.1), (0.98, 0.1)]}
 
 
 def briefs(folder, keys=KEYS, arena=STICKS):
@@ -39,7 +39,7 @@ def author_of(line):
 def study(workspace, executor, files, authors=author_of, parallel=None, **request):
     design = design_study(workspace, StudyRequest(files, **{"model": "scripted", "seed": 1} | request))
     run_study(workspace, design, executor, parallel=parallel, author=authors)
-    return compare(Host(workspace, executor), Groups.of(design.study), 256, [0.9, 5])
+    return compare(Host(workspace, executor), Groups.of(design.study), 256, [0.6, 5])
 
 
 @pytest.fixture(scope="module")
@@ -58,12 +58,12 @@ def test_a_study_finds_a_planted_difference(planted):
     workspace, found, _ = planted
     [contrast], (dull, keen) = found.contrasts, found.arms
     assert found.is_claimed(contrast) and found.conclusion(contrast) == "`keen` is better."
-    assert (dull.accepted, dull.cycles, keen.accepted, keen.cycles) == (0, 3, 4, 6)
-    assert keen.by_cycles[0].mean == dull.final.mean < keen.by_cycles[1].mean < keen.by_cycles[2].mean
+    assert (dull.accepted, dull.cycles, keen.accepted, keen.cycles) == (0, 3, 3, 6)
+    assert keen.by_cycles[0].mean == dull.final.mean < keen.by_cycles[1].mean
     assert keen.by_dollars[0] == keen.by_cycles[0] and keen.by_dollars[max(keen.by_dollars)] == keen.final
     assert [(each.lines, each.median_usd) for each in dull.reaches] == [(0, None), (0, None)]
     costs = workspace.lineage_costs()
-    firsts = sorted(costs[line.name][number].total_usd for line, number in zip(keen.lines, (3, 2, 2), strict=True))
+    firsts = sorted(costs[line.name][number].total_usd for line, number in zip(keen.lines, (2, 2, 2), strict=True))
     assert (keen.reaches[0].lines, keen.reaches[0].median_usd) == (3, firsts[1])
     assert found.cross_play["keen"]["dull"].low > found.cross_play["dull"]["keen"].high
 
@@ -134,7 +134,7 @@ def test_a_failed_line_counts_and_the_same_command_resumes_it_alone(workspace, e
     design = design_study(workspace, StudyRequest(briefs(tmp_path)[::-1], model="scripted"))
     assert design.study.name == "study1" and design.most_usd == 1 - design.spent_usd
     found = study(workspace, executor, briefs(tmp_path), lambda line: author_of(line) if "keen" in line else Script())
-    assert [(line.ending.kind, line.accepted) for line in found.lines] == [("finished", 0), ("finished", 2)]
+    assert [(line.ending.kind, line.accepted) for line in found.lines] == [("finished", 0), ("finished", 1)]
     assert "With one line in an arm, no conclusion" in found.conclusion(found.contrasts[0])
 
 

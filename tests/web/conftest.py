@@ -8,7 +8,7 @@ from tests.web.hostile import build
 QUIET = ("gpu", "quic", "background-networking", "component-update", "sync")
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")  # while it runs, no other test can start an event loop
 def chromium():
     path = next(filter(None, map(shutil.which, ("chromium", "google-chrome"))), None)
     with sync_playwright() as playwright:

@@ -18,6 +18,7 @@ from harness.replay import video
 from harness.replay.film import shoot
 from harness.replay.typical import pick_from_play
 from harness.web.player import player_page
+from sim.soccer.rules import TOP_ACCELERATION
 from tests.scripts import cli
 from tests.web.hostile import FILE_NAME
 
@@ -45,10 +46,10 @@ def test_the_command_saves_the_median_game_and_gives_the_range(match, executor, 
 
 def test_both_teams_arrows_point_the_way_that_they_accelerate(film):
     for track in film.sketch.tracks[:-1]:
-        # Away from top speed, a change of velocity is a mix of two ticks' accelerations.
-        is_slow = np.hypot(*np.diff(track.points, axis=0).T)[1:] < 5
-        seen, shown = np.diff(track.points[:, 0], 2), track.pushes[:-2, 0] + track.pushes[1:-1, 0]
-        assert np.sign(seen * shown)[is_slow].mean() > 0.3 and np.hypot(*track.pushes.T).max() <= 1 + 1e-9
+        # They agree exactly, except in a collision or at top speed.
+        seen, shown = np.diff(track.points, 2, axis=0), TOP_ACCELERATION * track.pushes[1:-1]
+        agrees = np.isclose(seen, shown, atol=1e-6).all(axis=1) & (abs(shown[:, 0]) > 0.1)
+        assert agrees.sum() > 100
 
 
 def test_a_game_of_pure_noise_still_fits_in_a_megabyte(film):
