@@ -23,7 +23,7 @@ from ledger.price_list import find_prices
 from ledger.prices import Prices
 
 BRIEF = f"---\narena: {STICKS}\ncycles: 1\nmax_gate_games: 200\nrivals: [erratic]\n---\nWin more often."
-SKILL, SPREAD, PLANTED = 0.6, 0.05, 0.3
+SKILL, SPREAD, PLANTED = 0.15, 0.03, 0.5  # above about 0.6, more skill scores no more against the yardstick
 REPEATS, GAMES = 3, 256
 
 
