@@ -43,7 +43,7 @@ def test_an_agent_authors_a_line_with_slow_calls_polled_and_cancelled(tmp_path):
             async with anyio.create_task_group() as waiters:
                 for tool in ("poll", "cancel"):
                     waiters.start_soon(text, agent, tool, True)
-            assert await text(agent, "read_brain") == PERFECT.strip()
+            assert (await text(agent, "read_brain")).startswith(f"{PERFECT}\nLeft for all cycles")
             report = await text(agent, "submit", **claim())
             assert "v002 was: accepted" in report and "Win more often." not in report and "grabber" not in report
             assert "The run is over" in await text(agent, "submit", **claim())
