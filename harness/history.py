@@ -7,7 +7,7 @@ from checks.intervals import Estimate
 from harness.league.archive import Archive
 from harness.league.yardsticks import cards
 from harness.workspace.folder import Workspace
-from harness.workspace.records import Version
+from harness.workspace.records import Provenance, Version
 from ledger.totals import Totals
 
 
@@ -25,32 +25,32 @@ class Cost:
     estimated: bool
 
 
-def costs_as_run(workspace: Workspace) -> dict[str, tuple[dict[int, Cost], Cost]]:
-    """For each line, of reaching each version and of all. What was replayed counts as in the run that was recorded."""
-    lineage, found = workspace.lineage_costs(), dict[str, tuple[dict[int, Cost], Cost]]()
+Costs = tuple[dict[int, Cost], Cost]  # of reaching each version, and of the whole line
+
+
+def costs_as_run(workspace: Workspace) -> dict[str, Costs]:
+    """By line. What was replayed counts as in the run that was recorded."""
+    lineage, found = workspace.lineage_costs(), dict[str, Costs]()
     for name, line in workspace.store.lines().items():
-        if replay := line.replay:
-            whole, versions = (
-                Cost(replay.total_usd or replay.tokens_usd, replay.estimated),
-                workspace.store.versions(name),
-            )
-            costs = {each.number: Cost(each.recorded_usd or whole.usd, replay.estimated) for each in versions}
-            costs[1] = Cost(Decimal(0), False)
-            is_cut_short = len(versions) <= (replay.cycles or 0)
-            found[name] = costs, costs[max(costs)] if is_cut_short else whole
-        else:
-            base, billed = Cost(Decimal(0), False), Decimal(0)
-            if line.ancestor:
-                base, billed = (
-                    found[line.ancestor[0]][0][line.ancestor[1]],
-                    lineage[line.ancestor[0]][line.ancestor[1]].total_usd,
-                )
-            costs = {
-                n: Cost(each.total_usd - billed + base.usd, each.estimated or base.estimated)
-                for n, each in lineage[name].items()
-            }
-            found[name] = costs, costs[max(costs)]
+        if line.replay:
+            found[name] = _as_recorded(line.replay, workspace.store.versions(name))
+            continue
+        unbilled, estimated = Decimal(0), False  # from a replayed ancestor
+        if line.ancestor:
+            ancestor, number = line.ancestor
+            base = found[ancestor][0][number]
+            unbilled, estimated = base.usd - lineage[ancestor][number].total_usd, base.estimated
+        costs = {n: Cost(each.total_usd + unbilled, each.estimated or estimated) for n, each in lineage[name].items()}
+        found[name] = costs, costs[max(costs)]
     return found
+
+
+def _as_recorded(replay: Provenance, versions: list[Version]) -> Costs:
+    whole = Cost(replay.total_usd or replay.tokens_usd, replay.estimated)
+    costs = {each.number: Cost(each.recorded_usd or whole.usd, replay.estimated) for each in versions}
+    costs[1] = Cost(Decimal(0), False)
+    is_cut_short = len(versions) <= (replay.cycles or 0)
+    return costs, costs[max(costs)] if is_cut_short else whole
 
 
 def history(workspace: Workspace, line: str) -> list[Standing]:

@@ -12,7 +12,7 @@ from harness.arenas import load_arena
 from harness.brain import BadBrain
 from harness.brief import Brief
 from harness.guardrails import size_and_step
-from harness.workspace.records import Version
+from harness.workspace.records import Version, incumbent_among
 from harness.workspace.store import Store
 
 NEAR = 0.8  # of a cap
@@ -116,7 +116,7 @@ def _caps(store: Store, versions: Sequence[Version]) -> list[Cap]:
 
 
 def _gap(versions: Sequence[Version]) -> Gap | None:
-    incumbent = [each for each in versions if each.accepted][-1]
+    incumbent = incumbent_among(versions)
     assert incumbent.verdict
     measured = (each.parents_scores for each in reversed(versions) if each.parent == incumbent.number)
     scores = incumbent.verdict.against or next(filter(None, measured), {})

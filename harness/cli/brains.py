@@ -15,6 +15,7 @@ from harness.cli.options import (
     Folder,
     ImportPaths,
     NoSandbox,
+    RoleName,
     Workers,
     reading,
 )
@@ -26,7 +27,6 @@ MOST_GAMES, MOST_TICKS = 1_000_000, 10_000_000
 BrainName = Annotated[str, typer.Argument(help="A league name, LINE, LINE/v002, FILE.py or FILE.py:Class.")]
 Seed = Annotated[int, typer.Option(min=0, help="The same seed plays the same games.")]
 Format = StrEnum("Format", {"ai_soccer": "ai-soccer"})
-RoleName = Annotated[str | None, typer.Option(help="A's role, where seats differ.")]
 
 
 def play(

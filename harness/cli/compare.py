@@ -9,6 +9,7 @@ import typer
 from harness.cli.options import (
     HERE,
     INTERRUPTED,
+    STOPPED,
     AsJson,
     BaseUrl,
     Budget,
@@ -90,7 +91,7 @@ def compare(
                 found, groups, groups.differences(opened.store), as_json, shows_differences=not design
             )
     except KeyboardInterrupt:
-        typer.echo("Stopped. The same command carries on from here.", err=True)
+        typer.echo(STOPPED, err=True)
         raise typer.Exit(INTERRUPTED) from None
     if design and any(line.ending and line.ending.kind == "failed" for line in found.lines):
         raise typer.Exit(1)

@@ -10,6 +10,7 @@ import typer
 from harness.cli.options import (
     HERE,
     INTERRUPTED,
+    STOPPED,
     AsJson,
     Cluster,
     Folder,
@@ -94,7 +95,7 @@ def play_rounds(
                 if continuous or not as_json:
                     standings.show_round(_archive(host.workspace, reference), played, as_json)
     except KeyboardInterrupt:
-        typer.echo("Stopped. The same command carries on from here.", err=True)
+        typer.echo(STOPPED, err=True)
         raise typer.Exit(INTERRUPTED) from None
     table(arena=reference, workspace=workspace, as_json=as_json)
 

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
 
 HERE = Path()
 INTERRUPTED = 130
+STOPPED = "Stopped. The same command carries on from here."
 NOTHING_YET = "Nothing here yet. Try: harness run --brief briefs/open.md"
 Folder = Annotated[
     Path, typer.Option("--workspace", envvar="HARNESS_WORKSPACE", file_okay=False, help="The workspace folder.")
@@ -19,6 +20,7 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 BriefFile = Annotated[Path, typer.Option("--brief", help="A brief, such as briefs/open.md.")]
 Workers = Annotated[int | None, typer.Option(min=1, max=1024, help="Cores to play on. All by default.")]
 Cluster = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Play on this Dask scheduler's workers.")]
+RoleName = Annotated[str | None, typer.Option(help="A's role, where seats differ.")]
 ArenaName = Annotated[str | None, typer.Option(help="A name or a .py file. The brains' own, or soccer.")]
 ImportPaths = Annotated[
     list[Path] | None, typer.Option("--import-path", help="An ai-soccer checkout, for a brain named FILE.py:Class.")

@@ -10,7 +10,7 @@ from pathlib import Path
 import typer
 
 from harness.cli.display import Display
-from harness.cli.options import INTERRUPTED
+from harness.cli.options import INTERRUPTED, STOPPED
 from harness.cli.terminal import estimate_json, marked, new_console, show, show_json, show_outside_note, show_table
 from harness.history import Standing, history
 from harness.marks import ESTIMATE_NOTE, dollars
@@ -46,7 +46,7 @@ def show_run(root: Path, plan: Plan, executor: Executor, as_json: bool) -> None:
             try:
                 stopped = run_line(workspace, plan, executor, display, waits=sys.stdin.isatty() and not as_json)
             except KeyboardInterrupt:
-                display.notice("Stopped. The same command carries on from here.")
+                display.notice(STOPPED)
                 raise typer.Exit(INTERRUPTED) from None
         standings, bill = history(workspace, plan.line.name), workspace.book.totals(plan.line.name)
         if as_json:

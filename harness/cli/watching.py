@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from harness.cli.options import HERE, ArenaName, AsJson, Folder, ImportPaths, NoSandbox, Workers, reading
+from harness.cli.options import HERE, ArenaName, AsJson, Folder, ImportPaths, NoSandbox, RoleName, Workers, reading
 from harness.errors import BadInput
 
 GAMES, MOST_GAMES, MOST_TICKS = 15, 10_000, 100_000
@@ -28,7 +28,7 @@ def replay(
     ] = MOST_TICKS,
     speed: Annotated[float | None, typer.Option(min=0.1, max=100, help="A video's. 4 for a GIF, or else 1.")] = None,
     arena: ArenaName = None,
-    role: Annotated[str | None, typer.Option(help="A's role, where seats differ.")] = None,
+    role: RoleName = None,
     import_path: ImportPaths = None,
     workers: Workers = None,
     no_sandbox: NoSandbox = False,

@@ -24,8 +24,7 @@ def accepted(archive: Archive) -> Iterator[tuple[Version, Entrant]]:
     lines = store.lines()
     for version in store.accepted_versions():
         if (line := lines[version.line]).arena == archive.reference and line.role in archive.arena.roles:
-            grants = version.brief.guardrails.grants
-            yield version, Entrant(name=version.name, role=line.role, brain=str(version.brain), grants=grants)
+            yield version, version.entrant(line.role)
 
 
 def field(archive: Archive) -> list[Entrant]:

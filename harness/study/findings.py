@@ -16,7 +16,7 @@ from harness.league.hosting import Host
 from harness.league.rounds import Play
 from harness.league.scoring import Scores, top_up
 from harness.study.groups import Groups
-from harness.study.lines import LineResult, Unscored, common_scale, entrant, score_lines
+from harness.study.lines import LineResult, Unscored, common_scale, score_lines
 from harness.workspace.folder import Workspace
 from ledger.budget import BudgetSpent
 
@@ -197,7 +197,7 @@ def _cross_play(
     archive: Archive, play: Play | None, arms: Sequence[ArmResult], games: int
 ) -> dict[str, dict[str, Estimate]]:
     store = archive.workspace.store
-    best = {arm.name: entrant(archive, store.incumbent(arm.best.name)) for arm in arms}
+    best = {arm.name: store.incumbent(arm.best.name).entrant(store.line(arm.best.name).role) for arm in arms}
     players = {arm: replace(store.entered(each), name=arm) for arm, each in best.items()}
     if play:  # each way round, since one side's score need not tell the other's
         pairs = itertools.permutations(best.values(), 2)

@@ -16,7 +16,6 @@ from harness.matches.match import Player
 from harness.plateau import pressure
 from harness.steering import steers_in_force
 from harness.study.register import Ending, Register
-from harness.workspace.records import Entrant, Version
 
 CURVE_SHARE = 4  # a version on the way gets this many times fewer games than a line's last
 
@@ -87,12 +86,13 @@ def score_lines(
 ) -> dict[str, LineResult]:
     """The gate chose each line's last incumbent, so no held-out score has a say in which brain counts."""
     store, wanted = archive.workspace.store, []
+    role = store.line(names[0]).role
     judged = {name: [each for each in store.versions(name) if each.verdict] for name in names}
     for versions in judged.values():
         accepted = [each for each in versions if each.accepted]
         for version in accepted:
             share = 1 if version in (accepted[0], accepted[-1]) else CURVE_SHARE
-            wanted += [(entrant(archive, version), each, max(games // share // 2, 1) * 2) for each in scale.opponents]
+            wanted += [(version.entrant(role), each, max(games // share // 2, 1) * 2) for each in scale.opponents]
     if play:
         top_up(archive, play, "the yardsticks", wanted)
     scores = Scores(archive)
@@ -127,8 +127,3 @@ def score_lines(
             pressed=pressure(store, name, cycles=len(versions)).pressed,
         )
     return results
-
-
-def entrant(archive: Archive, version: Version) -> Entrant:
-    role, grants = archive.workspace.store.line(version.line).role, version.brief.guardrails.grants
-    return Entrant(name=version.name, role=role, brain=str(version.brain), grants=grants)

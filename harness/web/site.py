@@ -28,7 +28,7 @@ def reading(root: Path, shows_sealed: bool = False, is_live: bool = False) -> It
 
 def pages(story: Story) -> dict[str, Callable[[], str]]:
     """All but the games, which have to be played."""
-    found = {
+    found: dict[str, Callable[[], str]] = {
         "index.html": partial(overview_page, story),
         "league.html": partial(league_page, story, None),
         "ledger.html": partial(ledger_page, story),
@@ -38,4 +38,4 @@ def pages(story: Story) -> dict[str, Callable[[], str]]:
     for name, line in story.lines.items():
         found[str(story.link(name))] = partial(line_page, story, name)
         found |= {str(story.link(each.name)): partial(version_page, story, line, each) for each in line.versions}
-    return dict(found)
+    return found

@@ -13,7 +13,7 @@ from harness.league.yardsticks import Card, cards
 from harness.study.register import Register, Study
 from harness.web.secrecy import Secrets, find_secrets
 from harness.workspace.folder import Workspace
-from harness.workspace.records import Line, Version
+from harness.workspace.records import Line, Version, incumbent_among
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class LineStory:
 
     @property
     def incumbent(self) -> Version:
-        return [each for each in self.versions if each.accepted][-1]
+        return incumbent_among(self.versions)
 
     @property
     def judged(self) -> list[Version]:

@@ -1,5 +1,6 @@
 """What a workspace remembers about a line. These are stored as JSON, so a new field needs a default."""
 
+from collections.abc import Sequence
 from decimal import Decimal
 from typing import Literal
 
@@ -124,6 +125,9 @@ class Version(Frozen):
     def accepted(self) -> bool:
         return self.verdict is not None and self.verdict.outcome == "accepted"
 
+    def entrant(self, role: str) -> "Entrant":
+        return Entrant(name=self.name, role=role, brain=str(self.brain), grants=self.brief.guardrails.grants)
+
     @property
     def departs_from_recording(self) -> bool:
         return self.verdict is not None and self.recorded_outcome not in (None, self.verdict.outcome)
@@ -176,3 +180,7 @@ class Note(Frozen):
     prediction: str = ""
     outcome: str = ""  # only in the harness's own notes
     replaces: tuple[str, ...] = ()
+
+
+def incumbent_among(versions: Sequence[Version]) -> Version:
+    return [version for version in versions if version.accepted][-1]

@@ -7,7 +7,18 @@ from pydantic import TypeAdapter
 from harness.brain import Brain
 from harness.errors import BadInput, suggestion
 from harness.matches.match import Grants, Player
-from harness.workspace.records import OUTSIDE_AUTHORS, Diagnostics, Entrant, Line, Member, Note, Opening, Step, Version
+from harness.workspace.records import (
+    OUTSIDE_AUTHORS,
+    Diagnostics,
+    Entrant,
+    Line,
+    Member,
+    Note,
+    Opening,
+    Step,
+    Version,
+    incumbent_among,
+)
 
 GRANTS = TypeAdapter(Grants)
 
@@ -66,7 +77,7 @@ class Store:
         return Version.model_validate_json(row[0]) if row else None
 
     def incumbent(self, line: str) -> Version:
-        return [version for version in self.versions(line) if version.accepted][-1]
+        return incumbent_among(self.versions(line))
 
     def player(self, version: Version) -> Player:
         if version.brain is None:
