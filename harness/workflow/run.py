@@ -54,6 +54,9 @@ class Run:
     spare_room: SpareRoom | None = None
     _why_cancelled: Callable[[], str] = str
 
+    def __post_init__(self) -> None:
+        self.started -= self.executor.queued_seconds  # what it lost before this run is not this run's to make up
+
     def cast(self, version: Version) -> Cast:
         return self.cast_of(version.brief)
 

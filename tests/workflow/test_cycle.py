@@ -155,7 +155,9 @@ def test_a_run_stays_within_its_budget_and_a_higher_one_carries_on(workspace, ex
     assert workspace.store.incumbent("line").number == 2
 
 
-def test_a_run_stops_when_its_minutes_are_up(workspace, executor, tmp_path):
+def test_a_run_stops_when_its_minutes_are_up_whatever_its_workers_did_before(workspace, executor, tmp_path):
+    executor = executor.shared()
+    executor.queued_seconds = 3600
     assert "minutes are up" in run(workspace, executor, write_brief(tmp_path, "max_minutes: 0.000001"), Script())
 
 
