@@ -24,10 +24,15 @@ from harness.matches.executor import Executor
 from harness.matches.match import Match, Player
 from harness.workspace.folder import Workspace
 from sim.cache import cache_root
-from tests.scripts import PERFECT, STICKS, cli
+from tests.scripts import PERFECT, STICKS, Script, call, claim, cli
+from tests.study.test_studies import briefs, study
 
 pytestmark = pytest.mark.xdist_group("cluster")  # so that one cluster serves them all
 DASK = str(Path(sys.executable).with_name("dask"))
+DIAL = """TUNABLE = {"skill": (0.5, 0, 1)}
+def move(view):
+    return max(view.pile % 4, 1) if view.rng.random() < view.params.skill else 1
+"""
 PONDERING = "def move(view):\n    sum(range(150_000))\n    return 1 + view.pile % 3\n"
 
 
@@ -122,6 +127,20 @@ def test_games_that_are_called_off_stop_on_the_workers_and_are_still_billed(remo
         remote.play([against_erratic(endless, 512)], stop_soon)
     until(lambda: not referees(cluster))
     assert remote.play([against_erratic(PERFECT, 2)])[0].ticks
+
+
+def test_a_study_whose_authors_tune_is_the_same_on_a_cluster(remote, executor, tmp_path):
+    def tuner(line):
+        return Script([call("write_brain", source=DIAL), call("tune", games=1200), call("submit", **claim())])
+
+    found = []
+    for name, players in (("here", executor), ("there", remote)):
+        with Workspace.open(tmp_path / name) as workspace:
+            arms = study(workspace, players, briefs(tmp_path), tuner, repeats=1, cycles=1).arms
+            brains = [workspace.store.player(workspace.store.incumbent(line)).brain for line in workspace.store.lines()]
+            assert any(brain.program.params["skill"] > 0.5 for brain in brains)
+            found.append(([arm.final for arm in arms], brains))
+    assert found[0] == found[1]
 
 
 def test_a_worker_with_other_code_is_refused(remote, monkeypatch):
