@@ -8,19 +8,26 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+NORMAL_QUANTILE = 1.959963984540054  # for 95%
+
 
 @dataclass(frozen=True)
 class Estimate:
     mean: float
     margin: float | None  # half the interval's width; one sample gives none
     count: int
+    wilson: tuple[float, float] | None = None  # a win rate's interval, which is not centred on it
 
     @property
     def low(self) -> float:
+        if self.wilson:
+            return self.wilson[0]
         return -math.inf if self.margin is None else self.mean - self.margin
 
     @property
     def high(self) -> float:
+        if self.wilson:
+            return self.wilson[1]
         return math.inf if self.margin is None else self.mean + self.margin
 
     @property
@@ -28,6 +35,8 @@ class Estimate:
         return None if self.margin is None else (self.low, self.high)
 
     def __str__(self) -> str:
+        if self.wilson:
+            return f"{self.mean:.1f} ({self.low:.1f} to {self.high:.1f})"
         digits = 1 if self.margin is None or self.margin >= 0.25 else 2
         return f"{self.mean:+.{digits}f} ± " + ("?" if self.margin is None else f"{self.margin:.{digits}f}")
 
@@ -46,6 +55,18 @@ def estimate(samples: Sequence[float] | NDArray[np.float64]) -> Estimate:
     if count < 2:
         return Estimate(mean, None, count)
     return Estimate(mean, t_quantile(count, 0.025) * float(values.std(ddof=1)) / math.sqrt(count), count)
+
+
+def mean_score(scores: Sequence[float] | NDArray[np.float64], trials: int = 0) -> Estimate:
+    """If each score is the percentage won of so many independent trials, the interval is Wilson's."""
+    share, count = float(np.mean(scores)) / 100, len(scores) * trials
+    if not (count and 0 <= share <= 1):  # as after a forfeit
+        return estimate(scores)
+    weight = NORMAL_QUANTILE**2 / count
+    centre = (share + weight / 2) / (1 + weight)
+    half = math.sqrt(weight * share * (1 - share) + weight**2 / 4) / (1 + weight)
+    bounds = 100 * max(min(centre - half, share), 0), 100 * min(max(centre + half, share), 1)
+    return Estimate(100 * share, 100 * half, len(scores), bounds)
 
 
 def average(estimates: Sequence[Estimate]) -> Estimate:

@@ -3,11 +3,12 @@
 import importlib.util
 import re
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from checks.recipe import find_recipe
 from checks.size import array_lines
 from harness import showcase
-from harness.arenas import arena_reference, house_brains, load_arena
+from harness.arenas import arena_reference, house_brains, house_folder, load_arena
 from harness.author.tools import SWITCHABLE
 from harness.brain import Brain
 from harness.brief import Brief, Guardrails
@@ -65,13 +66,17 @@ def assemble(brief: Brief, workspace: Workspace, line: str, is_replay: bool = Fa
             raise BadInput(
                 f"`rivals`: `{rival.name}` is a yardstick or a near copy of one, which no author may meet. Remove it."
             )
-    sealed = [find("guardrails.sealed", name).brain for name in (*arena.sealed, *brief.guardrails.sealed)]
+    house = house_brains(reference)
+    sealed = [
+        house[name] if name in house else find("guardrails.sealed", name).brain
+        for name in (*arena.sealed, *brief.guardrails.sealed)
+    ]
     sealed += hidden.values()
     if reference == showcase.ARENA and not is_replay:  # a replay has no author, and may be of the showcase itself
         sealed.append(showcase.brain())
     gain = brief.smallest_gain or arena.smallest_gain
     cast = Cast(reference, arena, role, rivals, tuple(dict.fromkeys(sealed)), gain, tuple(hidden), yardsticks)
-    _check_imports(brief)
+    _check_imports(brief, reference)
     _check_switches(brief, arena)
     for rival in rivals:
         if not cast.is_sealed(rival) and any(is_copy(rival.brain, brain) for brain in cast.sealed):
@@ -114,12 +119,19 @@ def check_prose(prose: str, rules: Guardrails, cast: Cast, what: str = "goal") -
             raise BadInput(f'`guardrails.no_recipe` refuses "{recipe.passage}", as {recipe.reason}. Remove it.')
 
 
-def _check_imports(brief: Brief) -> None:
+def _check_imports(brief: Brief, reference: str) -> None:
     for name in brief.guardrails.allow_imports:
         if name in PROJECT_PACKAGES or not name.isidentifier():
             raise BadInput(f"`guardrails.allow_imports`: `{name}` cannot be granted. Name a top-level library.")
-        if importlib.util.find_spec(name) is None:
+        if not (spec := importlib.util.find_spec(name)):
             raise BadInput(f"`guardrails.allow_imports`: `{name}` is not installed. Install it, or remove it.")
+        if any(
+            house_folder(reference).resolve().is_relative_to(Path(each).resolve())
+            for each in spec.submodule_search_locations or ()
+        ):
+            raise BadInput(
+                f"`guardrails.allow_imports`: `{name}` holds the arena's yardsticks, which no brain may read."
+            )
 
 
 def _check_switches(brief: Brief, arena: Arena) -> None:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from harness import showcase
-from harness.arenas import DEFAULT_ARENA, arena_reference, house_brains, load_arena
+from harness.arenas import DEFAULT_ARENA, SHIPPED_ARENAS, arena_reference, game_of, house_brains, load_arena
 from harness.brain import read_brain
 from harness.errors import BadInput, blaming, suggestion
 from harness.matches.match import Player
@@ -16,8 +16,6 @@ from sim.arena import Role
 if TYPE_CHECKING:
     from harness.workspace.records import Version
     from harness.workspace.store import Store
-
-RESERVED_NAMES = ("starter", "incumbent", "draft")
 
 
 @dataclass(frozen=True)
@@ -43,6 +41,18 @@ def is_shipped(name: str, arena: str) -> bool:
     return name in ("starter", *house_brains(arena)) or (name, arena) == (showcase.NAME, showcase.ARENA)
 
 
+def house_roles(name: str, arena: str) -> list[str]:
+    """The roles in which the arena uses this house brain."""
+    rules = load_arena(arena)
+    roles = [role.name for role in rules.seats if name == role.starter]
+    return roles + [rules.opposite(role).name for role in rules.seats if name in (*role.rivals, *role.yardsticks)]
+
+
+def _require_role(name: str, own: Sequence[str], wanted: Role) -> None:
+    if own and wanted.name not in own:
+        raise BadInput(f"`{name}` plays the role `{own[0]}`, and this seat is for the role `{wanted.name}`.")
+
+
 def find_on_disk(
     name: str, arena: str, role: Role, folder: Path = Path(), import_paths: Sequence[Path] = ()
 ) -> Player | None:
@@ -59,14 +69,19 @@ def find_on_disk(
     if not is_shipped(name, arena):
         return None
     name = role.starter if name == "starter" else name
+    _require_role(name, house_roles(name, arena), role)
     return Player(name, house_brains(arena).get(name) or showcase.brain())
 
 
 def find_version(name: str, arena: str, store: "Store") -> "Version":
     """`LINE/v002`, `LINE/v2`, or `LINE` for its incumbent."""
     line, _, label = name.partition("/")
-    lines = {each.name for each in store.lines().values() if each.arena == arena}
+    lines = {each.name for each in store.lines().values() if game_of(each.arena) == game_of(arena)}
     if line not in lines:
+        if elsewhere := next((each for each in SHIPPED_ARENAS if name in house_brains(each)), None):
+            raise BadInput(
+                f"`{name}` plays {elsewhere}, not {load_arena(arena).name}. Did you mean --arena {elsewhere}?"
+            )
         known = suggestion(name, {*house_brains(arena), *store.members(arena), *lines})
         raise BadInput(f"There is no brain `{name}` in {load_arena(arena).name}. {known} Or give a .py file.")
     if not label:
@@ -85,6 +100,8 @@ def find_player(
     assert store
     member = store.members(arena).get(name)
     player = store.entered(member.entrant) if member else store.player(find_version(name, arena, store))
+    own = member.entrant.role if member else store.line(name.partition("/")[0]).role
+    _require_role(name, [own] * (own in load_arena(arena).roles), role)
     with blaming(player.name):
         _ = player.brain.program
     return player
@@ -110,13 +127,22 @@ def find_pairing(
             own, other = (_home(name, store) for name in (a, b))
             if arena is None and (home := own or other):
                 reference = home[0]
-            role = role or (own[1] if own and own[0] == reference else None)
-        mine = find_role(reference, role)
+            role = role or (own[1] if own and game_of(own[0]) == game_of(reference) else None)
+        mine = find_role(reference, role or _likely_role(a, b, reference, store, alike))
         theirs = mine if alike else load_arena(reference).opposite(mine)
         player, opponent = (
             find_player(n, reference, r, store, Path(), import_paths) for n, r in ((a, mine), (b, theirs))
         )
         return Pairing(reference, mine.name, player, opponent)
+
+
+def _likely_role(a: str, b: str, reference: str, store: "Store | None", alike: bool) -> str | None:
+    """That of A as a house brain, or else the one that suits B."""
+    arena, home = load_arena(reference), _home(b, store) if store else None
+    theirs = [home[1]] if home else house_roles(b, reference)
+    fitting = [each.name for each in arena.seats if (each if alike else arena.opposite(each)).name in theirs]
+    own = house_roles(a, reference)
+    return next(iter([*(each for each in fitting if each in own), *own, *fitting]), None)
 
 
 def _home(name: str, store: "Store") -> tuple[str, str] | None:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from harness import prompts
-from harness.arenas import SHIPPED_ARENAS, load_arena
+from harness.arenas import SHIPPED_ARENAS, game_of, load_arena
 from harness.brief import Guardrails
 from harness.matches.match import MEMORY_FLOATS
 from sim.arena import Role
@@ -25,7 +25,9 @@ def rules_text(reference: str, role: Role, guardrails: Guardrails) -> str:
         "rulebook",
         arena=arena,
         role=role,
-        rules=prompts.render(f"arenas/{reference}") if reference in SHIPPED_ARENAS else arena.rules.strip(),
+        rules=prompts.render(f"arenas/{game_of(reference)}", arena=arena)
+        if reference in SHIPPED_ARENAS
+        else arena.rules.strip(),
         memory=MEMORY_FLOATS,
         modules={name: _public_entries(name) for name in arena.modules.get(guardrails.lookahead, ())},
         packages=guardrails.allow_imports,

@@ -9,4 +9,4 @@ PROMPTS = ROOT / "prompts"
 RECORDINGS = ROOT / "recordings"
 
 RECORDED_BRIEFS = {"open": "open.json", "constrained": "study/constrained-1.json"}  # and what `run` replays for each
-BRIEF_NAMES = (*RECORDED_BRIEFS, "adaptive", "one-shot", "recipe")
+BRIEF_NAMES = (*RECORDED_BRIEFS, "adaptive", "one-shot", "recipe", "territory", "passrush", "passrush-guard")

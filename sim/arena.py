@@ -3,10 +3,13 @@
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 from numpy.typing import NDArray
+
+from sim.adjustable import Rule
 
 if TYPE_CHECKING:
     from sim.scenes import Scenes
@@ -14,6 +17,15 @@ if TYPE_CHECKING:
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 Lookahead = Literal["none", "step", "full"]
+
+GAME_BITS = 32  # the low bits of a seed count the games of its match
+AFRESH = 2  # in `Board.acting`: the brain's memory is cleared before this move
+
+
+def ratio(top: NDArray[Any], bottom: NDArray[Any]) -> Floats:
+    """For diagnostics: NaN where there was nothing to count."""
+    shares: Floats = top / np.where(bottom, bottom, np.nan)
+    return shares
 
 
 @dataclass(frozen=True)
@@ -94,8 +106,17 @@ class OpenGames(Games, Protocol):
     def states(self, seat: int) -> Floats:
         """A copy of each game's state."""
 
-    def events(self, seat: int) -> Mapping[str, Ints]:
-        """What happened in the last tick, each (games,)."""
+
+@runtime_checkable
+class EventfulGames(Protocol):
+    def events(self, seat: int) -> Mapping[str, NDArray[Any]]:
+        """What happened in the last tick, with a row for each game. Recordings keep it, and authors read those."""
+
+
+@runtime_checkable
+class GridGames(Protocol):
+    def cells(self, seat: int) -> NDArray[np.uint8]:
+        """(games, height, width), in the codes of `sim.scenes.Grid`. Only pictures are made of it."""
 
 
 @dataclass(frozen=True)
@@ -107,7 +128,7 @@ class Arena:
     ticks: int  # a standard game's length, or its upper bound
     smallest_gain: float  # the least improvement worth a new version
     forfeit_loss: float  # worse than any score from real play
-    start: Callable[[Sequence[int], int, Sequence[Board]], Games]  # (a seed per game, ticks, a board per seat)
+    start: Callable[..., Games]  # (a seed per game, ticks, a board per seat, **the rules that are changed)
     rules: str = ""  # for the author, unless the arena ships with a template
     patience: float = 1.0  # a brain that averages more CPU-seconds than this a move forfeits
     kernels: tuple[str, ...] = ()  # modules that compile when imported, once per install
@@ -117,6 +138,28 @@ class Arena:
     scoreline: tuple[str, str] | None = None  # the diagnostics that a league table shows as "for" and "against"
     state_shape: tuple[int, ...] | None = None  # if its games are `OpenGames`
     scenes: "Scenes | None" = None
+    adjustable: Mapping[str, Rule] = field(default_factory=dict)
+    # Where nothing is hidden, one process can play all of A's opponents. With a crowd of n, A keeps the first of two
+    # seats, the second's board has n rows a game, and the arena itself rotates the starting places.
+    crowd: int = 0
+    ticks_a_trial: int = 0  # if a score is the percentage won of independent trials, of at most this length
+    house: Path | None = None  # the folder of its house brains, if not the usual one
+
+    @property
+    def players(self) -> int:
+        return 1 + self.crowd if self.crowd else len(self.seats)
+
+    def places(self, role: str) -> list[int]:
+        """The seats that a brain in this role takes in turn."""
+        return [seat for seat, each in enumerate(self.seats) if each.name == role][: 1 if self.crowd else None]
+
+    def rows(self, seat: int) -> int:
+        """On that seat's board, for each game."""
+        return self.crowd if self.crowd and seat == 1 else 1
+
+    def trials(self, ticks: int) -> int:
+        """In one game. 0 if its score is no win rate."""
+        return max(ticks // self.ticks_a_trial, 1) if self.ticks_a_trial else 0
 
     @property
     def roles(self) -> dict[str, Role]:

@@ -1,71 +1,100 @@
-"""Runs a game written one match at a time, in plain Python, as a batch."""
+"""Makes an arena of a game that is written one match at a time, in plain Python."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Protocol
+from dataclasses import replace
+from functools import partial
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sim.arena import Board, Floats, IllegalMove, Role
+from sim.adjustable import rules_in
+from sim.arena import Arena, Board, Floats, IllegalMove, Role
+
+MOST_TICKS, FORFEIT_LOSS = 1000, 1e6
 
 
 class Game(Protocol):
+    """It may also have `diagnostics()`, which gives a number for each seat under each name."""
+
     def to_move(self) -> Sequence[int]:
         """The seats whose turn it is. Empty when the game is over."""
 
     def view(self, seat: int) -> Mapping[str, ArrayLike]:
         """All that this seat may know."""
 
-    def objection(self, seat: int, move: Floats) -> str | None:
-        """Why the move is illegal, if it is."""
+    def objection(self, seat: int, move: Any) -> str | None:
+        """Why the move is illegal, if it is. A move is a finite float, or an array of them."""
 
-    def play(self, moves: Mapping[int, Floats]) -> None: ...
+    def play(self, moves: Mapping[int, Any]) -> None: ...
 
     def scores(self) -> Sequence[float]: ...
 
-    def diagnostics(self) -> Mapping[str, Sequence[float]]: ...
+
+def plain_arena(
+    new_game: Callable[..., Game], *, name: str, seats: Sequence[Role], unit: str, smallest_gain: float, **more: Any
+) -> Arena:
+    """`new_game` takes a NumPy generator. Its other arguments, if they default to numbers, are rules for `--rule`.
+
+    `more` sets any other field of the `Arena`, such as `rules` and `ticks`.
+    """
+    start = partial(PlainGames, new_game, seats)
+    arena = Arena(name, 1, tuple(seats), unit, MOST_TICKS, smallest_gain, FORFEIT_LOSS, start)
+    return replace(arena, **{"adjustable": rules_in(new_game), **more})
 
 
 class PlainGames:
-    """For `Arena.start`, bind the first two arguments with `functools.partial`."""
-
     def __init__(
         self,
-        new_game: Callable[[np.random.Generator], Game],
+        new_game: Callable[..., Game],
         seats: Sequence[Role],
         seeds: Sequence[int],
         ticks: int,
         boards: Sequence[Board],
+        /,
+        **rules: float,
     ) -> None:
-        self._games = [new_game(np.random.default_rng(seed)) for seed in seeds]
-        self._columns = [role.columns() for role in seats]
+        self._games = [new_game(np.random.default_rng(seed), **rules) for seed in seeds]
+        self._fields = [list(zip(role.view, role.columns().values(), strict=True)) for role in seats]
         self._boards = boards
         self._ticks_left = ticks
         self._ticks_played = 0
-        self._turns: list[Sequence[int]] = []
+        self._turns: dict[int, Sequence[int]] = dict.fromkeys(range(len(seeds)), ())  # of the games that are still on
 
     def show(self) -> Sequence[int]:
-        self._turns = [game.to_move() if self._ticks_left else () for game in self._games]
+        turns = {index: list(self._games[index].to_move()) for index in self._turns if self._ticks_left}
+        self._turns = {index: seats for index, seats in turns.items() if seats}
+        moving = {seat for seats in self._turns.values() for seat in seats}
+        if strangers := moving - set(range(len(self._boards))):
+            raise ValueError(f"to_move() named {strangers.pop()!r}, and the seats are 0 to {len(self._boards) - 1}")
         for board in self._boards:
             board.acting[:] = 0
-        for index, (game, seats) in enumerate(zip(self._games, self._turns, strict=True)):
+        for index, seats in self._turns.items():
             for seat in seats:
-                board, view = self._boards[seat], game.view(seat)
-                board.acting[index] = 1
-                for name, columns in self._columns[seat].items():
-                    board.views[index, columns] = np.ravel(view[name])
-        return sorted({seat for seats in self._turns for seat in seats})
+                self._boards[seat].acting[index] = 1
+                self._write_view(seat, self._games[index].view(seat), self._boards[seat].views[index])
+        return sorted(moving)
+
+    def _write_view(self, seat: int, view: Mapping[str, Any], row: Floats) -> None:
+        for field, columns in self._fields[seat]:
+            if field.name not in view:
+                raise ValueError(f"view({seat}) has no `{field.name}`, which its role lists")
+            values = np.asarray(view[field.name])
+            if values.shape != field.shape or values.dtype.kind not in "biuf":
+                raise ValueError(
+                    f"`{field.name}` should be numbers of shape {field.shape}, not {view[field.name]!r:.200}"
+                )
+            row[columns] = values.ravel()
 
     def advance(self) -> None:
         self._ticks_left -= 1
-        for index, (game, seats) in enumerate(zip(self._games, self._turns, strict=True)):
-            moves = {seat: self._boards[seat].moves[index].copy() for seat in seats}
+        for index, seats in self._turns.items():
+            game, moves = self._games[index], {seat: self._boards[seat].moves[index].copy() for seat in seats}
             for seat, move in moves.items():
-                if reason := game.objection(seat, move):
+                if reason := game.objection(seat, move) if np.isfinite(move).all() else f"{move} is not finite":
                     raise IllegalMove(seat, index, reason)
-            if moves:
-                game.play(moves)
-                self._ticks_played += 1
+            game.play(moves)
+        self._ticks_played += len(self._turns)
 
     def ticks_played(self) -> int:
         return self._ticks_played
@@ -74,5 +103,6 @@ class PlainGames:
         return np.array([game.scores() for game in self._games], float)
 
     def diagnostics(self) -> Mapping[str, Floats]:
-        each = [game.diagnostics() for game in self._games]
-        return {name: np.array([game[name] for game in each], float) for name in each[0]}
+        each: list[Mapping[str, Any]] = [getattr(game, "diagnostics", dict)() for game in self._games]
+        names, missing = dict.fromkeys(name for game in each for name in game), [np.nan] * len(self._boards)
+        return {name: np.array([game.get(name, missing) for game in each], float) for name in names}

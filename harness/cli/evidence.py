@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from checks.intervals import Estimate, estimate
+from checks.intervals import Estimate, mean_score
+from harness.arenas import load_arena
 from harness.cli.terminal import estimate_json, marked, show, show_columns, show_json, show_outside_note
 from harness.league.archive import Stored
 from harness.league.verification import Finding
@@ -65,7 +66,8 @@ def show_matches(matches: Sequence[Stored], as_json: bool) -> None:
 
 def _score(match: Stored) -> object:
     assert match.outcome
-    return "forfeit" if any(match.outcome.faults) else estimate(match.outcome.scores)
+    trials = load_arena(match.arena).trials(match.fixture.ticks)
+    return "forfeit" if any(match.outcome.faults) else mean_score(match.outcome.scores, trials)
 
 
 def _match_json(match: Stored) -> dict[str, object]:

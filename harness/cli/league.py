@@ -32,10 +32,10 @@ ArenaName = Annotated[str | None, typer.Option(help="A name or a .py file. The n
 
 
 def _archive(workspace: "Workspace", arena: str | None) -> "Archive":
-    from harness.arenas import DEFAULT_ARENA, SHIPPED_ARENAS, arena_reference
+    from harness.arenas import DEFAULT_ARENA, arena_reference, is_arena_file
     from harness.league.archive import Archive
 
-    known = [each for each in workspace.store.arenas() if each in SHIPPED_ARENAS or Path(each).is_file()]
+    known = [each for each in workspace.store.arenas() if not is_arena_file(each) or Path(each).is_file()]
     return Archive(workspace, arena_reference(arena or [DEFAULT_ARENA, *known][-1]))
 
 

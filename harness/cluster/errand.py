@@ -11,7 +11,7 @@ from pathlib import Path
 from distributed import get_worker
 
 from harness import shipped
-from harness.arenas import SHIPPED_ARENAS
+from harness.arenas import is_arena_file
 from harness.errors import HarnessError
 from harness.files import write_atomically
 from harness.matches.batches import Batch
@@ -34,7 +34,7 @@ class Errand:
     @classmethod
     def of(cls, batch: Batch, topic: str, stall_seconds: float) -> "Errand":
         arena = batch.match.arena
-        return cls(batch, None if arena in SHIPPED_ARENAS else Path(arena).read_bytes(), engine(), topic, stall_seconds)
+        return cls(batch, Path(arena).read_bytes() if is_arena_file(arena) else None, engine(), topic, stall_seconds)
 
 
 @dataclass(frozen=True)

@@ -79,8 +79,8 @@ class _Desk:
         if self.draft and player.name.split()[0] == "draft":  # with the arrays that the script has just saved
             player = replace(player, brain=Brain(player.brain.source, self.draft.arrays))
         ticks = shelf.length(wish.ticks)
-        if wish.record and wish.games * (ticks or arena.ticks) > max(limits.MOST_RECORDED_TICKS, arena.ticks):
-            raise Misuse(say("too_much_to_record", limit=limits.MOST_RECORDED_TICKS))
+        if wish.record and wish.games * (ticks or arena.ticks) > max(limits.most_recorded_ticks(arena), arena.ticks):
+            raise Misuse(say("too_much_to_record", limit=limits.most_recorded_ticks(arena)))
         starts = (
             shelf.states(arrays["start"])
             if "start" in arrays

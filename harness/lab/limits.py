@@ -1,10 +1,16 @@
 """The laboratory's limits, which the author is told."""
 
+from sim.arena import Arena
+
 LONGEST_CALL_SECONDS = 900  # of games, as estimated before they start. A call is stopped at twice this
 QUICK_CALL_SECONDS = 120  # always allowed. A longer call may take half of the time that is left
 EXPERIMENT_SECONDS = 180  # of its own, leaving out the games that it asks for
-MOST_RECORDED_TICKS = 144_000  # in one request: 120 MB of soccer
+MOST_RECORDED_TICKS, MOST_RECORDED_NUMBERS = 144_000, 16_000_000  # of views, in one request: about 120 MB
 MOST_OUTPUT = 6000  # characters
 MOST_STATES = 4096
 MOST_KEEPSAKES = {"states": 32, "module": 16, "metric": 6}
 METRIC_GAMES = 2  # against each rival
+
+
+def most_recorded_ticks(arena: Arena) -> int:
+    return min(MOST_RECORDED_TICKS, MOST_RECORDED_NUMBERS // max(role.view_size for role in arena.seats))

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from harness import prompts
-from harness.arenas import SHIPPED_ARENAS
+from harness.arenas import SHIPPED_ARENAS, game_of
 from harness.author import tools
 from harness.lab import limits
 from harness.lab.effect import Effect, Misuse
@@ -33,7 +33,8 @@ def look(shelf: Shelf, call: tools.Look, sees_images: bool) -> Effect:
     if kind not in known:
         raise Misuse(say("unknown_choice", argument="moment", known=known))
     [opponent], player = shelf.opponents([call.opponent]), shelf.contender(call.brain)
-    [result] = shelf.play("games to look at", [replace(shelf.match(player, opponent, GAMES), record=True)])
+    match = replace(shelf.match(player, opponent, GAMES), record=True, pictured=bool(scenes and sees_images))
+    [result] = shelf.play("games to look at", [match])
     if any(result.forfeits):
         raise Misuse(say("nothing_played", result=result))
     find = scenes.find if scenes else _find_plainly
@@ -51,10 +52,11 @@ def look(shelf: Shelf, call: tools.Look, sees_images: bool) -> Effect:
         from harness.lab.contact_sheet import contact_sheet
 
         panels = {say("moment_title", moment=each): scenes.sketch(each.tape, each.rows) for each in chosen}
-        text, image = say("sheet_legend"), contact_sheet(panels)
+        text, image = say("sheet_legend", sketch=next(iter(panels.values()))), contact_sheet(panels)
     else:
-        template = f"arenas/{shelf.cast.reference}_moments" if shelf.cast.reference in SHIPPED_ARENAS else "moments"
-        text, image = prompts.render(template, moments=chosen)[: limits.MOST_OUTPUT], b""
+        reference = shelf.cast.reference
+        template = f"arenas/{game_of(reference)}_moments" if reference in SHIPPED_ARENAS else "moments"
+        text, image = prompts.render(template, moments=chosen, scenes=scenes)[: limits.MOST_OUTPUT], b""
     return Effect(f"{heading}\n{text}".strip(), image=image, measured=measured, keepsakes=keepsakes)
 
 

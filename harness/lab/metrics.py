@@ -34,7 +34,8 @@ def keep_metric(shelf: Shelf, name: str, code: str) -> Effect:
 def read_metrics(shelf: Shelf, player: Player, scripts: Mapping[str, bytes]) -> Readings:
     if not scripts:
         return {}
-    rivals = shelf.cast.rivals[: max(limits.MOST_RECORDED_TICKS // (limits.METRIC_GAMES * shelf.cast.arena.ticks), 1)]
+    arena = shelf.cast.arena
+    rivals = shelf.cast.rivals[: max(limits.most_recorded_ticks(arena) // (limits.METRIC_GAMES * arena.ticks), 1)]
     matches = [replace(shelf.match(player, rival, limits.METRIC_GAMES), record=True) for rival in rivals]
     results = shelf.run.play(shelf.version, "games for the metrics", matches)
     if broken := next((result for result in results if result.fault), None):

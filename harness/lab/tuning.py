@@ -76,7 +76,7 @@ class _Search:
         self, shelf: Shelf, draft: Player, opponents: list[Player], space: Mapping[str, Tunable], budget: int
     ) -> None:
         self._shelf, self._draft, self._opponents, self._space, self._budget = shelf, draft, opponents, space, budget
-        self._seats = shelf.cast.arena.seats.count(shelf.cast.role)
+        self._seats = len(shelf.cast.arena.places(shelf.cast.role.name))
         self._purpose = f"tuning {shelf.locker.next_measurement()}"  # so that no two searches share a seed
         self.games = 0
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from checks.intervals import Estimate
 from checks.standings import Meeting
-from harness.arenas import load_arena, rules_of
+from harness.arenas import formats_of, load_arena, rules_of
 from harness.errors import BadInput
 from harness.frozen import Frozen
 from harness.matches.match import Fault, Match, MatchResult
@@ -66,6 +66,11 @@ class Archive:
         self.workspace, self.reference, self.arena = workspace, reference, load_arena(reference)
         self.rules, self._sql = rules_of(reference), workspace.connection.execute
         self._scope = (reference, self.rules)
+
+    def whole_rotations(self, games: int, role: str) -> int:
+        """At least so many, with the same number in each of a role's seats, where there are over two."""
+        seats = len(self.arena.places(role))
+        return -(-games // seats) * seats if seats > 2 else games
 
     def rounds(self, last: int = -1) -> list[Round]:
         query = "SELECT record FROM rounds WHERE arena = ? AND rules = ? ORDER BY number DESC LIMIT ?"
@@ -127,9 +132,9 @@ class Archive:
         return self._stored(f"arena = ?1 AND rules = ?2 AND round <= ?3 AND {sides}", values)
 
     def has_played(self, brain_id: str) -> bool:
-        """Whether the brain was ever in a round's field, under any rules."""
+        """Whether the brain was ever in a round's field, under any rules and in any format."""
         query = "SELECT 1 FROM rounds WHERE arena = ? AND instr(record, ?)"
-        return self._sql(query, (self.reference, brain_id)).fetchone() is not None
+        return any(self._sql(query, (each, brain_id)).fetchone() for each in formats_of(self.reference))
 
     def find(self, match_id: int) -> Stored:
         """In any arena and under any rules."""

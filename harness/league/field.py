@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from harness.arenas import house_brains
+from harness.arenas import game_of, house_brains
 from harness.league.archive import Archive
 from harness.workspace.records import Entrant, Version
 
@@ -23,7 +23,10 @@ def accepted(archive: Archive) -> Iterator[tuple[Version, Entrant]]:
     store = archive.workspace.store
     lines = store.lines()
     for version in store.accepted_versions():
-        if (line := lines[version.line]).arena == archive.reference and line.role in archive.arena.roles:
+        if (
+            game_of((line := lines[version.line]).arena) == game_of(archive.reference)
+            and line.role in archive.arena.roles
+        ):
             yield version, version.entrant(line.role)
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 
-from harness.arenas import SHIPPED_ARENAS, forget_arenas
+from harness.arenas import forget_arenas, is_arena_file
 from harness.errors import BadInput, HarnessError
 from harness.league.archive import Archive, Round
 from harness.league.rounds import is_continuous, lock_name, play_in_turn
@@ -79,7 +79,7 @@ class Host:
             self.workspace.use_settings(load_settings(self.workspace.root))
         except BadInput as error:
             self.notice(f"{error} The last good settings stay in force.")
-        if archive.reference in SHIPPED_ARENAS:
+        if not is_arena_file(archive.reference):
             return archive
         forget_arenas()
         current = Archive(self.workspace, archive.reference)

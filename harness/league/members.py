@@ -7,7 +7,8 @@ from functools import partial
 from pathlib import Path
 
 from harness import showcase
-from harness.arenas import house_brains
+from harness.arena_checks import RESERVED_NAMES
+from harness.arenas import game_of, house_brains
 from harness.brain import BadBrain
 from harness.errors import BadInput, suggestion
 from harness.guardrails import broken_contract, trial_match
@@ -16,7 +17,7 @@ from harness.league.archive import Archive
 from harness.league.field import LARGEST_FIELD, accepted, field, house_entrants
 from harness.league.rounds import Play
 from harness.matches.match import Player
-from harness.players import RESERVED_NAMES, is_file
+from harness.players import is_file
 from harness.prompts import say
 from harness.workspace.records import Member
 from sim.arena import Role
@@ -134,8 +135,9 @@ def _visible(archive: Archive, role: Role) -> list[Player]:
     found += [store.entered(m.entrant) for m in members if not m.held_out and m.entrant.role == role.name]
     found += [store.entered(each) for each in field(archive) if each.role == role.name and "/" in each.name]
     for line in store.lines().values():
-        if line.arena == archive.reference and line.role == role.name:
+        is_ours = game_of(line.arena) == game_of(archive.reference)
+        if is_ours and line.role == role.name:
             found.append(store.player(store.incumbent(line.name)))
-        if line.arena == archive.reference and line.role == archive.arena.opposite(role).name:
+        if is_ours and line.role == archive.arena.opposite(role).name:
             found += store.pinned_rivals(line.name).values()
     return list({each.brain.id: each for each in found}.values())

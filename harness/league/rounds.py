@@ -93,9 +93,12 @@ def _draw_wave(archive: Archive, current: Round) -> Round:
     entrants, number = {each.key: each for each in current.field}, current.number
     roles, is_mixed = {key: each.role for key, each in entrants.items()}, len(archive.arena.roles) > 1
     pairs = draw(roles, is_mixed, archive.meetings(number, number), current.queue, seed_of(number, current.waves))
+    # One among many of the other is not the reverse of the other among many of the one, so both are played.
+    is_lopsided = archive.arena.players > 2 and not is_mixed
     with archive.workspace.transaction():
-        for other, one in pairs:
-            terms = {"seed": seed_of(number, one, other), "games": current.games, "ticks": archive.arena.ticks}
+        for other, one in [*pairs, *(pair[::-1] for pair in pairs if is_lopsided)]:
+            games = archive.whole_rotations(max(current.games // (1 + is_lopsided), 1), roles[one])
+            terms = {"seed": seed_of(number, one, other), "games": games, "ticks": archive.arena.ticks}
             archive.schedule(Fixture(player=entrants[one], opponent=entrants[other], **terms), number)
         return archive.save(current, waves=current.waves + 1, queue=tuple(after_byes(current.queue, pairs)))
 

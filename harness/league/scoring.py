@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from checks.intervals import Estimate, estimate
+from checks.intervals import Estimate, mean_score
 from harness.league.archive import Archive, Fixture
 from harness.league.rounds import Play, seed_of
 from harness.matches.match import MatchResult, Player
@@ -13,6 +13,7 @@ class Scores:
     """Those that were stored when it was made."""
 
     def __init__(self, archive: Archive) -> None:
+        self._trials = archive.arena.trials(archive.arena.ticks)
         # By brain, role and opponent. None if the opponent forfeited.
         self.played: dict[tuple[str, str, str], list[float] | None] = {}
         # Two processes may have played the same match at once, and it counts once.
@@ -24,7 +25,7 @@ class Scores:
 
     def against(self, brain: str, role: str, opponents: Sequence[Player]) -> dict[str, Estimate]:
         scores = {each.name: self.played.get((brain, role, each.brain.id)) for each in opponents}
-        return {name: estimate(each) for name, each in scores.items() if each}
+        return {name: mean_score(each, self._trials) for name, each in scores.items() if each}
 
     def forfeited(self, brain: str, role: str, opponents: Sequence[Player]) -> list[str]:
         return [each.name for each in opponents if self.played.get((brain, role, each.brain.id), []) is None]
@@ -35,7 +36,7 @@ def top_up(archive: Archive, play: Play, purpose: str, wanted: Iterable[tuple[En
     store, played, owed = archive.workspace.store, Scores(archive).played, dict[object, Fixture]()
     for entrant, opponent, games in sorted(wanted, key=lambda each: each[2]):  # so that a pair's largest wish stands
         key = (entrant.brain, entrant.role, opponent.brain.id)
-        scores = played.get(key, [])
+        scores, games = played.get(key, []), archive.whole_rotations(games, entrant.role)
         if scores is not None and len(scores) < games:
             opposite = archive.arena.opposite(archive.arena.roles[entrant.role]).name
             terms = {"seed": seed_of(*key, len(scores)), "games": games - len(scores), "ticks": archive.arena.ticks}

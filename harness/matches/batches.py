@@ -12,7 +12,7 @@ from harness.matches.match import Comparison, Fault, Match, MatchResult, Player
 from sim.arena import Arena, Floats, Role
 from sim.scenes import Tape
 
-LARGEST_BATCH = 256
+LARGEST_BATCH = 256  # rows of a board
 SMALLEST_SHARE = 16  # below this, waking the seats costs more than another core saves
 
 
@@ -53,21 +53,23 @@ def singly(batch: Batch, loners: frozenset[str]) -> list[Batch]:
 def split(match: Match, workers: int) -> list[Batch]:
     """`workers` is how many this match should keep busy."""
     arena = load_arena(match.arena)
-    seats = [seat for seat, role in enumerate(arena.seats) if role.name == (match.role or arena.seats[0].name)]
+    seats = arena.places(match.role or arena.seats[0].name)
     if not seats:
         raise BadInput(f"{match.player.name} plays the role `{match.role}`, which {arena.name} no longer has.")
-    batches = []
+    batches, rows = [], max(arena.crowd, 1)
     for turn, seat in enumerate(seats):
         first = match.first_game + (turn - match.first_game) % len(seats)
         games = range(first, match.first_game + match.games, len(seats))
         share = math.ceil(workers / len(seats))
-        parts = max(math.ceil(len(games) / LARGEST_BATCH), min(share, len(games) // SMALLEST_SHARE))
+        parts = max(
+            math.ceil(len(games) / (LARGEST_BATCH // rows)), min(share, len(games) * rows // SMALLEST_SHARE, len(games))
+        )
         batches += [Batch(match, seat, games[part::parts], rules_of(match.arena)) for part in range(parts)]
     return batches
 
 
 def join(match: Match, played: Sequence[tuple[Batch, BatchResult]], own_seconds: float) -> MatchResult:
-    ticks = sum(result.ticks for _, result in played)
+    arena, ticks = load_arena(match.arena), sum(result.ticks for _, result in played)
     cpu_seconds = own_seconds + sum(result.referee_seconds + sum(result.seat_seconds) for _, result in played)
     think_us = 1e6 * sum(result.seat_seconds[batch.seat] for batch, result in played) / max(ticks, 1)
     fault, opponent_fault = _first_faults(played)
@@ -77,7 +79,7 @@ def join(match: Match, played: Sequence[tuple[Batch, BatchResult]], own_seconds:
     comparison = _joined([result.comparison for _, result in played])
     trespass = next((result.trespass for _, result in played if result.trespass), None)
     if fault or opponent_fault:
-        loss = load_arena(match.arena).forfeit_loss
+        loss = arena.forfeit_loss
         scores[:], opponent_scores[:] = (-loss if fault else loss), (-loss if opponent_fault else loss)
     else:
         for batch, result in played:
@@ -85,10 +87,11 @@ def join(match: Match, played: Sequence[tuple[Batch, BatchResult]], own_seconds:
             scores[places] = result.scores[:, batch.seat]
             opponent_scores[places] = np.delete(result.scores, batch.seat, axis=1).mean(axis=1)
             for name, values in result.diagnostics.items():
-                measures.setdefault(name, np.empty(match.games))[places] = values[:, batch.seat]
+                measures.setdefault(name, np.full(match.games, np.nan))[places] = values[:, batch.seat]
             tapes |= zip(batch.games, result.tapes, strict=False)
     outcome = (fault, opponent_fault, comparison, trespass, [tapes[game] for game in sorted(tapes)])
-    return MatchResult(match, scores, opponent_scores, measures, ticks, cpu_seconds, think_us, *outcome)
+    trials = 0 if fault or opponent_fault else arena.trials(match.ticks or arena.ticks)
+    return MatchResult(match, scores, opponent_scores, measures, ticks, cpu_seconds, think_us, *outcome, trials)
 
 
 def _joined(parts: Sequence[Comparison]) -> Comparison:

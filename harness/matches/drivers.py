@@ -14,7 +14,7 @@ from numpy.random.bit_generator import ISeedSequence
 
 from harness.matches.channel import Shared
 from harness.matches.match import MEMORY_FLOATS
-from sim.arena import Board, Role
+from sim.arena import AFRESH, Board, Role
 
 
 class KnownWords(ISeedSequence):
@@ -94,8 +94,11 @@ def _plain(driver: ModuleType, role: Role, board: Board, extras: list[list[Any]]
     def think() -> None:
         for index, column, whole in numbers:
             fields[index] = (column.astype(int) if whole else column).tolist()
-        views = map(new_view, zip(*fields, strict=False))
-        for slot, view in itertools.compress(zip(slots, views, strict=False), board.acting.tolist()):
+        views, acting = map(new_view, zip(*fields, strict=False)), board.acting.tolist()
+        if AFRESH in acting:
+            for memory in itertools.compress(extras[0], board.acting == AFRESH):
+                memory.fill(0)
+        for slot, view in itertools.compress(zip(slots, views, strict=False), acting):
             answer = move(view)
             is_ready = type(answer) is np.ndarray and answer.shape == shape
             slot[...] = answer if is_ready else as_move(answer, shape)

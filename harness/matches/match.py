@@ -6,9 +6,9 @@ from typing import Literal
 
 import numpy as np
 
-from checks.intervals import Estimate, estimate
+from checks.intervals import Estimate, mean_score
 from harness.brain import Brain
-from sim.arena import Floats, Lookahead
+from sim.arena import GAME_BITS, Floats, Lookahead
 from sim.scenes import Tape
 
 MEMORY_FLOATS = 1000  # in `view.memory`
@@ -47,9 +47,11 @@ class Match:
     starts: Floats | None = field(default=None, compare=False)  # states in the player's frame, taken in turn
     record: bool = False
     spectate: bool = False  # its recording then has the opponent's moves too, so it is only for people
+    pictured: bool = False  # its recording has all that a sketch needs, as a spectator's has
+    rules: tuple[tuple[str, float], ...] = ()  # those that are changed
 
     def game_seed(self, game: int) -> int:
-        return self.seed << 32 | (game % (self.games // len(self.variants)) if self.variants else game)
+        return self.seed << GAME_BITS | (game % (self.games // len(self.variants)) if self.variants else game)
 
     def params(self, game: int) -> Sequence[float]:
         if self.variants:
@@ -98,6 +100,7 @@ class MatchResult:
     comparison: Comparison
     trespass: str | None  # the player's attempt on forbidden code, as untrusted text
     tapes: Sequence[Tape] = ()  # one a game, if the match was recorded
+    trials: int = 0  # in a game, if its score is a win rate
 
     @property
     def diagnostics(self) -> dict[str, float]:
@@ -106,7 +109,7 @@ class MatchResult:
 
     @property
     def score(self) -> Estimate:
-        return estimate(self.scores)
+        return mean_score(self.scores, self.trials)
 
     @property
     def forfeits(self) -> tuple[int, int]:

@@ -1,23 +1,24 @@
 """Plays batches in lockstep, and keeps the seats warm between them."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import cast
 
 import numpy as np
 
-from harness.arenas import load_arena
+from harness.arenas import load_arena, running_code_of
 from harness.matches import host
 from harness.matches.batches import Batch, BatchResult
 from harness.matches.channel import SeatPlan
 from harness.matches.match import Comparison, Fault
 from harness.matches.nursery import Nursery
 from harness.matches.recorder import Recorded
-from harness.matches.seat import SILENT_SECONDS, Seat
+from harness.matches.seat import Seat
 from harness.matches.shadow import Shadowed
 from harness.matches.staging import stage
-from sim.arena import Arena, Board, Games, IllegalMove, OpenGames
+from sim.arena import Arena, Board, Floats, Games, IllegalMove, OpenGames
 
 MOST_IDLE_SEATS = 16
 SECONDS_BETWEEN_REPORTS = 0.25
@@ -43,14 +44,18 @@ class Referee:
         params = [[tuple(player.brain.program.params.values())] * len(seeds) for player, _, _ in seating]
         params[batch.seat] = [tuple(match.params(game)) for game in batch.games]
         started = time.process_time()
+        blame = partial(running_code_of, match.arena, "failed during a game")
         with host.claimed_core(self._cores) as core:
             host.pin(0, core)
             boards = [
-                seat.begin(seeds, place, values, core, arena.patience)
+                seat.begin(seeds, place, arena.rows(place), values, core, arena.patience)
                 for seat, (_, _, place), values in zip(seats, seating, params, strict=True)
             ]
-            games = _watched(arena.start(seeds, ticks, boards[: len(arena.seats)]), boards, batch, arena)
-            faults = self._run(games, seats, ticks, arena.patience)
+            with blame():
+                games = _watched(
+                    arena.start(seeds, ticks, boards[: len(arena.seats)], **dict(match.rules)), boards, batch, arena
+                )
+                faults = self._run(games, seats, ticks, arena.patience)
         costs = games.ticks_played(), time.process_time() - started, [seat.playing_seconds() for seat in seats]
         for seat in seats:
             seat.rest()
@@ -59,7 +64,12 @@ class Referee:
         compared = replace(compared, fault=faults.pop(len(arena.seats), None))
         tapes = games.tapes() if isinstance(games, Recorded) and not faults else []
         trespass = seats[batch.seat].trespass
-        return BatchResult(*costs, games.scores(), games.diagnostics(), faults, compared, trespass, tapes)
+        is_cut_short = faults or compared.difference or compared.fault
+        with blame():
+            outcome = (
+                (np.zeros((len(seeds), len(arena.seats))), {}) if is_cut_short else _outcome(games, len(seeds), arena)
+            )
+        return BatchResult(*costs, *outcome, faults, compared, trespass, tapes)
 
     def _run(self, games: Games, seats: Sequence[Seat], ticks: int, patience: float) -> dict[int, Fault]:
         def report() -> None:
@@ -111,12 +121,24 @@ def _watched(games: Games, boards: Sequence[Board], batch: Batch, arena: Arena) 
         cast(OpenGames, games).place(batch.seat, match.starts[np.array(batch.games) % len(match.starts)])
     if match.shadow:
         return Shadowed(games, boards, batch, arena.seats[batch.seat])
-    opponents = boards[(batch.seat + 1) % len(boards)] if match.spectate else None
-    return Recorded(games, boards[batch.seat], batch.seat, arena, opponents) if match.record else games
+    opponents = boards[(batch.seat + 1) % len(boards)] if match.spectate and not arena.crowd else None
+    pictured = match.spectate or match.pictured
+    return Recorded(games, boards[batch.seat], batch.seat, arena, opponents, pictured) if match.record else games
+
+
+def _outcome(games: Games, count: int, arena: Arena) -> tuple[Floats, Mapping[str, Floats]]:
+    scores, diagnostics, shape = np.asarray(games.scores(), float), games.diagnostics(), (count, len(arena.seats))
+    for name, values in {"scores": scores, **diagnostics}.items():
+        if np.shape(values) != shape:
+            raise ValueError(f"`{name}` should have a number for each of the {shape[1]} seats, not {values[0]}")
+    if not (abs(scores) <= arena.forfeit_loss).all():
+        worst = scores.flat[np.argmax(abs(scores))]
+        raise ValueError(f"A score was {worst:g}. It must be within `forfeit_loss` ({arena.forfeit_loss:g}) of 0")
+    return scores, diagnostics
 
 
 def _excesses(seats: Sequence[Seat], tick: int, moves: int, patience: float) -> dict[int, Fault]:
     """Of CPU and of disk."""
-    slow, allowed = Fault("slow", f"{patience * 1000:g} ms", tick), SILENT_SECONDS + moves * patience
-    found = (seat.alive and (slow if seat.playing_seconds() > allowed else seat.flooding(tick)) for seat in seats)
+    slow = Fault("slow", f"{patience * 1000:g} ms", tick)
+    found = (seat.alive and (slow if seat.is_slow(moves, patience) else seat.flooding(tick)) for seat in seats)
     return {place: fault for place, fault in enumerate(found) if fault}

@@ -1,6 +1,7 @@
 """The referee's hold on one seat. Nothing that comes back from it is trusted."""
 
 import contextlib
+import itertools
 import os
 import select
 import shutil
@@ -65,14 +66,15 @@ class Seat:
         self._loading, self.alive = True, True
 
     def begin(
-        self, seeds: Sequence[int], place: int, params: Sequence[Sequence[float]], core: int, patience: float
+        self, seeds: Sequence[int], place: int, rows: int, params: Sequence[Sequence[float]], core: int, patience: float
     ) -> Board:
-        games = len(seeds)
+        """It has `rows` of the board in each game, for as many players."""
+        games, self._rows = len(seeds) * rows, rows
         self._shared.games[0], self._shared.place[0] = games, place
-        self._shared.params(games, len(params[0]))[:] = params
-        for game, seed in enumerate(seeds):
-            sequence = np.random.SeedSequence(seed, spawn_key=(place,))
-            self._shared.rng_words[game] = sequence.generate_state(4, np.uint64)
+        self._shared.params(games, len(params[0]))[:] = np.repeat(params, rows, axis=0)
+        for row, (seed, player) in enumerate(itertools.product(seeds, range(place, place + rows))):
+            sequence = np.random.SeedSequence(seed, spawn_key=(player,))
+            self._shared.rng_words[row] = sequence.generate_state(4, np.uint64)
         self._command, self._core = NEW_BATCH, core
         self._silent_seconds = SILENT_SECONDS + games * patience
         self._shared.trespass[0] = b""
@@ -113,6 +115,9 @@ class Seat:
             os.kill(self._pid, signal.SIGCONT)  # a brain cannot stop itself, so a stop is no fault of its own
             meanwhile()
         return None
+
+    def is_slow(self, ticks: int, patience: float) -> bool:
+        return self.playing_seconds() > SILENT_SECONDS + ticks * self._rows * patience
 
     def flooding(self, tick: int) -> Fault | None:
         if not is_flooded(self._scratch, self.plan.compiled):

@@ -34,7 +34,10 @@ class Shadowed(Relayed):
         )
         if self._seat not in turn:
             return turn
-        self._shadow.views[self._shown], self._shadow.acting[:] = self._views[self._shown], self._acting
+        self._shadow.views[self._shown], self._shadow.acting[:] = (
+            self._views[self._shown],
+            self._acting * self._real.acting,
+        )
         return *turn, self._shadow_seat
 
     def advance(self) -> None:

@@ -10,7 +10,7 @@ from harness.files import write_atomically
 from harness.matches import compiled_views
 from harness.matches.channel import GUEST_FILES, SeatPlan
 from harness.matches.match import MEMORY_FLOATS, Player
-from sim.arena import Arena, Role
+from sim.arena import AFRESH, Arena, Role
 from sim.cache import cache_folder, digest_of
 
 # numba caches a loop only if it names `move` as a global of a module on disk.
@@ -40,6 +40,9 @@ def drive(views, moves, acting, memory, values, rngs, cursor):
     for game in range(len(acting)):
         if acting[game]:
             cursor[0] = game
+            if acting[game] == {afresh}:
+                for index in range({memory}):
+                    memory[game, index] = 0
             rng = generator(rngs[game, 0], rngs[game, 1], rngs[game, 2], rngs[game, 3])
             params = Params({values})
             view = View({parts}, memory_of(memory, game), params, rng)
@@ -60,6 +63,7 @@ def _driver(role: Role, params: tuple[str, ...]) -> str:
         params=params,
         move_shape=role.move_shape,
         memory=MEMORY_FLOATS,
+        afresh=AFRESH,
         windows="\n".join(f"view_{each.name} = window({starts[each.name]}, {each.shape})" for each in arrays),
         values=", ".join(f"values[game, {index}]" for index in range(len(params))),
         parts=", ".join(parts),

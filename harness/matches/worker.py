@@ -18,7 +18,7 @@ from harness.matches.nursery import Nursery
 from harness.matches.referee import Referee
 from harness.matches.worker_link import Report
 from sim.arena import Arena
-from sim.cache import cache_folder
+from sim.cache import cache_folder, digest_of
 
 
 class Service:
@@ -33,14 +33,15 @@ class Service:
             try:
                 if rules_of(batch.match.arena) != batch.rules:
                     raise HarnessError(f"{batch.match.arena} changed while it was in use. Run the command again.")
+                self._compile_once(load_arena(batch.match.arena))
+                result = self._referee.play(batch)
             except HarnessError as error:
                 self._send(error=error)
             else:
-                self._compile_once(load_arena(batch.match.arena))
-                self._send(result=self._referee.play(batch))
+                self._send(result=result)
 
     def _compile_once(self, arena: Arena) -> None:
-        done = cache_folder() / f"{arena.name}.compiled"
+        done = cache_folder() / f"{digest_of(*arena.kernels)[:16]}.compiled"
         if arena.kernels and not done.exists():
             self._send(notice="Compiling the simulator, once per install")
             with host.lock_file("simulator") as lock:

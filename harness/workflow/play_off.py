@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from checks.intervals import Estimate, estimate
+from checks.intervals import Estimate, estimate, mean_score
 from checks.sequential import FIRST_LOOK, Outcome, judge, looks
 from harness.brief import Guardrails
 from harness.cast import Cast
@@ -89,7 +89,8 @@ class _Series:
 
     def against(self) -> dict[str, Estimate]:
         finished = {name: new[~np.isnan(new)] for name, (new, _) in self.scores.items()}
-        return {name: estimate(scores) for name, scores in finished.items() if scores.size}
+        trials = self._cast.arena.trials(self._cast.arena.ticks)
+        return {name: mean_score(scores, trials) for name, scores in finished.items() if scores.size}
 
     def _play(self, seeds: int) -> None:
         cast, line = self._cast, self._run.line

@@ -4,6 +4,7 @@ from functools import partial
 from typing import Protocol
 
 from harness import notebook
+from harness.arenas import formats_of
 from harness.author.opening import blind_report, opening_report, standing_orders
 from harness.author.tools import MEASURED_GAMES
 from harness.cast import no_legal_step
@@ -116,13 +117,14 @@ def league(run: Run, version: Version) -> None:
 
 
 def _enter_league(run: Run, version: Version) -> None:
-    """An accepted version plays a round. It and the line's start are then scored on the yardsticks."""
+    """An accepted version plays a round. It and the line's start are then scored on the yardsticks, in every format."""
     workspace, archive = run.workspace, Archive(run.workspace, run.line.arena)
     play, names = partial(run.play, version), (workspace.store.version(run.line.name, 1).name, version.name)
     if version.accepted:
         play_debut(archive, play, version.name, run.check_time)
-    scored = [each for each in yardsticks.subjects(archive) if each.entrant.name in names]
-    yardsticks.score(archive, play, scored, workspace.settings.league.yardstick_games, visible=False)
+    for form in (Archive(workspace, each) for each in formats_of(run.line.arena)):
+        scored = [each for each in yardsticks.subjects(form) if each.entrant.name in names]
+        yardsticks.score(form, play, scored, workspace.settings.league.yardstick_games, visible=False)
     for card in yardsticks.cards(archive, run.line.name):
         for name, score in card.yardsticks.items() if card.name == version.name else ():
             run.show(score=f"{card.name} scores {score} against the yardstick {name}")

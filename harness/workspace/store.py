@@ -4,6 +4,7 @@ import sqlite3
 
 from pydantic import TypeAdapter
 
+from harness.arenas import game_of
 from harness.brain import Brain
 from harness.errors import BadInput, suggestion
 from harness.matches.match import Grants, Player
@@ -103,10 +104,10 @@ class Store:
 
     def save_member(self, arena: str, member: Member) -> None:
         query = "INSERT INTO members VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET record = excluded.record"
-        self._sql(query, (arena, member.entrant.name, member.model_dump_json()))
+        self._sql(query, (game_of(arena), member.entrant.name, member.model_dump_json()))
 
     def members(self, arena: str) -> dict[str, Member]:
-        rows = self._sql("SELECT name, record FROM members WHERE arena = ? ORDER BY rowid", (arena,))
+        rows = self._sql("SELECT name, record FROM members WHERE arena = ? ORDER BY rowid", (game_of(arena),))
         return {name: Member.model_validate_json(record) for name, record in rows}
 
     def arenas(self) -> list[str]:

@@ -1,9 +1,19 @@
 """Soccer as the harness sees it. Importing this compiles nothing."""
 
 from collections.abc import Sequence
+from typing import Annotated, NamedTuple
 
+from sim.adjustable import Span, rules_in
 from sim.arena import Arena, Board, Field, Games, Role
-from sim.soccer.rules import BODIES, MATCH_TICKS, TEAM_SIZE
+from sim.soccer.rules import (
+    BALL_TOP_SPEED,
+    BODIES,
+    KICK_OFF_DRIFT,
+    MATCH_TICKS,
+    PLAYER_TOP_SPEED,
+    TEAM_SIZE,
+    TOP_ACCELERATION,
+)
 from sim.soccer.scenes import SCENES
 
 TEAM = Role(
@@ -23,10 +33,20 @@ TEAM = Role(
 )
 
 
-def start(seeds: Sequence[int], ticks: int, boards: Sequence[Board]) -> Games:
+class Rules(NamedTuple):
+    player_top_speed: Annotated[float, Span(1, 20, "pixels a tick")] = PLAYER_TOP_SPEED
+    ball_top_speed: Annotated[float, Span(1, 30, "pixels a tick")] = BALL_TOP_SPEED
+    top_acceleration: Annotated[float, Span(0.01, 20, "a player's, in pixels a tick a tick")] = TOP_ACCELERATION
+    kick_off_drift: Annotated[float, Span(0, 20, "the range of the ball's first velocity")] = KICK_OFF_DRIFT
+
+
+STANDARD = Rules()
+
+
+def start(seeds: Sequence[int], ticks: int, boards: Sequence[Board], **changes: float) -> Games:
     from sim.soccer.referee import SoccerGames
 
-    return SoccerGames(seeds, ticks, boards)
+    return SoccerGames(seeds, ticks, boards, Rules(**changes))
 
 
 ARENA = Arena(
@@ -39,6 +59,7 @@ ARENA = Arena(
     forfeit_loss=200.0,  # a goal from every kick-off at the ball's top speed comes to about 150
     patience=0.005,
     start=start,
+    adjustable=rules_in(Rules),
     kernels=("sim.soccer.referee",),
     sealed=("planner",),
     modules={

@@ -16,6 +16,7 @@ from sim.soccer.rules import (
     X,
     Y,
 )
+from sim.vectors import capped
 
 Body = tuple[float, float, float, float]  # x, y, vx, vy
 Loss = tuple[float, float, float]  # vx lost, vy lost, and when in the sub-step
@@ -41,13 +42,13 @@ def goal_of(ball: Body) -> int:
 
 @inlined
 def capped_ball(ball: Body) -> Body:
-    vx, vy = mechanics.capped(ball[VX], ball[VY], BALL_TOP_SPEED)
+    vx, vy = capped(ball[VX], ball[VY], BALL_TOP_SPEED)
     return ball[X], ball[Y], vx, vy
 
 
 @inlined
 def pushed(player: Body, ax: float, ay: float) -> Body:
-    vx, vy = mechanics.capped(player[VX] + ax, player[VY] + ay, PLAYER_TOP_SPEED)
+    vx, vy = capped(player[VX] + ax, player[VY] + ay, PLAYER_TOP_SPEED)
     return player[X], player[Y], vx, vy
 
 

@@ -15,17 +15,19 @@ from sim.compiled import inlined
 from sim.soccer import mechanics
 from sim.soccer.rules import (
     BALL_RADIUS,
-    BALL_TOP_SPEED,
     BODIES,
     DT,
     PLAYER_RADIUS,
-    PLAYER_TOP_SPEED,
     POST_RADIUS,
     SUB_STEPS,
 )
+from sim.vectors import capped
 
 LANES = 64  # a block then fits the first-level cache
 MOST_HITS = LANES * BODIES * BODIES  # each body against every other and a post
+
+Limits = tuple[float, float, float]
+PLAYER_SPEED, BALL_SPEED, ACCELERATION = range(3)
 
 trailing_zeros = cast(Callable[[int], int], numbers.trailing_zeros)
 
@@ -33,6 +35,7 @@ trailing_zeros = cast(Callable[[int], int], numbers.trailing_zeros)
 class Block(NamedTuple):
     ball: int  # the last body in use
     lanes: int
+    limits: Limits
     x: Floats  # [body, lane], as are the next six
     y: Floats
     vx: Floats
@@ -86,12 +89,12 @@ def _radius(block: Block, body: int) -> float:
 @inlined
 def _accelerate(block: Block) -> None:
     for body in range(block.ball + 1):
-        top_speed = BALL_TOP_SPEED if body == block.ball else PLAYER_TOP_SPEED
+        top_speed = block.limits[BALL_SPEED if body == block.ball else PLAYER_SPEED]
         for lane in range(block.lanes):
             playing = block.playing[lane]
             vx = block.vx[body, lane] + block.ax[body, lane] * playing
             vy = block.vy[body, lane] + block.ay[body, lane] * playing
-            block.vx[body, lane], block.vy[body, lane] = mechanics.capped(vx, vy, top_speed if playing else math.inf)
+            block.vx[body, lane], block.vy[body, lane] = capped(vx, vy, top_speed if playing else math.inf)
 
 
 @inlined

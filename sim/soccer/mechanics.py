@@ -14,8 +14,8 @@ from sim.soccer.rules import (
     PITCH_LENGTH,
     PITCH_WIDTH,
     PLAYER_RADIUS,
-    TOP_ACCELERATION,
 )
+from sim.vectors import capped
 
 # A body's share of a contact is 2 * (the other's mass) / (both masses), and mass is radius squared.
 PLAYER_SHARE_OF_PLAYER = 1.0
@@ -29,20 +29,13 @@ SHRINK = 2.0**-350
 
 
 @inlined
-def capped(x: float, y: float, cap: float) -> tuple[float, float]:
-    length = math.sqrt(x * x + y * y)
-    scale = cap / length if length > cap else 1.0
-    return x * scale, y * scale
-
-
-@inlined
-def legal_acceleration(x: float, y: float) -> tuple[float, float]:
+def legal_acceleration(x: float, y: float, cap: float) -> tuple[float, float]:
     x = x if abs(x) < math.inf else 0.0  # false for NaN too
     y = y if abs(y) < math.inf else 0.0
     for _ in range(2):
         scale = SHRINK if abs(x) + abs(y) > HUGE else 1.0
         x, y = x * scale, y * scale
-    return capped(x, y, TOP_ACCELERATION)
+    return capped(x, y, cap)
 
 
 @inlined

@@ -6,7 +6,7 @@ import numpy as np
 
 from sim.arena import Floats
 from sim.compiled import inlined
-from sim.soccer import bodies, mechanics
+from sim.soccer import bodies
 from sim.soccer.bodies import TOUCHING, Body
 from sim.soccer.rules import (
     BALL_TOP_SPEED,
@@ -24,6 +24,7 @@ from sim.soccer.rules import (
     X,
     Y,
 )
+from sim.vectors import capped
 
 END_ZONE = GOAL_DEPTH + POST_RADIUS + PLAYER_RADIUS  # farther from the ends, a player meets only side walls
 TURNING_TICKS = PLAYER_TOP_SPEED / TOP_ACCELERATION  # roughly how long a player's velocity still matters
@@ -66,7 +67,7 @@ def in_range(player: Body, path: Floats, tick: int) -> bool:
 
 @inlined
 def earliest_tick(player: Body, path: Floats, ticks: int) -> float:
-    vx, vy = mechanics.capped(player[VX], player[VY], PLAYER_TOP_SPEED)
+    vx, vy = capped(player[VX], player[VY], PLAYER_TOP_SPEED)
     player, free = (player[X], player[Y], vx, vy), min(ticks_from_ends(player), _ticks_from_sides(player))
     speed = math.sqrt(vx * vx + vy * vy)
     for tick in range(1, ticks + 1):

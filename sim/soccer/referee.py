@@ -8,12 +8,12 @@ from numba import float64, int64
 from sim.arena import Board, Floats, Ints
 from sim.compiled import inlined, kernel, reads, writes
 from sim.soccer import tally as counts
-from sim.soccer.arena import TEAM
-from sim.soccer.physics import advance
+from sim.soccer.arena import STANDARD, TEAM, Rules
+from sim.soccer.lanes import Limits
+from sim.soccer.physics import LIMITS, advance_within
 from sim.soccer.rules import (
     BALL,
     BODIES,
-    KICK_OFF_DRIFT,
     KICK_OFF_SPOTS,
     MATCH_TICKS,
     PITCH_LENGTH,
@@ -42,7 +42,7 @@ KICK_OFF[:, :VX] = [
 
 
 class SoccerGames:
-    def __init__(self, seeds: Sequence[int], ticks: int, boards: Sequence[Board]) -> None:
+    def __init__(self, seeds: Sequence[int], ticks: int, boards: Sequence[Board], rules: Rules = STANDARD) -> None:
         games = len(seeds)
         self._generators = [np.random.default_rng(seed) for seed in seeds]
         self._length, self._tick = ticks, 0
@@ -52,6 +52,8 @@ class SoccerGames:
         self._goal, self._touched = np.zeros(games, np.int64), np.zeros(games, np.int64)
         self._tally = np.zeros((games, 2, counts.COUNTS))
         self._spell = np.zeros((games, counts.FACTS))
+        self._spell[:, counts.TOP_SPEED], self._drift = rules.ball_top_speed, rules.kick_off_drift
+        self._limits = rules.player_top_speed, rules.ball_top_speed, rules.top_acceleration
         self._arrays = (self._states, self._accelerations, self._goal, self._touched, self._tally, self._spell)
         self._blue.acting[:] = self._red.acting[:] = 1
         self._kick_off(range(games))
@@ -64,13 +66,13 @@ class SoccerGames:
 
     def advance(self) -> None:
         self._tick += 1
-        if _play_tick(self._blue.moves, self._red.moves, *self._arrays, self._tick, self._length):
+        if _play_tick(self._blue.moves, self._red.moves, *self._arrays, self._tick, self._length, self._limits):
             self._kick_off(self._goal.nonzero()[0].tolist())
 
     def _kick_off(self, games: Sequence[int]) -> None:
         for game in games:
             self._states[game] = KICK_OFF
-            self._states[game, BALL, VX:] = (self._generators[game].random(2) - 0.5) * KICK_OFF_DRIFT
+            self._states[game, BALL, VX:] = (self._generators[game].random(2) - 0.5) * self._drift
             _restart(self._spell, self._states, game, self._tick)
 
     def place(self, seat: int, states: Floats) -> None:
@@ -138,7 +140,7 @@ def _restart(spell: Floats, states: Floats, game: int, tick: int) -> None:
     counts.start_spell(spell, states, game, 0, tick)
 
 
-@kernel(reads(3), reads(3), writes(3), writes(3), *[writes(1, int64)] * 2, writes(3), writes(2), int64, int64)
+@kernel(reads(3), reads(3), writes(3), writes(3), *[writes(1, int64)] * 2, writes(3), writes(2), int64, int64, LIMITS)
 def _play_tick(
     blue: Floats,
     red: Floats,
@@ -150,6 +152,7 @@ def _play_tick(
     spell: Floats,
     tick: int,
     length: int,
+    limits: Limits,
 ) -> int:
     """Returns how many games need a kick-off. A goal in the last tick is not counted."""
     for game in range(len(states)):
@@ -158,7 +161,7 @@ def _play_tick(
             accelerations[game, player, Y] = blue[game, player, Y]
             accelerations[game, TEAM_SIZE + player, X] = -red[game, player, X]
             accelerations[game, TEAM_SIZE + player, Y] = red[game, player, Y]
-    advance(states, accelerations, 1, goal, touched)
+    advance_within(states, accelerations, 1, goal, touched, limits)
     goals = 0
     for game in range(len(states)):
         counts.count_tick(tally, states, game)

@@ -15,7 +15,7 @@ from sim.arena import Floats
 from sim.compiled import inlined, stack_array
 from sim.soccer import bodies, mechanics, reach
 from sim.soccer.bodies import Body
-from sim.soccer.rules import DT, PLAYER_RADIUS, VX, VY, X, Y
+from sim.soccer.rules import DT, PLAYER_RADIUS, TOP_ACCELERATION, VX, VY, X, Y
 
 VECTOR = 8  # lanes are used in whole vectors, since a scalar remainder costs more than the padding
 LANES = 7 * VECTOR  # sets of lanes are the bits of a positive int64
@@ -78,7 +78,7 @@ def _line_up(runners: Floats, lanes: int, player: Body, pushes: Floats) -> None:
         runners[AX, lane], runners[AY, lane] = pushes[row, X], pushes[row, Y]
     for lane in range(lanes):
         _place(runners, NOW, lane, player)
-        push = mechanics.legal_acceleration(runners[AX, lane], runners[AY, lane])
+        push = mechanics.legal_acceleration(runners[AX, lane], runners[AY, lane], TOP_ACCELERATION)
         runners[AX, lane], runners[AY, lane] = push
 
 

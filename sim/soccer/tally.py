@@ -2,12 +2,10 @@
 
 import math
 
-import numpy as np
-
-from sim.arena import Floats
+from sim.arena import Floats, ratio
 from sim.compiled import inlined
 from sim.soccer import bodies, flight
-from sim.soccer.rules import BALL, BALL_TOP_SPEED, MATCH_TICKS, PITCH_LENGTH, TEAM_SIZE, VX, VY, X
+from sim.soccer.rules import BALL, MATCH_TICKS, PITCH_LENGTH, TEAM_SIZE, VX, VY, X
 
 # tally[game, side, count]
 GOALS, OWN_GOALS, LONG_GOALS, BANKED_GOALS, KICK_OFF_GOALS = range(5)
@@ -18,13 +16,14 @@ COUNTS = 20
 # spell[game, fact]: the ball's run since the last touch or kick-off. COURSE is the goal that it would enter, or 0.
 SINCE, KICKED_OFF, TOUCHERS, SPEED, COURSE, FROM_X, FROM_VY = range(7)
 SENDERS = 7  # the touchers who put it on its course
-FACTS = 8
+TOP_SPEED = 8  # the ball's, under this game's rules
+FACTS = 9
 
 TEAM_BITS = (1 << TEAM_SIZE) - 1
 SHOT_TICKS = 240
 LONG_RANGE = 600.0
 KICK_OFF_TICKS = 200
-NEARLY_TOP_SPEED = 0.95 * BALL_TOP_SPEED
+NEARLY_TOP_SPEED = 0.95
 
 
 @inlined
@@ -37,7 +36,7 @@ def start_spell(spell: Floats, states: Floats, game: int, touchers: int, tick: i
     ball = bodies.load(states[game], BALL)
     _, end = flight.to_an_end(ball, SHOT_TICKS)
     spell[game, SINCE], spell[game, TOUCHERS], spell[game, COURSE] = tick, touchers, bodies.goal_of(end)
-    spell[game, SPEED] = min(math.sqrt(ball[VX] ** 2 + ball[VY] ** 2), BALL_TOP_SPEED)
+    spell[game, SPEED] = min(math.sqrt(ball[VX] ** 2 + ball[VY] ** 2), spell[game, TOP_SPEED])
     spell[game, FROM_X], spell[game, FROM_VY] = ball[X], ball[VY]
     if not touchers:
         spell[game, KICKED_OFF], spell[game, SENDERS] = tick, 0
@@ -49,7 +48,9 @@ def end_spell(tally: Floats, spell: Floats, game: int, tick: int) -> None:
     for side in range(2):
         tally[game, side, TICKS_IN_POSSESSION] += ticks * has_touched(int(spell[game, TOUCHERS]), side)
         tally[game, side, DISTANCE] += ticks * spell[game, SPEED]
-        tally[game, side, TICKS_AT_TOP_SPEED] += ticks * (spell[game, SPEED] >= NEARLY_TOP_SPEED)
+        tally[game, side, TICKS_AT_TOP_SPEED] += ticks * (
+            spell[game, SPEED] >= NEARLY_TOP_SPEED * spell[game, TOP_SPEED]
+        )
 
 
 @inlined
@@ -95,9 +96,8 @@ def count_goal(tally: Floats, spell: Floats, states: Floats, game: int, scorer: 
 
 
 def diagnostics(tally: Floats, ticks: int) -> dict[str, Floats]:
-    def ratio(part: int, whole: int) -> Floats:
-        shares: Floats = tally[..., part] / np.where(tally[..., whole], tally[..., whole], np.nan)
-        return shares
+    def share(part: int, whole: int) -> Floats:
+        return ratio(tally[..., part], tally[..., whole])
 
     mine = tally * (MATCH_TICKS / ticks)
     theirs = mine[:, ::-1]
@@ -113,9 +113,9 @@ def diagnostics(tally: Floats, ticks: int) -> dict[str, Floats]:
             for side, counts in (("for", mine), ("against", theirs))
         },
         "touches": mine[..., TOUCHES],
-        "% touches forward": 100 * ratio(FORWARD_TOUCHES, TOUCHES),
-        "% touches kept": 100 * ratio(KEPT_TOUCHES, TOUCHES),
-        "vx after a touch": ratio(FORWARD_SPEED, TOUCHES),
+        "% touches forward": 100 * share(FORWARD_TOUCHES, TOUCHES),
+        "% touches kept": 100 * share(KEPT_TOUCHES, TOUCHES),
+        "vx after a touch": share(FORWARD_SPEED, TOUCHES),
         "touches at own goal": mine[..., MISHITS],
         "shots on target": mine[..., SHOTS],
         "shots faced": theirs[..., SHOTS],
@@ -125,6 +125,6 @@ def diagnostics(tally: Floats, ticks: int) -> dict[str, Floats]:
         "% territory": 100 * tally[..., TICKS_ATTACKING] / ticks,
         "ball speed": tally[..., DISTANCE] / ticks,
         "% at top speed": 100 * tally[..., TICKS_AT_TOP_SPEED] / ticks,
-        "% kick-offs won": 100 * ratio(KICK_OFFS_WON, KICK_OFFS),
-        "% won kick-offs sent forward": 100 * ratio(KICK_OFFS_FORWARD, KICK_OFFS_WON),
+        "% kick-offs won": 100 * share(KICK_OFFS_WON, KICK_OFFS),
+        "% won kick-offs sent forward": 100 * share(KICK_OFFS_FORWARD, KICK_OFFS_WON),
     }

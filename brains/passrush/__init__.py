@@ -1,0 +1,1 @@
+"""House brains for the pass rush."""

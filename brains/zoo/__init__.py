@@ -1,0 +1,1 @@
+"""House brains that can play any PettingZoo environment."""

@@ -1,0 +1,38 @@
+"""The numbers in a game's rules that `harness play --rule` can change."""
+
+import inspect
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Span:
+    """Describes a rule, as in `goal: Annotated[int, Span(1, 500, "the points that win")] = 100`."""
+
+    low: float = -math.inf
+    high: float = math.inf
+    meaning: str = ""
+
+
+@dataclass(frozen=True)
+class Rule:
+    standard: float
+    span: Span
+
+    @property
+    def is_whole(self) -> bool:
+        return isinstance(self.standard, int)
+
+
+def rules_in(maker: Callable[..., object]) -> dict[str, Rule]:
+    """The arguments of a function or class whose defaults are numbers."""
+    return {
+        name: Rule(each.default, _span(each.annotation))
+        for name, each in inspect.signature(maker).parameters.items()
+        if type(each.default) in (int, float)
+    }
+
+
+def _span(annotation: object) -> Span:
+    return next((each for each in getattr(annotation, "__metadata__", ()) if isinstance(each, Span)), Span())

@@ -1,0 +1,1 @@
+"""A defensive tackle against an offensive guard, for five seconds."""

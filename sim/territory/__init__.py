@@ -1,0 +1,1 @@
+"""A free-for-all for land on a grid."""
