@@ -9,7 +9,6 @@ from sim.territory.lookahead import outcome
 from sim.territory.rules import CLAIM, ENEMY, MINE, SIGHT, STRIKE, WALL
 from sim.territory.stepping import world_of
 
-
 TUNABLE = {
     "theft": (1.58, 0, 3),
     "cut": (2.61, 0, 4),
@@ -39,7 +38,10 @@ def pull(view: Any) -> tuple[float, float]:
 def best_strike(view: Any) -> int:
     world, chosen, record = world_of(view), -1, 0.0
     for offer in range(view.count):
-        if view.kind[offer] == STRIKE and view.cut_size[offer] + view.gain[offer] >= view.params.thrift * view.spend[offer]:
+        if (
+            view.kind[offer] == STRIKE
+            and view.cut_size[offer] + view.gain[offer] >= view.params.thrift * view.spend[offer]
+        ):
             _, land, harm = outcome(world, view, offer, 2)
             value = land - 2 * harm + 60 * (view.enemy_size + harm <= 3) - view.params.thrift * view.spend[offer]
             if value > record:
@@ -60,8 +62,17 @@ def move(view: Any) -> Any:
     for offer in range(view.count):
         if view.kind[offer] == CLAIM or (view.kind[offer] != STRIKE and view.attack_wins[offer]):
             ahead = x * (view.x[offer] - view.centre[0]) + y * (view.y[offer] - view.centre[1])
-            value = 2 * view.gain[offer] + view.params.theft * (view.land_owner[offer] == ENEMY) + view.params.cut * view.cut_size[offer]
-            value += view.params.ahead * ahead + view.params.support * view.support[offer] + nerve * view.toward[offer] - 0.5 * view.contested[offer]
+            value = (
+                2 * view.gain[offer]
+                + view.params.theft * (view.land_owner[offer] == ENEMY)
+                + view.params.cut * view.cut_size[offer]
+            )
+            value += (
+                view.params.ahead * ahead
+                + view.params.support * view.support[offer]
+                + nerve * view.toward[offer]
+                - 0.5 * view.contested[offer]
+            )
             if value > record:
                 chosen, record = offer, value
     return chosen
