@@ -28,6 +28,10 @@ def _spec(name: str, schema: dict[str, Any], words: dict[str, str], arena: Arena
     for argument, details in list(schema["properties"].items()):
         del details["title"]
         details["description"] = words[argument]
+        if details.get("type") == "array":  # pydantic words a limit as a text's if a validator comes before it
+            details |= {
+                f"{end}Items": details.pop(f"{end}Length") for end in ("min", "max") if f"{end}Length" in details
+            }
         if argument in NEED_OPEN_GAMES and not arena.state_shape:
             del schema["properties"][argument]
     return ToolSpec(name=name, description=words["does"].strip(), parameters=schema)

@@ -3,7 +3,10 @@ import re
 import pytest
 
 from harness import notebook
+from harness.arenas import load_arena
+from harness.author.specs import tool_specs
 from harness.brain import Brain
+from harness.brief import Guardrails
 from harness.errors import BadInput
 from harness.lab import limits
 from tests.scripts import ALWAYS_TWO, PERFECT, call
@@ -129,3 +132,9 @@ def test_tuned_values_that_break_a_guardrail_are_not_written(use):
     )
     _, tuned, read = use(write(unruly), call("tune", games=1500), call("read_brain"))
     assert tuned.failed and "would be refused" in tuned.text and read.text == unruly
+
+
+def test_a_lists_limits_are_given_in_items():
+    specs = {each.name: each.parameters["properties"] for each in tool_specs(load_arena("soccer"), Guardrails())}
+    brains = specs["play"]["brains"]
+    assert (brains["minItems"], brains["maxItems"]) == (1, 8) and "maxLength" not in brains

@@ -21,7 +21,11 @@ def brawler(seed, fury=0.3):
 
     def choose(seat, seen):
         worth = rng.random(seen.kind.shape) + fury * (seen.toward + seen.contested + (seen.kind == ATTACK))
-        worth += 0.3 * seen.support + 0.5 * np.minimum(seen.gain, 1) + (seen.kind == STRIKE) * (seen.spend - 2.5 * (seed % 2))
+        worth += (
+            0.3 * seen.support
+            + 0.5 * np.minimum(seen.gain, 1)
+            + (seen.kind == STRIKE) * (seen.spend - 2.5 * (seed % 2))
+        )
         return np.where(np.arange(22) < seen.count[:, None], worth, -99).argmax(axis=1)
 
     return choose
