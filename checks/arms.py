@@ -5,9 +5,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from checks.intervals import Estimate, average, difference, estimate, t_quantile
-
-TAIL = 0.025
+from checks.intervals import TAIL, Estimate, average, difference, estimate, widened
 
 
 @dataclass(frozen=True)
@@ -43,14 +41,8 @@ def contrasts(arms: Mapping[str, Sequence[Estimate]]) -> list[Contrast]:
     Each arm's margin has its own degrees of freedom (Banerjee's interval), which stays safe when one arm varies more.
     """
     pairs = list(itertools.combinations(arms, 2))
-    scores = {name: _widened(arm_score(lines), len(pairs)) for name, lines in arms.items()}
+    scores = {name: widened(arm_score(lines), len(pairs)) for name, lines in arms.items()}
     return [
         Contrast(b, a, difference(scores[b], scores[a]), min(len(arms[a]), len(arms[b])) >= fewest_lines(len(arms)))
         for a, b in pairs
     ]
-
-
-def _widened(score: Estimate, claims: int) -> Estimate:
-    if score.margin is None:
-        return score
-    return replace(score, margin=score.margin * t_quantile(score.count, TAIL / claims) / t_quantile(score.count, TAIL))

@@ -3,12 +3,12 @@
 import functools
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
-NORMAL_QUANTILE = 1.959963984540054  # for 95%
+TAIL, NORMAL_QUANTILE = 0.025, 1.959963984540054  # for 95%
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ def estimate(samples: Sequence[float] | NDArray[np.float64]) -> Estimate:
     count, mean = len(values), float(values.mean())
     if count < 2:
         return Estimate(mean, None, count)
-    return Estimate(mean, t_quantile(count, 0.025) * float(values.std(ddof=1)) / math.sqrt(count), count)
+    return Estimate(mean, t_quantile(count, TAIL) * float(values.std(ddof=1)) / math.sqrt(count), count)
 
 
 def mean_score(scores: Sequence[float] | NDArray[np.float64], trials: int = 0) -> Estimate:
@@ -67,6 +67,13 @@ def mean_score(scores: Sequence[float] | NDArray[np.float64], trials: int = 0) -
     half = math.sqrt(weight * share * (1 - share) + weight**2 / 4) / (1 + weight)
     bounds = 100 * max(min(centre - half, share), 0), 100 * min(max(centre + half, share), 1)
     return Estimate(100 * share, 100 * half, len(scores), bounds)
+
+
+def widened(score: Estimate, claims: int) -> Estimate:
+    """Student's interval, made wide enough that so many hold together."""
+    if score.margin is None:
+        return score
+    return replace(score, margin=score.margin * t_quantile(score.count, TAIL / claims) / t_quantile(score.count, TAIL))
 
 
 def average(estimates: Sequence[Estimate]) -> Estimate:

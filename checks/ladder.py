@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from checks.intervals import Estimate, average, difference
-from checks.ratings import TAIL, is_measured, lead, weighted
+from checks.intervals import TAIL, Estimate, average, difference
+from checks.ratings import is_measured, lead, weighted
 from checks.standings import Meetings
 
 

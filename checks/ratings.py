@@ -6,10 +6,9 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from checks.intervals import Estimate, t_quantile
+from checks.intervals import TAIL, Estimate, t_quantile
 from checks.standings import Meeting, Meetings
 
-TAIL = 0.025
 PAIRS_AT_ONCE = 128
 Floats = NDArray[np.float64]
 

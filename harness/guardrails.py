@@ -37,6 +37,7 @@ class Inspection:
     think_us: float | None = None
     fingerprint: str | None = None  # equal for brains that play alike
     trespass: str | None = None  # an attempt on forbidden code
+    ticks: float | None = None  # in a whole game, going by the trial
 
 
 def inspect(brain: Brain, parent: Brain, rules: Guardrails, cast: Cast, play: Play) -> Inspection:
@@ -55,7 +56,9 @@ def inspect(brain: Brain, parent: Brain, rules: Guardrails, cast: Cast, play: Pl
         raise HarnessError(f"The house brain {match.opponent.name} broke. {say('forfeit', fault=trial.opponent_fault)}")
     breach = say("forfeit", fault=trial.fault) if trial.fault else too_slow(trial.think_us, rules)
     breach = breach or broken_contract(match, play)
-    return replace(found, breaches=(breach,) if breach else (), think_us=trial.think_us, fingerprint=fingerprint(trial))
+    ticks = cast.arena.ticks if trial.ticks == TRIAL_GAMES * TRIAL_TICKS else trial.ticks / TRIAL_GAMES
+    breaches = (breach,) if breach else ()
+    return replace(found, breaches=breaches, think_us=trial.think_us, fingerprint=fingerprint(trial), ticks=ticks)
 
 
 def trial_match(player: Player, reference: str, role: Role) -> Match:

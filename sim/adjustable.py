@@ -28,10 +28,14 @@ class Rule:
 def rules_in(maker: Callable[..., object]) -> dict[str, Rule]:
     """The arguments of a function or class whose defaults are numbers."""
     return {
-        name: Rule(each.default, _span(each.annotation))
+        name: Rule(float(each.default) if _is_float(each.annotation) else each.default, _span(each.annotation))
         for name, each in inspect.signature(maker).parameters.items()
         if type(each.default) in (int, float)
     }
+
+
+def _is_float(annotation: object) -> bool:
+    return getattr(annotation, "__origin__", annotation) in (float, "float")
 
 
 def _span(annotation: object) -> Span:

@@ -54,6 +54,13 @@ class Sketch:
     def ticks(self) -> int:
         return len(self.grid.tally) if self.grid else len(self.tracks[0].points)
 
+    def score(self, tick: int) -> tuple[int, int]:
+        """A goal shows from the next tick, or in the last at once."""
+        if self.grid:
+            return int(self.grid.tally[tick, 0]), int(self.grid.tally[tick, 1])
+        scorers = [side for when, side in self.goals if when < tick or tick == self.ticks - 1]
+        return scorers.count("mine"), scorers.count("theirs")
+
 
 @dataclass(frozen=True)
 class Scenes:

@@ -14,6 +14,7 @@ from ledger.price_list import find_prices
 
 STICKS = str(Path(__file__).with_name("sticks") / "game.py")
 CROWD = str(Path(__file__).with_name("sticks") / "crowd.py")
+PIG = str(Path(__file__).parents[1] / "examples/pig/game.py")
 HARNESS = str(Path(sys.executable).with_name("harness"))
 PERFECT = "def move(view):\n    return max(view.pile % 4, 1)\n"
 ALWAYS_TWO = "def move(view):\n    return 2\n"

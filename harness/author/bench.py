@@ -76,8 +76,8 @@ class Bench:
 
     def _redraft(self, brain: Brain) -> Effect:
         shelf = self._shelf
-        facts = {"label": shelf.locker.draft_label(brain.id), "ticks": shelf.cast.arena.ticks}
-        return Effect(say("draft_saved", found=shelf.inspect(brain), rules=shelf.rules, **facts), draft=brain)
+        label = shelf.locker.draft_label(brain.id)
+        return Effect(say("draft_saved", label=label, found=shelf.inspect(brain), rules=shelf.rules), draft=brain)
 
     def _edit(self, call: tools.EditBrain) -> Effect:
         source = self._shelf.draft.source

@@ -2,7 +2,7 @@
 
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -20,9 +20,6 @@ from harness.cli.options import (
     reading,
 )
 
-if TYPE_CHECKING:
-    from harness.matches.match import MatchResult
-
 MOST_GAMES, MOST_TICKS = 1_000_000, 10_000_000
 BrainName = Annotated[str, typer.Argument(help="A league name, LINE, LINE/v002, FILE.py or FILE.py:Class.")]
 Seed = Annotated[int, typer.Option(min=0, help="The same seed plays the same games.")]
@@ -36,6 +33,11 @@ def play(
     ticks: Annotated[int | None, typer.Option(min=1, max=MOST_TICKS, help="A game's length.")] = None,
     seed: Seed = 0,
     arena: ArenaName = None,
+    formats: Annotated[bool, typer.Option("--formats", help="Play in each of the arena's formats.")] = False,
+    rule: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME=VALUE", help="Also play with this rule changed, and compare. `list` lists them."),
+    ] = None,
     role: RoleName = None,
     import_path: ImportPaths = None,
     workers: Workers = None,
@@ -45,46 +47,35 @@ def play(
     as_json: AsJson = False,
 ) -> None:
     """Play A against B, and report A's score."""
-    from harness.cli.terminal import counting, estimate_json, show_json
+    from dataclasses import asdict
+
+    from harness import desk
+    from harness.arenas import formats_of, load_arena
+    from harness.cli import results
+    from harness.cli.terminal import counting, show, show_json
     from harness.matches.executor import Executor
     from harness.matches.match import Match
     from harness.players import find_pairing
 
     pairing = find_pairing(a, b, arena, role, workspace, import_paths=import_path or ())
-    match = Match(pairing.arena, pairing.player, pairing.opponent, games, seed, ticks, pairing.role)
-    with Executor(workers, sandbox=not no_sandbox, cluster=cluster) as executor, counting() as watch:
-        [result] = executor.play([match], watch)
-    if not as_json:
-        return _show_result(result)
-    return show_json(
-        estimate_json(result.score)
-        | {
-            "ticks": result.ticks,
-            "cpu_seconds": result.cpu_seconds,
-            "forfeits": result.forfeits,
-            "faults": [fault and vars(fault) for fault in (result.fault, result.opponent_fault)],
-            "think_us": result.think_us,
-            "seed": seed,
-            "diagnostics": result.diagnostics,
-        }
-    )
-
-
-def _show_result(result: "MatchResult") -> None:
-    from harness.arenas import load_arena
-    from harness.cli.terminal import show
-
-    match = result.match
-    for player, fault in ((match.player, result.fault), (match.opponent, result.opponent_fault)):
-        if fault:
-            from harness.prompts import say
-
-            show(f"{player.name} loses all {match.games} games. {say('forfeit', fault=fault)}")
-    if not any(result.forfeits):
-        show(f"{match.player.name} against {match.opponent.name}: {result.score} {load_arena(match.arena).unit}")
-        show(f"{match.games:,} games, 95% interval, seed {match.seed}, {result.cpu_seconds:.2f} CPU-seconds")
-        for name, value in result.diagnostics.items():
-            show(f"  {value:10.1f}  {name}")
+    if rule == ["list"] and (known := load_arena(pairing.arena).adjustable):
+        return (
+            show_json({name: asdict(each) for name, each in known.items()})
+            if as_json
+            else show(desk.list_rules(load_arena(pairing.arena)))
+        )
+    rules, reports = desk.read_rules(load_arena(pairing.arena), rule or ()), []
+    with Executor(workers, sandbox=not no_sandbox, cluster=cluster) as executor:
+        for number, reference in enumerate(formats_of(pairing.arena) if formats else [pairing.arena]):
+            match = Match(reference, pairing.player, pairing.opponent, games, seed, ticks, pairing.role, rules=rules)
+            with counting() as watch:
+                found = desk.try_rules(match, executor, watch) if rules else executor.play([match], watch)[0]
+            reports.append(results.as_json(found))
+            if not as_json:
+                if number:
+                    show()
+                results.show_found(found)
+    return show_json(reports if formats else reports[0]) if as_json else None
 
 
 def same(

@@ -1,6 +1,6 @@
 """Prints yardstick scores, stored matches and what became of them when played again."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from checks.intervals import Estimate, mean_score
 from harness.arenas import load_arena
@@ -12,20 +12,21 @@ from harness.league.yardsticks import Card
 NOBODY = "There is no brain of yours to score. Try `harness league add FILE.py`, or --all for the house brains."
 
 
-def show_cards(cards: Sequence[Card], unit: str, as_json: bool) -> None:
+def show_cards(by_format: Mapping[str, Sequence[Card]], unit: str, as_json: bool) -> None:
     if as_json:
-        return show_json([_card_json(card) for card in cards])
-    if not cards:
+        return show_json([_card_json(card) | {"arena": name} for name, each in by_format.items() for card in each])
+    if not (cards := [card for each in by_format.values() for card in each]):
         return show(NOBODY)
     names = list(dict.fromkeys(name for card in cards for name in card.yardsticks))
     rows = [
         (
-            marked(card.name, card.outside_author),
+            marked(card.name, card.outside_author) + f" in {form}" * (len(by_format) > 1),
             *(card.yardsticks.get(name, "") for name in names),
             (card.held_out or "") if card.has_yardsticks else "not held out",
             *(card.visible or "", card.gap or ""),
         )
-        for card in cards
+        for form, each in by_format.items()
+        for card in each
     ]
     show_columns(("Brain", *names, "Held out", "Visible", "Gap"), rows)
     show(f"\nScores are in {unit}, with 95% intervals. Visible is the mean against the rivals.")

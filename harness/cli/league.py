@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from harness.workspace.folder import Workspace
 
 league = typer.Typer(help="The league, its title and the yardsticks.", no_args_is_help=True)
-ArenaName = Annotated[str | None, typer.Option(help="A name or a .py file. The newest line's by default, or soccer.")]
+ArenaName = Annotated[str | None, typer.Option(help="As for `play`. The newest line's by default, or soccer.")]
 
 
 def _archive(workspace: "Workspace", arena: str | None) -> "Archive":
@@ -186,15 +186,18 @@ def yardsticks(
     workspace: Folder = HERE,
     as_json: AsJson = False,
 ) -> None:
-    """Held-out scores beside visible ones. It first plays the games that are missing."""
+    """Held-out scores beside visible ones, in each format. It first plays the games that are missing."""
+    from harness.arenas import formats_of
     from harness.cli import evidence
     from harness.league import yardsticks as scoring
 
     with _hosting(workspace, workers, no_sandbox, cluster, create=every) as host:
-        archive = _archive(host.workspace, arena)
-        chosen = scoring.subjects(archive) if every else scoring.of_interest(archive)
-        scoring.score(archive, host.play, chosen, games or host.workspace.settings.league.yardstick_games)
-        cards = scoring.cards(archive)
+        reference, cards = _archive(host.workspace, arena).reference, {}
+        for each in [reference] if ":" in (arena or "") else formats_of(reference):
+            archive = _archive(host.workspace, each)
+            chosen = scoring.subjects(archive) if every else scoring.of_interest(archive)
+            scoring.score(archive, host.play, chosen, games or host.workspace.settings.league.yardstick_games)
+            cards[archive.arena.name] = scoring.cards(archive)
     evidence.show_cards(cards, archive.arena.unit, as_json)
 
 

@@ -21,7 +21,9 @@ BriefFile = Annotated[Path, typer.Option("--brief", help="A brief, such as brief
 Workers = Annotated[int | None, typer.Option(min=1, max=1024, help="Cores to play on. All by default.")]
 Cluster = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Play on this Dask scheduler's workers.")]
 RoleName = Annotated[str | None, typer.Option(help="A's role, where seats differ.")]
-ArenaName = Annotated[str | None, typer.Option(help="A name or a .py file. The brains' own, or soccer.")]
+ArenaName = Annotated[
+    str | None, typer.Option(help="A name, a .py file or pettingzoo:MODULE. The brains' own, or soccer.")
+]
 ImportPaths = Annotated[
     list[Path] | None, typer.Option("--import-path", help="An ai-soccer checkout, for a brain named FILE.py:Class.")
 ]

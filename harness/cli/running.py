@@ -4,15 +4,19 @@ import os
 import shlex
 import shutil
 import sys
+from collections.abc import Mapping
 from dataclasses import asdict
 from pathlib import Path
 
 import typer
 
+from checks.intervals import Estimate
+from harness.arenas import formats_of
 from harness.cli.display import Display
 from harness.cli.options import INTERRUPTED, STOPPED
 from harness.cli.terminal import estimate_json, marked, new_console, show, show_json, show_outside_note, show_table
 from harness.history import Standing, history
+from harness.league.yardsticks import held_out_by_format
 from harness.marks import ESTIMATE_NOTE, dollars
 from harness.matches.executor import Executor
 from harness.workflow.plan import HOW_TO_NAME_A_MODEL, Plan
@@ -49,7 +53,9 @@ def show_run(root: Path, plan: Plan, executor: Executor, as_json: bool) -> None:
                 display.notice(STOPPED)
                 raise typer.Exit(INTERRUPTED) from None
         standings, bill = history(workspace, plan.line.name), workspace.book.totals(plan.line.name)
+        formats = held_out_by_format(workspace, plan.line)
         if as_json:
+            by_format = {v: {name: estimate_json(e) for name, e in each.items()} for v, each in formats.items()}
             versions = [_as_json(each) for each in standings]
             facts = {
                 "line": plan.line.name,
@@ -57,9 +63,10 @@ def show_run(root: Path, plan: Plan, executor: Executor, as_json: bool) -> None:
                 "stopped": stopped,
                 "held_out": bool(plan.cast.yardsticks),
             }
-            return show_json(facts | {"versions": versions, "bill": bill.as_json()})
+            return show_json(facts | {"versions": versions, "formats": by_format, "bill": bill.as_json()})
         show()
         _show_versions(standings, plan)
+        _show_formats(formats, plan)
         show(
             f"\nBill: {dollars(bill.total_usd, bill.estimated)} of {dollars(display.budget_usd)}, which is "
             f"{dollars(bill.tokens_usd, bill.estimated)} of tokens and {dollars(bill.cpu_usd)} of CPU."
@@ -114,6 +121,13 @@ def _show_versions(standings: list[Standing], plan: Plan) -> None:
     )
     show(f"Scores are in {plan.cast.arena.unit}, with 95% intervals. {basis}")
     show_outside_note(any(each.outside_author for each in standings))
+
+
+def _show_formats(scores: Mapping[str, Mapping[str, Estimate]], plan: Plan) -> None:
+    if scores:
+        names = formats_of(plan.line.arena)
+        show()
+        show_table(("Held-out mean", *names), [(v, *(each.get(n, "") for n in names)) for v, each in scores.items()])
 
 
 def _outcome(standing: Standing) -> str:

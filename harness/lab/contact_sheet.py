@@ -5,9 +5,10 @@ from collections.abc import Mapping
 
 from PIL import Image, ImageDraw, ImageFont
 
+from harness.palette import draw_grid
 from sim.scenes import Sketch, Track
 
-PANEL_WIDTH, TITLE_HEIGHT, MARGIN, COLUMNS = 580, 20, 8, 2
+PANEL_WIDTH, PANEL_HEIGHT, TITLE_HEIGHT, MARGIN, COLUMNS = 580, 320, 20, 8, 2
 SMOOTHING = 2  # drawn this much larger, and then shrunk
 TICKS_BETWEEN_DOTS = 10
 COLOURS = {"mine": "#0072b2", "theirs": "#e69f00", "neutral": "#000000"}
@@ -19,12 +20,16 @@ def contact_sheet(panels: Mapping[str, Sketch]) -> bytes:
     sheet = Image.new("RGB", (width * columns, height * -(-len(drawn) // columns)), "white")
     for number, panel in enumerate(drawn):
         sheet.paste(panel, (width * (number % columns), height * (number // columns)))
-    sheet.reduce(SMOOTHING).quantize(32).save(file := io.BytesIO(), "PNG", optimize=True)
+    sheet.reduce(SMOOTHING).quantize(64).save(file := io.BytesIO(), "PNG", optimize=True)
     return file.getvalue()
 
 
 def _panel(title: str, sketch: Sketch) -> Image.Image:
-    scale, left, top = SMOOTHING * PANEL_WIDTH / sketch.size[0], SMOOTHING * MARGIN, SMOOTHING * TITLE_HEIGHT
+    scale, left, top = (
+        SMOOTHING * min(PANEL_WIDTH / sketch.size[0], PANEL_HEIGHT / sketch.size[1]),
+        SMOOTHING * MARGIN,
+        SMOOTHING * TITLE_HEIGHT,
+    )
     right, bottom = left + scale * sketch.size[0], top + scale * sketch.size[1]
     panel = Image.new("RGB", (int(right + left), int(bottom + left)), "white")
     pen = ImageDraw.Draw(panel)
@@ -32,6 +37,8 @@ def _panel(title: str, sketch: Sketch) -> Image.Image:
     pen.rectangle((left, top, right, bottom), outline="grey", width=SMOOTHING)
     for x, y, to_x, to_y in sketch.markings:
         pen.line((left + scale * x, top + scale * y, left + scale * to_x, top + scale * to_y), "grey", 2 * SMOOTHING)
+    if sketch.grid:
+        draw_grid(panel, sketch.grid, sketch.ticks - 1, (left, top), scale)
     for track in sketch.tracks:
         _draw(pen, track, [(left + scale * x, top + scale * y) for x, y in track.points], scale * track.radius)
     return panel

@@ -97,14 +97,17 @@ class Shelf:
 
     def require_time(self, matches: Sequence[Match]) -> None:
         """Refuses at once what would take too long, going by the trials of the author's brains."""
-        ticks = [match.games * (match.ticks or self.cast.arena.ticks) for match in matches]
-        if sum(ticks) < TICKS_WORTH_TIMING:
+        arena, rivals = self.cast.arena, {each.brain for each in self.cast.rivals}
+        if sum(match.games * (match.ticks or arena.ticks) for match in matches) < TICKS_WORTH_TIMING:
             return
-        rivals = {each.brain for each in self.cast.rivals}
-        own = [[each.brain for each in (m.player, m.opponent) if each.brain not in rivals] for m in matches]
-        untuned = {brain.program.code: brain for brains in reversed(own) for brain in brains}
-        think_us = [sum(self.inspect(untuned[each.program.code]).think_us or 0 for each in brains) for brains in own]
-        seconds = float(np.dot(ticks, think_us)) / 1e6 / self.run.executor.cores
+        sides = [(m, m.player.brain, 1) for m in matches] + [(m, m.opponent.brain, arena.players - 1) for m in matches]
+        own = [side for side in sides if side[1] not in rivals]
+        untuned, think_us = {brain.program.code: brain for _, brain, _ in reversed(own)}, 0.0
+        for match, brain, copies in own:
+            found = self.inspect(untuned[brain.program.code])
+            ticks = min(match.ticks or arena.ticks, found.ticks or arena.ticks)
+            think_us += match.games * ticks * copies * (found.think_us or 0)
+        seconds = think_us / 1e6 / self.run.executor.cores
         limit = min(max(self.run.authors_seconds() / 2, limits.QUICK_CALL_SECONDS), limits.LONGEST_CALL_SECONDS)
         if seconds > limit:
             raise Misuse(say("too_long", seconds=seconds, limit=limit))

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from checks.intervals import Estimate, average, difference
-from harness.arenas import house_brains
+from harness.arenas import formats_of, house_brains
 from harness.held_out import chosen_yardsticks
 from harness.league.archive import Archive
 from harness.league.field import accepted, field, house_entrants
@@ -12,7 +12,8 @@ from harness.league.rounds import Play
 from harness.league.scoring import Scores, top_up
 from harness.marks import is_outside
 from harness.matches.match import Player
-from harness.workspace.records import Entrant, Version
+from harness.workspace.folder import Workspace
+from harness.workspace.records import Entrant, Line, Version
 
 
 @dataclass(frozen=True)
@@ -87,6 +88,16 @@ def cards(archive: Archive, line: str | None = None) -> list[Card]:
         if seen or broken or (held_out and subject.version):
             facts = bool(yardsticks), is_outside(entrant.name, outside), broken
             found.append(Card(entrant.name, held_out, mean, average(seen) if seen else None, *facts))
+    return found
+
+
+def held_out_by_format(workspace: Workspace, line: Line) -> dict[str, dict[str, Estimate]]:
+    """A line's versions, each with its mean in every format that it has played. Empty if the game has only one."""
+    found, references = dict[str, dict[str, Estimate]](), formats_of(line.arena)
+    for reference in references if len(references) > 1 else ():
+        for card in cards(Archive(workspace, reference), line.name):
+            if card.held_out:
+                found.setdefault(card.name, {})[reference] = card.held_out
     return found
 
 

@@ -12,7 +12,6 @@ from harness.matches.match import MatchResult
 from harness.replay.typical import Pick, require_no_forfeit
 from sim.scenes import Sketch, Tape
 
-TICKS_A_SECOND = 60  # at normal speed
 FILMS_AT_ONCE = 8  # a tape of soccer takes 8 MB
 MOST_NUMBERS_SHOWN = 400
 
@@ -25,11 +24,13 @@ class Film:
 
     @property
     def names(self) -> tuple[str, str]:
-        return self.pick.match.player.name, self.pick.match.opponent.name
+        match = self.pick.match
+        others = load_arena(match.arena).players - 1
+        return match.player.name, f"{others} × " * (others > 1) + match.opponent.name
 
     @property
     def ticks(self) -> int:
-        return len(self.sketch.tracks[0].points) if self.sketch else len(self.turns)
+        return self.sketch.ticks if self.sketch else len(self.turns)
 
 
 def caption(pick: Pick) -> str:
@@ -82,5 +83,7 @@ def _developed(pick: Pick, result: MatchResult) -> Film:
 def _turn(tape: Tape, row: int) -> str:
     with np.printoptions(threshold=MOST_NUMBERS_SHOWN, formatter={"float": "{:.4g}".format}):
         return "\n".join(
-            f"{name}: {np.array2string(np.asarray(tape[name][row]))}" for name in tape if name != "their_move"
+            f"{name}: {np.array2string(np.asarray(tape[name][row]))}"
+            for name in tape
+            if name not in ("their_move", "grid_size", "grid_changes")
         )

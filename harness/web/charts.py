@@ -60,7 +60,7 @@ def draw_progress(axes: Axes, curves: Sequence[Curve], in_dollars: bool) -> None
     for curve in curves:
         colour, dash = COLOURS[curve.style % len(COLOURS)], DASHES[curve.style // len(COLOURS) % len(DASHES)]
         xs, scores = [x for x, _ in curve.points], [each for _, each in curve.points]
-        low, high = ([each.mean + sign * (each.margin or 0) for each in scores] for sign in (-1, 1))
+        low, high = ([(each.interval or (each.mean,) * 2)[end] for each in scores] for end in (0, 1))
         axes.fill_between(xs, low, high, step="post", color=colour, alpha=0.16, linewidth=0)
         means = [each.mean for each in scores]
         axes.plot(xs, means, drawstyle="steps-post", color=colour, linestyle=dash, marker="o", markevery=[-1], ms=4.5)

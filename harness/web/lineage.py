@@ -4,6 +4,7 @@ import json
 from functools import partial
 
 from harness import notebook
+from harness.league.yardsticks import held_out_by_format
 from harness.plateau import pressure
 from harness.web import markup
 from harness.web.pages import render
@@ -14,7 +15,9 @@ from harness.workspace.records import Version
 def line_page(story: Story, name: str) -> str:
     store = story.workspace.store
     facts = {"entries": notebook.entries(store, name), "pressure": pressure(store, name)}
-    return render("line", story=story, it=story.lines[name], safe=story.secrets.censored, **facts)
+    it = story.lines[name]
+    formats = held_out_by_format(story.workspace, it.line)
+    return render("line", story=story, it=it, safe=story.secrets.censored, formats=formats, **facts)
 
 
 def version_page(story: Story, line: LineStory, version: Version) -> str:

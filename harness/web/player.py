@@ -6,15 +6,16 @@ import zlib
 
 import numpy as np
 
-from harness.replay.film import TICKS_A_SECOND, Film, caption
+from harness.palette import COLOURS
+from harness.replay.film import Film, caption
 from harness.web.pages import render
-from sim.scenes import Sketch
+from sim.scenes import Grid, Sketch
 
 STEPS_ACROSS, PUSH_STEPS = 4000, 15  # how finely places and accelerations are kept
 
 
 def player_page(film: Film, back: str | None = None, stamp: str = "") -> str:
-    game: dict[str, object] = {"ticks": film.ticks, "rate": TICKS_A_SECOND if film.sketch else 1}
+    game: dict[str, object] = {"ticks": film.ticks, "rate": film.sketch.rate if film.sketch else 1}
     game |= _drawing(film.sketch) if film.sketch else {"turns": _packed(json.dumps(film.turns).encode())}
     return render("player", film=film, game=game, caption=caption(film.pick), back=back, stamp=stamp)
 
@@ -22,13 +23,17 @@ def player_page(film: Film, back: str | None = None, stamp: str = "") -> str:
 def _drawing(sketch: Sketch) -> dict[str, object]:
     """Each coordinate is kept as its changes of speed, which are mostly zero and so pack well."""
     step, pushing = max(sketch.size) / STEPS_ACROSS, [each.pushes for each in sketch.tracks if each.pushes is not None]
-    places = np.rint(np.array([each.points.T for each in sketch.tracks]) / step)  # (bodies, 2, ticks)
+    places = np.rint(
+        np.array([each.points.T for each in sketch.tracks]).reshape(-1, 2, sketch.ticks) / step
+    )  # (bodies, 2, ticks)
     changes = np.diff(np.pad(places, ((0, 0), (0, 0), (2, 0))), 2).astype("<i2")
     pushes = np.rint(np.array([each.T for each in pushing]) * PUSH_STEPS).astype("i1")
     return {
         "size": sketch.size,
         "markings": sketch.markings,
         "goals": sketch.goals,
+        "goalName": sketch.goal_name,
+        "grid": sketch.grid and _grid(sketch.grid),
         "bodies": [
             {"label": e.label, "side": e.side, "radius": e.radius, "pushes": e.pushes is not None}
             for e in sketch.tracks
@@ -37,6 +42,15 @@ def _drawing(sketch: Sketch) -> dict[str, object]:
         "pushSteps": PUSH_STEPS,
         "places": _packed(changes.tobytes()),
         "pushes": _packed(pushes.tobytes()),
+    }
+
+
+def _grid(grid: Grid) -> dict[str, object]:
+    return {
+        "shape": grid.shape,
+        "colours": COLOURS[: grid.changes[:, 2].max(initial=0) + 1].tolist(),
+        "changes": _packed(np.ascontiguousarray(grid.changes.T, "<i4").tobytes()),  # each column packs best by itself
+        "tally": _packed(grid.tally.astype("<i4").tobytes()),
     }
 
 

@@ -2,8 +2,8 @@
 
 from functools import partial
 
-from sim.arena import Arena, Field, Role
-from sim.plain import PlainGames
+from sim.arena import Field, Role
+from sim.plain import plain_arena
 
 RULES = "Players take 1 to 3 sticks in turn. Whoever takes the last wins a point, and their secret bonus."
 VIEW = (Field("pile", whole=True), Field("bonus"), Field("taken", (3,)))
@@ -39,15 +39,14 @@ class Sticks:
 
 
 def sticks_arena(name, seats):
-    return Arena(
+    return plain_arena(
+        partial(Sticks, len(seats)),
         name=name,
-        rules_version=1,
         seats=seats,
         unit="points a game",
         ticks=30,
         smallest_gain=0.05,
         forfeit_loss=10,
-        start=partial(PlainGames, partial(Sticks, len(seats)), seats),
         rules=RULES,
         sealed=("expert",),
     )

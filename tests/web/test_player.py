@@ -1,3 +1,4 @@
+import base64
 import io
 import json
 import shutil
@@ -13,6 +14,7 @@ from playwright.sync_api import expect
 from harness import shipped
 from harness.errors import BadInput
 from harness.matches.match import Match
+from harness.palette import COLOURS
 from harness.players import find_pairing
 from harness.replay import video
 from harness.replay.film import shoot
@@ -108,3 +110,19 @@ def test_videos_have_the_frames_that_were_asked_for(film):
     for ticks, speed in ((range(9000, 9100), None), (range(9000), 0.1)):
         with pytest.raises(BadInput, match="Change --speed"):
             video.encode(film, ".gif", ticks, speed)
+
+
+def test_the_player_paints_a_grid_as_it_stood(page, executor, tmp_path):
+    pairing = find_pairing("grazer", "grazer", "territory")
+    film = shoot(pick_from_play(Match("territory", pairing.player, pairing.opponent, 1, 0, 200), executor), executor)
+    (tmp_path / "game.html").write_text(player_page(film))
+    page.goto((tmp_path / "game.html").as_uri())
+    expect(page.locator("#play")).to_be_enabled()
+    page.keyboard.press("End")
+    assert int(page.locator("#score").inner_text().split(":")[0]) == round(film.pick.score * 16)
+    page.locator("#scrub").fill("60")
+    picture = page.evaluate("document.getElementById('pitch').toDataURL()")
+    pixels = np.array(Image.open(io.BytesIO(base64.b64decode(picture.partition(",")[2]))).resize((40, 40), 0))
+    cells = film.sketch.grid.at(60)
+    bodies = (cells > 0) & (cells % 2 == 0)
+    assert bodies.sum() > 30 and (pixels[bodies] == COLOURS[cells[bodies]]).all()

@@ -1,8 +1,8 @@
 "use strict";
 const $ = (id) => document.getElementById(id);
 const game = JSON.parse($("game").textContent), goals = game.goals ?? [], last = Math.max(game.ticks - 1, 0);
-const TRAIL_TICKS = 30, ARROW_RADII = 2.2, LEAD_TICKS = 90;
-let now = 0, isPlaying = false, before = 0, frame = 0, places, pushes, turns;
+const TRAIL_TICKS = 30, ARROW_RADII = 2.2, LEAD_TICKS = 1.5 * game.rate;
+let now = 0, isPlaying = false, before = 0, frame = 0, places, pushes, turns, changes, tally;
 try {
   if (localStorage.theme) document.documentElement.dataset.theme = localStorage.theme;
 } catch {} // where storage is blocked, the system's theme applies
@@ -45,6 +45,17 @@ function arrow(pen, [x, y], [dx, dy], radius, style, width) {
   stroke(pen, [along(tip, 2.6, radius / 2), tip, along(tip, -2.6, radius / 2)], style, width);
 }
 
+// The changes are three columns: the tick, the cell and its new code.
+function paintGrid(pen, tick) {
+  const [height, width] = game.grid.shape, image = new ImageData(width, height), count = changes.length / 3;
+  const colours = new Uint32Array(Uint8Array.from(game.grid.colours.flat()).buffer), cells = new Uint32Array(image.data.buffer);
+  for (let index = 0; index < count && changes[index] <= tick; index++) cells[changes[count + index]] = colours[changes[2 * count + index]];
+  const layer = new OffscreenCanvas(width, height);
+  layer.getContext("2d").putImageData(image, 0, 0);
+  pen.imageSmoothingEnabled = false;
+  pen.drawImage(layer, 0, 0, ...game.size);
+}
+
 function paint(tick, kickOff) {
   const canvas = $("pitch"), [length, width] = game.size, pen = canvas.getContext("2d");
   const colours = { mine: colour("c0"), theirs: colour("c1"), neutral: colour("ink") }, muted = colour("muted");
@@ -55,11 +66,12 @@ function paint(tick, kickOff) {
   pen.setTransform(pixels / length, 0, 0, pixels / length, 0, 0);
   Object.assign(pen, { fillStyle: ground, globalAlpha: 1, textAlign: "center", textBaseline: "middle" });
   pen.fillRect(0, 0, length, width);
+  if (game.grid) paintGrid(pen, tick);
   pen.globalAlpha = 0.45;
   stroke(pen, [[0, 0], [length, 0], [length, width], [0, width], [0, 0]], muted, 2 * pixel);
   for (const [x, y, toX, toY] of game.markings) stroke(pen, [[x, y], [toX, toY]], muted, 2 * pixel);
   const since = Math.max(tick - TRAIL_TICKS, kickOff);
-  for (const [index, body] of $("trails").checked ? game.bodies.entries() : []) {
+  for (const [index, body] of $("trails")?.checked ? game.bodies.entries() : []) {
     const trail = Array.from({ length: tick - since + 1 }, (_, step) => at(places, index, since + step));
     stroke(pen, trail, colours[body.side], 2 * pixel);
   }
@@ -67,7 +79,7 @@ function paint(tick, kickOff) {
   let pusher = 0;
   for (const [index, body] of game.bodies.entries()) {
     const place = at(places, index, tick), style = colours[body.side];
-    if (body.pushes && $("arrows").checked) arrow(pen, place, at(pushes, pusher++, tick), body.radius, style, 1.5 * pixel);
+    if (body.pushes && $("arrows")?.checked) arrow(pen, place, at(pushes, pusher++, tick), body.radius, style, 1.5 * pixel);
     pen.beginPath();
     pen.arc(...place, Math.max(body.radius, 3 * pixel), 0, 2 * Math.PI);
     Object.assign(pen, { fillStyle: style }).fill();
@@ -79,11 +91,11 @@ function paint(tick, kickOff) {
 function seek(to) {
   now = Math.min(Math.max(to, 0), last);
   const tick = Math.floor(now), scored = goals.filter(([when]) => when < tick);
-  const count = (side) => scored.filter((goal) => goal[1] === side).length;
+  const count = (side) => (tick < last ? scored : goals).filter((goal) => goal[1] === side).length;
   $("scrub").value = tick;
   $("clock").textContent = `${turns ? "Turn" : "Tick"} ${tick.toLocaleString()} of ${last.toLocaleString()}`;
   if (turns) return void ($("turn").textContent = turns[tick] ?? "It had no turn.");
-  $("score").textContent = `${count("mine")} : ${count("theirs")}`;
+  $("score").textContent = (tally ? [tally[2 * tick], tally[2 * tick + 1]] : [count("mine"), count("theirs")]).join(" : ");
   paint(tick, scored.length ? scored.at(-1)[0] + 1 : 0);
 }
 
@@ -110,7 +122,7 @@ function step(ticks) {
 
 function toGoal(direction) {
   const starts = goals.map(([when]) => Math.max(when - LEAD_TICKS, 0));
-  seek((direction > 0 ? starts.find((each) => each > now) : starts.findLast((each) => each < now - 30)) ?? now);
+  seek((direction > 0 ? starts.find((each) => each > now) : starts.findLast((each) => each < now - game.rate / 2)) ?? now);
 }
 
 function changeSpeed(by) {
@@ -138,8 +150,12 @@ async function start() {
     places = integrate(new Int16Array(await unpack(game.places).arrayBuffer()));
     pushes = new Int8Array(await unpack(game.pushes).arrayBuffer());
   }
+  if (game.grid) {
+    changes = new Int32Array(await unpack(game.grid.changes).arrayBuffer());
+    tally = new Int32Array(await unpack(game.grid.tally).arrayBuffer());
+  }
   for (const [when, side] of goals) {
-    const title = `Goal at tick ${when.toLocaleString()}`, onclick = () => seek(when - LEAD_TICKS);
+    const title = `A ${game.goalName} at tick ${when.toLocaleString()}`, onclick = () => seek(when - LEAD_TICKS);
     const marker = Object.assign(document.createElement("button"), { title, ariaLabel: title, tabIndex: -1, onclick });
     marker.style.left = `${(100 * when) / last}%`;
     $(`goals-${side}`).append(marker);

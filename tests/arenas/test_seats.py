@@ -1,0 +1,113 @@
+"""Crowds, formats and unequal roles, as lines and leagues meet them."""
+
+from dataclasses import replace
+
+import pytest
+
+from harness.arenas import house_brains
+from harness.brain import Brain
+from harness.errors import BadInput
+from harness.league.archive import Archive
+from harness.league.field import field
+from harness.league.hosting import Host
+from harness.league.table import table
+from harness.league.yardsticks import held_out_by_format
+from harness.matches.match import Match, Player
+from harness.players import find_pairing
+from harness.settings import load_settings
+from harness.workspace.folder import Workspace
+from tests.scripts import CROWD, Script, run, submitting, write_brief
+
+in_territory, in_passrush = (pytest.mark.xdist_group(name) for name in ("territory", "passrush"))
+FORGETFUL = """
+{}
+def move(view):
+    view.memory[999] += 1
+    if (view.memory[999] == 1) != (view.time == 0):
+        raise ValueError("it remembers")
+    return view.qb_pos[0], view.qb_pos[0], view.qb_pos[1]
+"""
+
+
+def house(reference, name):
+    return Player(name, house_brains(reference)[name])
+
+
+@pytest.fixture(scope="module")
+def line(tmp_path_factory, executor):
+    folder = tmp_path_factory.mktemp("territory")
+    (folder / "harness.toml").write_text("[league]\ngames_in_a_run = 12\nyardstick_games = 2\n")
+    with Workspace.open(folder) as workspace:
+        workspace.use_settings(load_settings(folder))
+        brief = write_brief(folder, "rivals: [grazer]\nsmallest_gain: 5", arena="territory")
+        run(workspace, executor, brief, Script(submitting(house("territory", "hermit").brain.source + "\n# mine\n")))
+        yield workspace
+
+
+@in_territory
+def test_a_line_is_scored_in_each_format_and_its_brains_play_in_all(line):
+    scores = held_out_by_format(line, line.store.line("line"))["line/v002"]
+    assert list(scores) == ["territory", "territory:duel", "territory:crowd"]
+    assert scores["territory:duel"].mean > scores["territory:crowd"].mean
+    assert find_pairing("line", "starter", "territory:duel", root=line.root).arena == "territory:duel"
+    duel = Archive(line, "territory:duel")
+    assert "line/v002" in [each.name for each in field(duel)] and not duel.rounds()
+
+
+@in_territory
+def test_in_a_crowd_each_of_a_pair_plays_alone_among_the_other(line):
+    archive = Archive(line, "territory")
+    games = {(each.fixture.player.name, each.fixture.opponent.name): each.fixture.games for each in archive.played()}
+    assert len(games) == 6 * 5 and set(games.values()) == {6}
+    rows = {row.name: row for row in table(archive).rows}
+    assert rows["grazer"].rating.high < 0 < rows["warlord"].rating.mean and rows["grazer"].record.played == 5 * 12
+
+
+@in_territory
+def test_each_player_of_a_crowd_has_its_own_memory_and_luck(executor):
+    source = """
+def move(view):
+    view.memory[0] += 1
+    view.memory[1] = view.memory[1] or view.rng.random()
+    seen.setdefault(view.memory[1], view.my_cells[0].tolist() if view.tick == 0 else None)
+    assert view.memory[0] == view.tick + 1 and (view.tick == 0 or len(seen) == 5)
+    return 0
+seen = {}
+"""
+    [result] = executor.play([Match("territory", house("territory", "grazer"), Player("five", Brain(source)), 1, 0, 3)])
+    assert result.opponent_fault is None and result.ticks == 3
+
+
+@in_territory
+def test_one_illegal_move_in_a_crowd_forfeits_for_its_brain(executor):
+    rash = Player("rash", Brain("def move(view):\n    return view.count * (view.tick == 2)\n"))
+    [result] = executor.play([Match("territory:crowd", house("territory", "grazer"), rash, 2, 0)])
+    assert (result.fault, result.opponent_fault.kind, result.opponent_fault.tick) == (None, "illegal", 2)
+
+
+def test_a_league_gives_each_of_many_seats_the_same_number_of_games(workspace, executor, tmp_path):
+    arena = tmp_path / "five.py"
+    arena.write_text(
+        "from dataclasses import replace\nfrom pathlib import Path\nfrom tests.sticks.game import *\n"
+        f"ARENA = replace(sticks_arena('five', (PLAYER,) * 5), house=Path({CROWD!r}).with_name('brains'))"
+    )
+    list(Host(workspace, executor).rounds(str(arena), games=4))
+    assert [each.fixture.games for each in Archive(workspace, str(arena)).played()] == [5] * 6
+
+
+@in_passrush
+@pytest.mark.parametrize("heading", ["", "from numba import njit\n@njit"])
+def test_memory_is_cleared_at_each_snap_so_reps_are_independent(heading, executor):
+    player = Player("mine", Brain(FORGETFUL.format(heading)))
+    match = Match("passrush", player, house("passrush", "greeter"), 3, 0, 170)
+    alone, shadowed = executor.play([match, replace(match, shadow=player)])
+    assert alone.fault is None is shadowed.comparison.fault and alone.trials == 10
+
+
+def test_a_brain_brings_its_role_and_cannot_take_the_others():
+    assert find_pairing("anchor", "starter", "passrush").opponent.name == "beeline"
+    assert find_pairing("starter", "bull", "passrush").player.name == "greeter"
+    with pytest.raises(BadInput, match="`mirror` plays the role `guard`, and this seat is for the role `tackle`"):
+        find_pairing("anchor", "mirror", "passrush")
+    with pytest.raises(BadInput, match="Did you mean --arena passrush"):
+        find_pairing("anchor", "bull", "territory")
