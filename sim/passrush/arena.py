@@ -27,7 +27,7 @@ TACKLE = Role(
     ),
     move_shape=(3,),
     starter="beeline",
-    rivals=("greeter", "anchor", "mirror", "gatekeeper"),
+    rivals=("greeter", "anchor", "mirror", "drifter", "gatekeeper"),
     yardsticks=("backpedaller", "shapeshifter"),
 )
 GUARD = replace(
