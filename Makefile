@@ -5,7 +5,7 @@ PIP := $(BIN)/python -m pip install --quiet --no-compile --disable-pip-version-c
 NO_KEYS := env $(addprefix -u ,HARNESS_MODEL $(filter ANTHROPIC_% OPENAI_%,$(.VARIABLES)))
 HAS_BROWSER := { command -v chromium || command -v google-chrome; } >/dev/null
 
-.PHONY: setup run test test-slow warm browser lint bench bench-gate bench-league bench-ledger bench-report bench-studies soak
+.PHONY: setup run test test-slow warm browser lint bench bench-arenas bench-gate bench-league bench-ledger bench-report bench-studies soak
 
 setup: .venv/installed
 
@@ -44,6 +44,9 @@ browser:
 
 bench: setup
 	$(NO_KEYS) $(BIN)/python -m benchmarks
+
+bench-arenas: setup
+	$(NO_KEYS) $(BIN)/python -m benchmarks.arenas
 
 bench-gate: setup
 	$(NO_KEYS) $(BIN)/python -m benchmarks.gate
