@@ -26,7 +26,7 @@ class Film:
     def names(self) -> tuple[str, str]:
         match = self.pick.match
         others = load_arena(match.arena).players - 1
-        return match.player.name, f"{others} × " * (others > 1) + match.opponent.name
+        return match.player.name, f"{others} x " * (others > 1) + match.opponent.name
 
     @property
     def ticks(self) -> int:
