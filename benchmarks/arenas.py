@@ -64,7 +64,7 @@ def speeds(folder: Path) -> None:
 
 
 def crowded_starts() -> None:
-    """One brain plays all 30, and the first of them takes each place of each layout in turn."""
+    """One brain plays all 30, and each game gives one player's start and land."""
     house = house_brains("territory")
     with Executor() as executor:
         for name in ("hermit", "hoarder"):

@@ -17,6 +17,7 @@ class Estimate:
     margin: float | None  # half the interval's width; one sample gives none
     count: int
     wilson: tuple[float, float] | None = None  # a win rate's interval, which is not centred on it
+    is_forfeit: bool = False  # so its figure is only nominal
 
     @property
     def low(self) -> float:
@@ -35,6 +36,8 @@ class Estimate:
         return None if self.margin is None else (self.low, self.high)
 
     def __str__(self) -> str:
+        if self.is_forfeit:
+            return "forfeit"
         if self.wilson:
             return f"{self.mean:.1f} ({self.low:.1f} to {self.high:.1f})"
         digits = 1 if self.margin is None or self.margin >= 0.25 else 2
@@ -60,7 +63,7 @@ def estimate(samples: Sequence[float] | NDArray[np.float64]) -> Estimate:
 def mean_score(scores: Sequence[float] | NDArray[np.float64], trials: int = 0) -> Estimate:
     """If each score is the percentage won of so many independent trials, the interval is Wilson's."""
     share, count = float(np.mean(scores)) / 100, len(scores) * trials
-    if not (count and 0 <= share <= 1):  # as after a forfeit
+    if not (count and 0 <= min(scores) <= max(scores) <= 100):
         return estimate(scores)
     weight = NORMAL_QUANTILE**2 / count
     centre = (share + weight / 2) / (1 + weight)
@@ -90,4 +93,10 @@ def _combined(estimates: Sequence[Estimate], weights: Sequence[float]) -> Estima
     terms = list(zip(estimates, weights, strict=True))
     margins = [weight * each.margin for each, weight in terms if each.margin is not None]
     margin = math.hypot(*margins) if len(margins) == len(terms) else None
-    return Estimate(sum(weight * each.mean for each, weight in terms), margin, sum(each.count for each in estimates))
+    mean, bounds = sum(weight * each.mean for each, weight in terms), None
+    if all(each.wilson for each in estimates):  # each side by itself, as Newcombe does
+        ends = [sorted(weight * (end - each.mean) for end in (each.low, each.high)) for each, weight in terms]
+        bounds = mean - math.hypot(*(below for below, _ in ends)), mean + math.hypot(*(above for _, above in ends))
+    return Estimate(
+        mean, margin, sum(each.count for each in estimates), bounds, any(each.is_forfeit for each in estimates)
+    )

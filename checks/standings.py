@@ -65,6 +65,7 @@ class Record:
     drawn: int = 0
     scored_for: float = 0.0
     scored_against: float = 0.0
+    forfeited: int = 0
 
     @property
     def lost(self) -> int:
@@ -80,10 +81,15 @@ class Record:
         played = max(self.played, 1)
         return self.points / played, (self.scored_for - self.scored_against) / played
 
+    def standing(self, is_mixed: bool) -> tuple[float, ...]:
+        """Of unequal roles one may lose nearly every game, so there its scores rank a brain, after its forfeits."""
+        return (-self.forfeited / max(self.played, 1), self.rank[1]) if is_mixed else self.rank
+
 
 def record_of(meetings: Sequence[Meeting]) -> Record:
     counts = ("games", "won", "drawn", "scored_for", "scored_against")
-    return Record(*(sum(getattr(each, name) for each in meetings) for name in counts))
+    forfeited = sum(each.games - each.won for each in meetings if not each.sound)
+    return Record(*(sum(getattr(each, name) for each in meetings) for name in counts), forfeited)
 
 
 def records(meetings: Meetings) -> dict[str, Record]:

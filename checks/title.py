@@ -19,7 +19,9 @@ class Claim:
     lead: Estimate | None = None  # over the last holder, with a 95% interval
 
 
-def challenge(rounds: Sequence[Sequence[Meeting]], contenders: Collection[str], holder: str | None) -> Claim | None:
+def challenge(
+    rounds: Sequence[Sequence[Meeting]], contenders: Collection[str], holder: str | None, is_mixed: bool = False
+) -> Claim | None:
     """The claim that succeeds after the last of these rounds, if any. A vacant title has no `holder`."""
     window = rounds[-ROUNDS:]
     regulars = set(contenders).intersection(*({name for each in games for name in each[:2]} for games in window))
@@ -27,7 +29,7 @@ def challenge(rounds: Sequence[Sequence[Meeting]], contenders: Collection[str], 
         return None
     meetings = pooled(chain.from_iterable(window))
     table = records(meetings)
-    best = max(sorted(regulars), key=lambda name: table[name].rank)
+    best = max(sorted(regulars), key=lambda name: table[name].standing(is_mixed))
     if best == holder:
         return None
     held = meetings.get(holder or "", {}).values()

@@ -8,7 +8,7 @@ from pathlib import Path
 from checks.copying import NEAR, copied_share
 from checks.imports import forbidden_imports, hidden_code
 from checks.size import array_lines, step_size
-from harness.arenas import house_brains, load_arena
+from harness.arenas import formats_of, house_brains, load_arena
 from harness.brain import BadBrain, Brain, read_brain
 from harness.brief import Guardrails, locate_brief, read_brief
 from harness.cast import Cast, assemble, starting_player
@@ -55,7 +55,7 @@ def inspect(brain: Brain, parent: Brain, rules: Guardrails, cast: Cast, play: Pl
     if trial.opponent_fault and not trial.fault:
         raise HarnessError(f"The house brain {match.opponent.name} broke. {say('forfeit', fault=trial.opponent_fault)}")
     breach = say("forfeit", fault=trial.fault) if trial.fault else too_slow(trial.think_us, rules)
-    breach = breach or broken_contract(match, play)
+    breach = breach or broken_contract(match, play) or forfeit_in_another_format(match, play)
     ticks = cast.arena.ticks if trial.ticks == TRIAL_GAMES * TRIAL_TICKS else trial.ticks / TRIAL_GAMES
     breaches = (breach,) if breach else ()
     return replace(found, breaches=breaches, think_us=trial.think_us, fingerprint=fingerprint(trial), ticks=ticks)
@@ -125,6 +125,12 @@ def broken_contract(trial: Match, play: Play) -> str | None:
         return say("forfeit", fault=fault)
     difference = twins.comparison.difference
     return say("broken_contract", tick=difference.tick) if difference else None
+
+
+def forfeit_in_another_format(trial: Match, play: Play) -> str | None:
+    others = [replace(trial, arena=each, games=CONTRACT_GAMES, ticks=None) for each in formats_of(trial.arena)[1:]]
+    broken = next((each for each in (play(others) if others else ()) if each.fault), None)
+    return say("forfeit_in_format", name=broken.match.arena, fault=broken.fault) if broken else None
 
 
 def _over(rule: str, measured: float, limit: float | None) -> str | None:

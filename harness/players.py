@@ -136,6 +136,13 @@ def find_pairing(
         return Pairing(reference, mine.name, player, opponent)
 
 
+def own_role(name: str, reference: str, store: "Store") -> str | None:
+    """None for a file, which could play any."""
+    home = _home(name, store)
+    known = [home[1]] if home and game_of(home[0]) == game_of(reference) else house_roles(name, reference)
+    return next((each for each in known if each in load_arena(reference).roles), None)
+
+
 def _likely_role(a: str, b: str, reference: str, store: "Store | None", alike: bool) -> str | None:
     """That of A as a house brain, or else the one that suits B."""
     arena, home = load_arena(reference), _home(b, store) if store else None

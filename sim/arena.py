@@ -19,6 +19,7 @@ Ints = NDArray[np.int64]
 Lookahead = Literal["none", "step", "full"]
 
 GAME_BITS = 32  # the low bits of a seed count the games of its match
+LONGEST_ROTATION = 6  # in a larger crowd, a short match should still meet several layouts
 AFRESH = 2  # in `Board.acting`: the brain's memory is cleared before this move
 
 
@@ -152,6 +153,10 @@ class Arena:
     def places(self, role: str) -> list[int]:
         """The seats that a brain in this role takes in turn."""
         return [seat for seat, each in enumerate(self.seats) if each.name == role][: 1 if self.crowd else None]
+
+    def rotation(self, role: str) -> int:
+        """The games in which a brain takes each of its places once."""
+        return min(self.players, LONGEST_ROTATION) if self.crowd else len(self.places(role))
 
     def rows(self, seat: int) -> int:
         """On that seat's board, for each game."""

@@ -20,7 +20,7 @@ def standing_orders(brief: Brief, cast: Cast) -> Opening:
         rival.name: None if cast.is_sealed(rival) else (ast.get_docstring(rival.brain.tree) or "").split("\n")[0]
         for rival in cast.rivals
     }
-    tools = tool_specs(cast.arena, brief.guardrails)
+    tools = tool_specs(cast.reference, brief.guardrails)
     system = prompts.render(
         "system",
         brief=brief,

@@ -5,25 +5,26 @@ from typing import Any
 import yaml
 
 from harness import prompts
+from harness.arenas import formats_of, load_arena
 from harness.author.tools import tools_under
 from harness.brief import Guardrails
 from harness.lab import limits
 from harness.lab.scoreboard import groups_shown
 from harness.models.conversation import ToolSpec
-from sim.arena import Arena
 
 NEED_OPEN_GAMES = ("start", "save_as")
 
 
-def tool_specs(arena: Arena, rules: Guardrails) -> tuple[ToolSpec, ...]:
-    on = tools_under(rules)
+def tool_specs(reference: str, rules: Guardrails) -> tuple[ToolSpec, ...]:
+    on, arena = tools_under(rules), load_arena(reference)
+    unusable = NEED_OPEN_GAMES * (not arena.state_shape) + ("format",) * (len(formats_of(reference)) == 1)
     words = yaml.safe_load(
         prompts.render("tools", arena=arena, on=on, groups=groups_shown(arena, rules), limits=limits)
     )
-    return tuple(_spec(name, tool.model_json_schema(), words[name], arena) for name, tool in on.items())
+    return tuple(_spec(name, tool.model_json_schema(), words[name], unusable) for name, tool in on.items())
 
 
-def _spec(name: str, schema: dict[str, Any], words: dict[str, str], arena: Arena) -> ToolSpec:
+def _spec(name: str, schema: dict[str, Any], words: dict[str, str], unusable: tuple[str, ...]) -> ToolSpec:
     del schema["title"]
     for argument, details in list(schema["properties"].items()):
         del details["title"]
@@ -32,6 +33,6 @@ def _spec(name: str, schema: dict[str, Any], words: dict[str, str], arena: Arena
             details |= {
                 f"{end}Items": details.pop(f"{end}Length") for end in ("min", "max") if f"{end}Length" in details
             }
-        if argument in NEED_OPEN_GAMES and not arena.state_shape:
+        if argument in unusable:
             del schema["properties"][argument]
     return ToolSpec(name=name, description=words["does"].strip(), parameters=schema)

@@ -40,6 +40,7 @@ class Play(Frozen):
     games: int = Field(MEASURED_GAMES, ge=2, le=MOST_GAMES)
     diagnostics: Names = ("all",)
     start: str = ""
+    format: str = ""
     ticks: int = Field(0, ge=0)
 
 

@@ -117,17 +117,20 @@ def add(
     from harness.aisoccer.parcel import unpack
     from harness.cli.terminal import show, show_json
     from harness.league import members
-    from harness.players import find_player, find_role
+    from harness.players import find_player, find_role, own_role
 
     if name is not None and len(brains) > 1:
         raise BadInput("--name can name only one brain.")
     with reading(workspace) as opened:
         reference = _archive(opened, arena).reference
-        seat = find_role(reference, role)
-        players = [find_player(each, reference, seat, opened.store, HERE, import_path or ()) for each in brains]
+        seats = [find_role(reference, role or own_role(each, reference, opened.store)) for each in brains]
+        players = [
+            (find_player(each, reference, seat, opened.store, HERE, import_path or ()), seat)
+            for each, seat in zip(brains, seats, strict=True)
+        ]
     added = []
     with _hosting(workspace, workers, no_sandbox) as host:
-        for player in players:
+        for player, seat in players:
             added.append(members.add(_archive(host.workspace, reference), host.play, player, seat, name, yardstick))
             if not as_json:
                 place = "is a yardstick, and stays out of the league" if yardstick else "joins at the next round"

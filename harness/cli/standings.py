@@ -19,10 +19,13 @@ def show_table(archive: Archive, rounds: int | None, as_json: bool) -> None:
         return show_json([_row_json(row) for row in found.rows])
     if rows := found.rows:
         first, last, has_roles = found.rounds[0], found.rounds[-1], len(archive.arena.roles) > 1
-        show(f"Round {last}" if first == last else f"Rounds {first} to {last} together, in order of points a game")
+        order = "each role's margin" if has_roles else "points"
+        show(f"Round {last}" if first == last else f"Rounds {first} to {last} together, in order of {order} a game")
         headings = ("Brain", "Played", "Won", "Drawn", "Lost", "For", "Against", "Points", "Rating", "Lineage")
         show_columns(headings, [_cells(row, has_roles) for row in rows])
-        show(f"\nA rating is the margin over the average brain, in {archive.arena.unit}, with its 95% interval.")
+        show(
+            f"\nA rating is the margin over the average {'of its role' if has_roles else 'brain'}, in {archive.arena.unit}, with its 95% interval."
+        )
         is_held = any(row.holds_title for row in rows)
         show("* holds the title." if is_held else f"The title is vacant. It takes {ROUNDS} rounds to win.")
     notes = {

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from harness.arenas import ALIASES, formats_of
 from harness.author import tools
 from harness.lab.effect import Effect, Misuse
 from harness.lab.scoreboard import groups_shown, tabulate
@@ -14,11 +15,14 @@ def play(shelf: Shelf, call: tools.Play) -> Effect:
     groups = ("all", "none", *groups_shown(arena, shelf.rules))
     if not set(call.diagnostics) <= set(groups):
         raise Misuse(say("unknown_choice", argument="diagnostics", known=groups))
+    reference, formats = ALIASES.get(call.format, call.format) or shelf.cast.reference, formats_of(shelf.cast.reference)
+    if reference not in formats:
+        raise Misuse(say("unknown_choice", argument="format", known=formats if len(formats) > 1 else ["nothing"]))
     opponents, ticks = shelf.opponents(call.opponents), shelf.length(call.ticks)
     starts = shelf.starts(call.start) if call.start else None
     players = {shelf.label(player): player for player in map(shelf.contender, call.brains)}
     matches = [
-        replace(shelf.match(player, opponent, call.games), ticks=ticks, starts=starts)
+        replace(shelf.match(player, opponent, call.games), arena=reference, ticks=ticks, starts=starts)
         for player in players.values()
         for opponent in opponents
     ]

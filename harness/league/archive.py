@@ -68,8 +68,8 @@ class Archive:
         self._scope = (reference, self.rules)
 
     def whole_rotations(self, games: int, role: str) -> int:
-        """At least so many, with the same number in each of a role's seats, where there are over two."""
-        seats = len(self.arena.places(role))
+        """At least so many, with the same number in each of a role's places, where there are over two."""
+        seats = self.arena.rotation(role)
         return -(-games // seats) * seats if seats > 2 else games
 
     def rounds(self, last: int = -1) -> list[Round]:

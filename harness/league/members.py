@@ -11,7 +11,7 @@ from harness.arena_checks import RESERVED_NAMES
 from harness.arenas import game_of, house_brains
 from harness.brain import BadBrain
 from harness.errors import BadInput, suggestion
-from harness.guardrails import broken_contract, trial_match
+from harness.guardrails import broken_contract, forfeit_in_another_format, trial_match
 from harness.held_out import find_twin, held_out, is_copy, yardsticks_in_seat
 from harness.league.archive import Archive
 from harness.league.field import LARGEST_FIELD, accepted, field, house_entrants
@@ -94,6 +94,7 @@ def _newcomer(archive: Archive, play: Play, player: Player, role: Role, as_yards
     match = trial_match(player, reference, role)
     [result] = trial([match])
     breach = say("forfeit", fault=result.fault) if result.fault else broken_contract(match, trial)
+    breach = breach or forfeit_in_another_format(match, trial)
     if breach:
         raise BadInput(f"`{player.name}` cannot join. {breach}")
     if twin := find_twin(player, yardsticks_in_seat(reference, role, store).values(), reference, role, trial):

@@ -115,5 +115,5 @@ def _crownings(archive: Archive, current: Round) -> Iterator[Crowning]:
     for role in archive.arena.roles:
         contenders, holder = {each.key: each for each in current.field if each.role == role}, holders.get(role)
         defender = holder.key if holder and holder.key in contenders else None
-        if claim := title.challenge(rounds, contenders, defender):
+        if claim := title.challenge(rounds, contenders, defender, len(archive.arena.roles) > 1):
             yield Crowning(holder=contenders[claim.holder], previous=holder, lead=claim.lead)

@@ -16,16 +16,25 @@ class Scores:
         self._trials = archive.arena.trials(archive.arena.ticks)
         # By brain, role and opponent. None if the opponent forfeited.
         self.played: dict[tuple[str, str, str], list[float] | None] = {}
+        self._broke: set[tuple[str, str, str]] = set()
         # Two processes may have played the same match at once, and it counts once.
         for stored in {each.fixture.seed: each for each in archive.matches(None)}.values():
             assert stored.outcome
             key = (stored.fixture.player.brain, stored.fixture.player.role, stored.fixture.opponent.brain)
+            self._broke |= {key} if stored.outcome.faults[0] else set()
             earlier = self.played.get(key) or ()
             self.played[key] = None if stored.outcome.faults[1] else [*earlier, *stored.outcome.scores]
 
     def against(self, brain: str, role: str, opponents: Sequence[Player]) -> dict[str, Estimate]:
-        scores = {each.name: self.played.get((brain, role, each.brain.id)) for each in opponents}
-        return {name: mean_score(each, self._trials) for name, each in scores.items() if each}
+        """A brain that forfeited any games has the nominal loss, as in a single match."""
+        keys = {each.name: (brain, role, each.brain.id) for each in opponents}
+        return {
+            name: Estimate(min(scores), 0.0, len(scores), is_forfeit=True)
+            if key in self._broke
+            else mean_score(scores, self._trials)
+            for name, key in keys.items()
+            if (scores := self.played.get(key))
+        }
 
     def forfeited(self, brain: str, role: str, opponents: Sequence[Player]) -> list[str]:
         return [each.name for each in opponents if self.played.get((brain, role, each.brain.id), []) is None]

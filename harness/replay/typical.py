@@ -3,12 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from harness.arenas import rules_of
+from harness.arenas import load_arena, rules_of
 from harness.errors import BadInput, HarnessError
 from harness.league.archive import Archive, Stored
 from harness.matches.executor import Executor, Watch, unwatched
 from harness.matches.match import Match, MatchResult
 from harness.prompts import say
+
+MOST_NUMBERS = 10_000_000  # in a game's views, all of which a replay holds in memory
 
 
 @dataclass(frozen=True)
@@ -24,8 +26,11 @@ class Pick:
 
 
 def pick_from_play(match: Match, executor: Executor, watch: Watch = unwatched, game: int | None = None) -> Pick:
-    if game is not None:
-        _index([0.0] * match.games, game)  # refused before any is played
+    arena = load_arena(match.arena)
+    longest = max(MOST_NUMBERS // max(role.view_size for role in arena.seats), arena.ticks)
+    if (match.ticks or 0) > longest:
+        raise BadInput(f"A replay of {arena.name} has at most {longest:,} ticks. Lower --ticks.")
+    _require_game(game, match.games)
     [result] = executor.play([match], watch)
     require_no_forfeit(result)
     scores, index = list(result.scores), _index(list(result.scores - result.opponent_scores), game)
@@ -61,6 +66,10 @@ def require_no_forfeit(result: MatchResult) -> None:
 def _index(margins: Sequence[float], game: int | None) -> int:
     if game is None:
         return sorted(range(len(margins)), key=margins.__getitem__)[(len(margins) - 1) // 2]
-    if game >= len(margins):
-        raise BadInput(f"There is no game {game}: they run from 0 to {len(margins) - 1}.")
+    _require_game(game, len(margins))
     return game
+
+
+def _require_game(game: int | None, games: int) -> None:
+    if game is not None and game >= games:
+        raise BadInput(f"There is no game {game}: they run from 0 to {games - 1}.")

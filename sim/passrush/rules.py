@@ -4,8 +4,8 @@ DT = 0.05  # one step
 STEPS = 6  # between decisions
 WINDOW = 5.0
 
-FIELD_SIDE = 8.0  # targets are kept within this of x = 0
-FIELD_FRONT, FIELD_BACK = -2.0, 9.0
+FIELD_SIDE = 8.0  # a target's x is clipped to within this of 0
+FIELD_FRONT, FIELD_BACK = -2.0, 9.0  # and its y to between these
 SHALLOWEST_DROP, USUAL_DROP, DEEPEST_DROP = 3.5, 5.5, 7.5
 BODY = 0.8  # the players' centres come no closer
 REACH = 1.1

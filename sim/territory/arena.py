@@ -82,5 +82,5 @@ def _arena(name: str, form: Format, ticks: int, smallest_gain: float) -> Arena:
 
 
 ARENA = _arena("territory", Format(6, 40, 40), 1000, 1.5)
-DUEL = _arena("territory:duel", Format(2, 24, 24), 600, 3.0)
+DUEL = _arena("territory:duel", Format(2, 25, 25), 600, 3.0)
 CROWD = _arena("territory:crowd", Format(30, 200, 100), 1500, 0.3)

@@ -8,7 +8,7 @@ import numpy as np
 from numba import int64
 from numpy.typing import NDArray
 
-from sim.arena import GAME_BITS, Board, Floats, IllegalMove, Ints
+from sim.arena import GAME_BITS, LONGEST_ROTATION, Board, Floats, IllegalMove, Ints
 from sim.chance import keys_of
 from sim.compiled import inlined, kernel, reads, stack_array, writes
 from sim.territory import tally, views
@@ -31,9 +31,9 @@ _centres, _moves = stack_array((MOST_PLAYERS, 2)), stack_array((MOST_PLAYERS, 3)
 
 
 def starting_places(form: Format, seed: int) -> Ints:
-    """(players, 2). As many games in a row as there are players share one layout, and each takes every place in it."""
+    """(players, 2). The games of a rotation share one layout, and each seats the players one place further on."""
     match, game = divmod(seed, 1 << GAME_BITS)
-    return np.roll(_layout(form, match, game // form.players), -game, axis=0)
+    return np.roll(_layout(form, match, game // min(form.players, LONGEST_ROTATION)), -game, axis=0)
 
 
 @functools.lru_cache(maxsize=64)

@@ -6,11 +6,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import binomtest
 
-from checks.intervals import mean_score
-from harness.arenas import load_arena
+from checks.intervals import average, mean_score
+from harness.arenas import house_brains, load_arena
+from harness.brain import Brain
 from harness.desk import read_rules, try_rules
 from harness.errors import BadInput
-from harness.matches.match import Match
+from harness.league.archive import Archive
+from harness.league.hosting import Host
+from harness.league.scoring import Scores, top_up
+from harness.matches.match import Match, Player
 from harness.players import find_pairing
 from tests.scripts import PIG, STICKS, cli
 
@@ -29,6 +33,19 @@ def test_a_win_rate_has_wilsons_interval(wins):
     found = mean_score(2.0 * np.array(wins), 50)
     assert found.interval == pytest.approx((100 * expected.low, 100 * expected.high), abs=1e-9)
     assert found.low <= found.mean <= found.high
+
+
+@given(st.lists(st.integers(0, 800), min_size=2, max_size=4))
+def test_a_mean_of_win_rates_stays_within_what_is_possible(wins):
+    found = average([mean_score([each / 8], 800) for each in wins])
+    assert -1e-9 <= found.low <= found.mean <= found.high <= 100 + 1e-9 and found.high - found.low > 0.2
+
+
+def test_a_forfeit_on_a_yardstick_is_shown_as_one(workspace, executor):
+    fragile, archive = Player("fragile", Brain("def move(view):\n    return 7\n")), Archive(workspace, PIG)
+    entrant, steady = workspace.store.entrant(fragile, "player"), Player("steady", house_brains(PIG)["steady"])
+    top_up(archive, Host(workspace, executor).play, "a test", [(entrant, steady, 2)])
+    assert str(average(list(Scores(archive).against(entrant.brain, "player", [steady]).values()))) == "forfeit"
 
 
 @pytest.mark.xdist_group("passrush")

@@ -10,13 +10,14 @@ from harness.errors import BadInput
 from harness.league.archive import Archive
 from harness.league.field import field
 from harness.league.hosting import Host
+from harness.league.members import retire
 from harness.league.table import table
 from harness.league.yardsticks import held_out_by_format
 from harness.matches.match import Match, Player
 from harness.players import find_pairing
 from harness.settings import load_settings
 from harness.workspace.folder import Workspace
-from tests.scripts import CROWD, Script, run, submitting, write_brief
+from tests.scripts import CROWD, Script, call, cli, run, submitting, write_brief
 
 in_territory, in_passrush = (pytest.mark.xdist_group(name) for name in ("territory", "passrush"))
 FORGETFUL = """
@@ -102,6 +103,28 @@ def test_memory_is_cleared_at_each_snap_so_reps_are_independent(heading, executo
     match = Match("passrush", player, house("passrush", "greeter"), 3, 0, 170)
     alone, shadowed = executor.play([match, replace(match, shadow=player)])
     assert alone.fault is None is shadowed.comparison.fault and alone.trials == 10
+
+
+@in_territory
+def test_a_draft_is_tried_in_every_format_and_can_be_played_in_any(workspace, executor, tmp_path):
+    narrow = "def move(view):\n    return int(view.memory[int(view.centre[0] * 20)])\n"
+    games = call("play", brains=["incumbent"], format="territory:duel", games=2)
+    author = Script([games, call("play", format="huge")], submitting(narrow))
+    run(workspace, executor, write_brief(tmp_path, "rivals: [grazer]\nyardsticks: []", arena="territory"), author)
+    assert (
+        float(author.results(1)[0].split("grazer | ")[1].split()[0]) > 25 and "territory:crowd" in author.results(1)[1]
+    )
+    assert "cannot play `territory:crowd`" in workspace.store.version("line", 2).verdict.reason
+
+
+@in_passrush
+def test_guards_are_ranked_by_their_win_rates_and_come_back_as_guards(workspace, executor):
+    for name in ("gatekeeper", "schemer", "anchor"):
+        retire(Archive(workspace, "passrush"), name)
+    assert cli(workspace.root, "league", "add", "anchor", "--arena", "passrush").returncode == 0
+    list(Host(workspace, executor).rounds("passrush", games=4))
+    ratings = [row.rating.mean for row in table(Archive(workspace, "passrush")).rows if row.role == "guard"]
+    assert len(ratings) == 4 and ratings == sorted(ratings, reverse=True)
 
 
 def test_a_brain_brings_its_role_and_cannot_take_the_others():

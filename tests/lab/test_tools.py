@@ -3,7 +3,6 @@ import re
 import pytest
 
 from harness import notebook
-from harness.arenas import load_arena
 from harness.author.specs import tool_specs
 from harness.brain import Brain
 from harness.brief import Guardrails
@@ -135,6 +134,6 @@ def test_tuned_values_that_break_a_guardrail_are_not_written(use):
 
 
 def test_a_lists_limits_are_given_in_items():
-    specs = {each.name: each.parameters["properties"] for each in tool_specs(load_arena("soccer"), Guardrails())}
+    specs = {each.name: each.parameters["properties"] for each in tool_specs("soccer", Guardrails())}
     brains = specs["play"]["brains"]
     assert (brains["minItems"], brains["maxItems"]) == (1, 8) and "maxLength" not in brains
