@@ -76,20 +76,22 @@ class Record:
         return POINTS_FOR_A_WIN * self.won + self.drawn
 
     @property
-    def rank(self) -> tuple[float, float]:
-        """More is better. It goes by the game, so a bye neither helps nor harms."""
+    def rank(self) -> tuple[float, float, float]:
+        """More is better. It goes by the game, so a bye neither helps nor harms. The last ranks shared rewards."""
         played = max(self.played, 1)
-        return self.points / played, (self.scored_for - self.scored_against) / played
+        return self.points / played, (self.scored_for - self.scored_against) / played, self.scored_for / played
 
     def standing(self, is_mixed: bool) -> tuple[float, ...]:
         """Of unequal roles one may lose nearly every game, so there its scores rank a brain, after its forfeits."""
-        return (-self.forfeited / max(self.played, 1), self.rank[1]) if is_mixed else self.rank
+        return (-self.forfeited / max(self.played, 1), *self.rank[1:]) if is_mixed else self.rank
 
 
 def record_of(meetings: Sequence[Meeting]) -> Record:
-    counts = ("games", "won", "drawn", "scored_for", "scored_against")
+    counts = {"played": "games"} | {name: name for name in ("won", "drawn", "scored_for", "scored_against")}
     forfeited = sum(each.games - each.won for each in meetings if not each.sound)
-    return Record(*(sum(getattr(each, name) for each in meetings) for name in counts), forfeited)
+    return Record(
+        **{name: sum(getattr(each, count) for each in meetings) for name, count in counts.items()}, forfeited=forfeited
+    )
 
 
 def records(meetings: Meetings) -> dict[str, Record]:

@@ -24,6 +24,8 @@ def _problems(arena: Arena) -> Iterator[str]:
         yield f"It has {len(arena.seats)} seats, and an arena has 2 to {MOST_SEATS}."
     if len(set(arena.seats)) != len(arena.roles):
         yield "Two different roles have the same name."
+    if len(arena.roles) > 2:
+        yield f"It has the roles {', '.join(arena.roles)}, and an arena has one or two."
     if arena.crowd and not (arena.seats == arena.seats[:1] * 2 and 0 < arena.crowd <= MOST_CROWD):
         yield f"With a `crowd`, of up to {MOST_CROWD}, it needs exactly two seats of one role."
     for name in ("ticks", "smallest_gain", "forfeit_loss", "patience"):
@@ -39,9 +41,6 @@ def _problems(arena: Arena) -> Iterator[str]:
 
 
 def _role_problems(role: Role) -> Iterator[str]:
-    for key in ("rivals", "yardsticks"):
-        if not isinstance(getattr(role, key), tuple):
-            yield f'`{key}` must be a tuple of names, such as ("one",).'
     if not role.rivals:
         yield f"The role `{role.name}` needs a rival."
     for name in (role.starter, *role.rivals, *role.yardsticks):

@@ -134,32 +134,36 @@ def _load(reference: str) -> _Loaded:
         arena = EntryPoint(reference, SHIPPED_ARENAS[reference], ENTRY_POINTS).load()
         return _Loaded(arena, shipped.BRAINS / game_of(reference))
     with running_code_of(reference, "cannot be loaded"):
-        arena, file = _import(reference)
-        code = ast.unparse(ast.parse(file.read_bytes()))
-    with blaming(reference):
-        if not isinstance(arena, Arena):
-            raise BadInput("It must set ARENA to a sim.arena.Arena, as `sim.plain.plain_arena` makes.")
-        check_arena(arena)
-    return _Loaded(arena, file.parent / (arena.house or "brains"), code)
+        arena, file, package = _import(reference)
+        with blaming(reference):
+            if not isinstance(arena, Arena):
+                raise BadInput("It must set ARENA to a sim.arena.Arena, as `sim.plain.plain_arena` makes.")
+            check_arena(arena)
+        house = file.parent / (arena.house or "brains")
+        if not package:
+            return _Loaded(arena, house, ast.unparse(ast.parse(file.read_bytes())))
+        sources = (each for each in sorted(package.rglob("*.py")) if not each.is_relative_to(house))
+        return _Loaded(arena, house, digest_of(*(each.read_bytes() for each in sources)))
 
 
-def _import(reference: str) -> tuple[object, Path]:
-    """What should be the arena, and the file that defines it."""
+def _import(reference: str) -> tuple[object, Path, Path | None]:
+    """What should be the arena, the file that it comes from, and any package whose code its rules may be in."""
     if reference.startswith(ZOO):
         require_pettingzoo()
         from harness.zoo.adapter import adapt
 
-        return adapt(reference.removeprefix(ZOO))
+        arena, file = adapt(reference.removeprefix(ZOO))
+        return arena, file, file.parent if file.with_name("__init__.py").exists() else None
     if not is_arena_file(reference):
         entry = _entry_point(reference)
-        found = entry.load()
-        return found if entry.attr else getattr(found, "ARENA", None), Path(
-            str(importlib.import_module(entry.module).__file__)
-        )
+        found, names = entry.load(), (entry.module, entry.module.partition(".")[0])
+        module, top = map(importlib.import_module, names)
+        package = Path(top.__path__[0]) if hasattr(top, "__path__") else None
+        return found if entry.attr else getattr(found, "ARENA", None), Path(str(module.__file__)), package
     if not (file := Path(reference)).is_file():
         raise BadInput(f"There is no arena file {reference}.")
     try:
-        return runpy.run_path(reference).get("ARENA"), file
+        return runpy.run_path(reference).get("ARENA"), file, None
     except ModuleNotFoundError as error:
         if (file.parent / f"{error.name}.py").exists() or (file.parent / str(error.name)).is_dir():
             raise BadInput(

@@ -7,13 +7,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from checks.intervals import Estimate, estimate, widened
+from harness.arenas import load_arena
 from harness.errors import BadInput, blaming, suggestion
 from harness.matches.executor import Executor, Watch, unwatched
 from harness.matches.match import Match, MatchResult
 from sim.adjustable import Rule
-from sim.arena import Arena
+from sim.arena import UNFINISHED, Arena
 
-NO_RULES = "has no rule that can be changed. In a plain game, give the class an argument with a number as its default."
+NO_RULES = "has no rule that can be changed. A rule is an argument of the game's class with a number as its default."
 
 
 @dataclass(frozen=True)
@@ -38,10 +39,20 @@ class Experiment:
         return estimate(self.changed.scores - self.standard.scores) if is_sound else None
 
     @property
+    def by_seat(self) -> dict[int, Estimate]:
+        """Where A takes several in turn, since a rule that favours one would cancel out."""
+        match, gains = self.changed.match, self.changed.scores - self.standard.scores
+        arena = load_arena(match.arena)
+        seats = arena.places(match.role or arena.seats[0].name)
+        is_split = self.difference and 1 < len(seats) <= len(gains)
+        return {seat: estimate(gains[turn :: len(seats)]) for turn, seat in enumerate(seats) if is_split}
+
+    @property
     def shifts(self) -> dict[str, Shift]:
-        found, names = {}, [name for name in self.standard.measures if name in self.changed.measures]
+        sides, found = (self.standard.measures, self.changed.measures), {}
+        names = [name for name in {**sides[0], **sides[1]} if name == UNFINISHED or all(name in each for each in sides)]
         for name in names:
-            pairs = np.array([self.standard.measures[name], self.changed.measures[name]])
+            pairs = np.array([each.get(name, np.zeros(self.changed.match.games)) for each in sides])
             old, new = pairs[:, ~np.isnan(pairs).any(axis=0)]
             if len(old):
                 strict = widened(change := estimate(new - old), len(names))

@@ -27,9 +27,13 @@ class Rule:
 
 def rules_in(maker: Callable[..., object]) -> dict[str, Rule]:
     """The arguments of a function or class whose defaults are numbers."""
+    try:
+        signature = inspect.signature(maker, eval_str=True)
+    except NameError:  # of a type that is imported only for checkers
+        signature = inspect.signature(maker)
     return {
         name: Rule(float(each.default) if _is_float(each.annotation) else each.default, _span(each.annotation))
-        for name, each in inspect.signature(maker).parameters.items()
+        for name, each in signature.parameters.items()
         if type(each.default) in (int, float)
     }
 

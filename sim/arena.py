@@ -20,6 +20,7 @@ Lookahead = Literal["none", "step", "full"]
 
 GAME_BITS = 32  # the low bits of a seed count the games of its match
 LONGEST_ROTATION = 6  # in a larger crowd, a short match should still meet several layouts
+UNFINISHED = "% cut off by the limit on ticks"  # a diagnostic that is shown only if any game was
 AFRESH = 2  # in `Board.acting`: the brain's memory is cleared before this move
 
 
@@ -29,6 +30,13 @@ def ratio(top: NDArray[Any], bottom: NDArray[Any]) -> Floats:
     return shares
 
 
+def _as_tuples(record: object, *names: str) -> None:
+    """A list, or one item whose comma was forgotten, means what it looks like."""
+    for name in names:
+        value = getattr(record, name)
+        object.__setattr__(record, name, tuple(value) if isinstance(value, list | tuple) else (value,))
+
+
 @dataclass(frozen=True)
 class Field:
     """One attribute of a view: an array of floats, or with no shape a float or a whole number."""
@@ -36,6 +44,9 @@ class Field:
     name: str
     shape: tuple[int, ...] = ()
     whole: bool = False
+
+    def __post_init__(self) -> None:
+        _as_tuples(self, "shape")
 
     @property
     def size(self) -> int:
@@ -52,6 +63,11 @@ class Role:
     starter: str
     rivals: tuple[str, ...]
     yardsticks: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        _as_tuples(self, "view", "move_shape", "rivals", "yardsticks")
+        if not all(isinstance(each, Field) for each in self.view):
+            raise TypeError('a view is made of Fields, such as Field("board", (3, 3))')
 
     def columns(self) -> dict[str, slice]:
         """Where each field lies in a row of `Board.views`."""
@@ -146,6 +162,9 @@ class Arena:
     ticks_a_trial: int = 0  # if a score is the percentage won of independent trials, of at most this length
     house: Path | None = None  # the folder of its house brains, if not the usual one
 
+    def __post_init__(self) -> None:
+        _as_tuples(self, "seats", "sealed")
+
     @property
     def players(self) -> int:
         return 1 + self.crowd if self.crowd else len(self.seats)
@@ -157,6 +176,15 @@ class Arena:
     def rotation(self, role: str) -> int:
         """The games in which a brain takes each of its places once."""
         return min(self.players, LONGEST_ROTATION) if self.crowd else len(self.places(role))
+
+    def whole_rotations(self, games: int, role: str) -> int:
+        """At least so many, with the same number in each of a role's places, where there are over two."""
+        length = self.rotation(role)
+        return -(-games // length) * length if length > 2 else games
+
+    def opponents(self, role: str) -> int:
+        """How many players B plays, if A has this role."""
+        return self.players - (len(self.places(role)) if len(self.roles) > 1 else 1)
 
     def rows(self, seat: int) -> int:
         """On that seat's board, for each game."""

@@ -1,6 +1,7 @@
 """Makes an arena of a game that is written one match at a time, in plain Python."""
 
-from collections.abc import Callable, Mapping, Sequence
+import copy
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any, Protocol
@@ -9,9 +10,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from sim.adjustable import rules_in
-from sim.arena import Arena, Board, Floats, IllegalMove, Role
+from sim.arena import UNFINISHED, Arena, Board, Floats, IllegalMove, Role
 
-MOST_TICKS, FORFEIT_LOSS = 1000, 1e6
+MOST_TICKS, FORFEIT_LOSS = 10_000, 1e6
+GAMES_REPEATED = 2  # of the first batch that a process plays
+
+_repeatable: set[object] = set()
 
 
 class Game(Protocol):
@@ -54,15 +58,21 @@ class PlainGames:
         /,
         **rules: float,
     ) -> None:
-        self._games = [new_game(np.random.default_rng(seed), **rules) for seed in seeds]
+        self._new_game, self._rules, self._seeds = new_game, rules, seeds
+        self._games = [self._begin(seed) for seed in seeds]
+        watched = () if new_game in _repeatable else range(min(GAMES_REPEATED, len(seeds)))
+        self._logs: dict[int, list[Mapping[int, Any]]] = {index: [] for index in watched}
         self._fields = [list(zip(role.view, role.columns().values(), strict=True)) for role in seats]
         self._boards = boards
         self._ticks_left = ticks
         self._ticks_played = 0
         self._turns: dict[int, Sequence[int]] = dict.fromkeys(range(len(seeds)), ())  # of the games that are still on
 
+    def _begin(self, seed: int) -> Game:
+        return self._new_game(np.random.default_rng(seed), **self._rules)
+
     def show(self) -> Sequence[int]:
-        turns = {index: list(self._games[index].to_move()) for index in self._turns if self._ticks_left}
+        turns = {index: _to_move(self._games[index]) for index in self._turns if self._ticks_left}
         self._turns = {index: seats for index, seats in turns.items() if seats}
         moving = {seat for seats in self._turns.values() for seat in seats}
         if strangers := moving - set(range(len(self._boards))):
@@ -93,6 +103,8 @@ class PlainGames:
             for seat, move in moves.items():
                 if reason := game.objection(seat, move) if np.isfinite(move).all() else f"{move} is not finite":
                     raise IllegalMove(seat, index, reason)
+            if index in self._logs:
+                self._logs[index].append(copy.deepcopy(moves))
             game.play(moves)
         self._ticks_played += len(self._turns)
 
@@ -100,9 +112,36 @@ class PlainGames:
         return self._ticks_played
 
     def scores(self) -> Floats:
+        if not all(map(self._repeats, self._logs)):
+            raise ValueError(
+                "The same seed and moves gave another game. Take all randomness from the generator or seed that a game "
+                "is given, and share no state between games"
+            )
+        _repeatable.add(self._new_game)
         return np.array([game.scores() for game in self._games], float)
+
+    def _repeats(self, index: int) -> bool:
+        again = self._begin(self._seeds[index])
+        for moves in self._logs[index]:
+            if set(_to_move(again)) != set(moves):
+                return False
+            for seat in moves:
+                again.view(seat)  # which may draw its noise
+            if any(again.objection(seat, move) for seat, move in moves.items()):
+                return False
+            again.play(copy.deepcopy(moves))
+        return np.array_equal(again.scores(), self._games[index].scores(), equal_nan=True)
 
     def diagnostics(self) -> Mapping[str, Floats]:
         each: list[Mapping[str, Any]] = [getattr(game, "diagnostics", dict)() for game in self._games]
         names, missing = dict.fromkeys(name for game in each for name in game), [np.nan] * len(self._boards)
-        return {name: np.array([game.get(name, missing) for game in each], float) for name in names}
+        found = {name: np.array([game.get(name, missing) for game in each], float) for name in names}
+        is_cut_off = np.array([bool(_to_move(game)) for game in self._games])
+        return found | {UNFINISHED: np.outer(100.0 * is_cut_off, np.ones(len(self._boards)))}
+
+
+def _to_move(game: Game) -> list[int]:
+    seats = game.to_move()
+    if not isinstance(seats, Iterable):
+        raise TypeError(f"to_move() should give a list of seats, and an empty one at the end, not {seats!r}")
+    return list(seats)

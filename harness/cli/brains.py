@@ -20,7 +20,7 @@ from harness.cli.options import (
     reading,
 )
 
-MOST_GAMES, MOST_TICKS = 1_000_000, 10_000_000
+GAMES, MOST_GAMES, MOST_TICKS = 64, 1_000_000, 10_000_000
 BrainName = Annotated[str, typer.Argument(help="A league name, LINE, LINE/v002, FILE.py or FILE.py:Class.")]
 Seed = Annotated[int, typer.Option(min=0, help="The same seed plays the same games.")]
 Format = StrEnum("Format", {"ai_soccer": "ai-soccer"})
@@ -29,7 +29,7 @@ Format = StrEnum("Format", {"ai_soccer": "ai-soccer"})
 def play(
     a: BrainName,
     b: BrainName,
-    games: Annotated[int, typer.Option(min=1, max=MOST_GAMES, help="Sides alternate.")] = 64,
+    games: Annotated[int | None, typer.Option(min=1, max=MOST_GAMES, help=f"Seats rotate. {GAMES} by default.")] = None,
     ticks: Annotated[int | None, typer.Option(min=1, max=MOST_TICKS, help="A game's length.")] = None,
     seed: Seed = 0,
     arena: ArenaName = None,
@@ -67,7 +67,8 @@ def play(
     rules, reports = desk.read_rules(load_arena(pairing.arena), rule or ()), []
     with Executor(workers, sandbox=not no_sandbox, cluster=cluster) as executor:
         for number, reference in enumerate(formats_of(pairing.arena) if formats else [pairing.arena]):
-            match = Match(reference, pairing.player, pairing.opponent, games, seed, ticks, pairing.role, rules=rules)
+            count = games or load_arena(reference).whole_rotations(GAMES, pairing.role)
+            match = Match(reference, pairing.player, pairing.opponent, count, seed, ticks, pairing.role, rules=rules)
             with counting() as watch:
                 found = desk.try_rules(match, executor, watch) if rules else executor.play([match], watch)[0]
             reports.append(results.as_json(found))

@@ -39,6 +39,7 @@ def _experiment_json(found: Experiment) -> dict[str, object]:
         "rules": dict(found.changed.match.rules),
         "standard": _result_json(found.standard),
         "difference": found.difference and estimate_json(found.difference),
+        "by_seat": {seat: estimate_json(each) for seat, each in found.by_seat.items()},
         "shifts": shifts,
     }
 
@@ -48,7 +49,7 @@ def _show_result(result: MatchResult) -> None:
         show(f"{_pairing(result.match)}: {result.score} {load_arena(result.match.arena).unit}")
         show(_method(result, result.cpu_seconds))
         for name, value in result.diagnostics.items():
-            show(f"  {value:10.1f}  {name}")
+            show(f"  {_figure(value):>10}  {name}")
 
 
 def _show_experiment(found: Experiment) -> None:
@@ -60,11 +61,13 @@ def _show_experiment(found: Experiment) -> None:
     show(f"{_pairing(match)}, in {arena.unit}, with {changes}")
     show(f"  Standard rules  {found.standard.score}\n  Changed rules   {found.changed.score}")
     show(f"  Difference      {change}" + ", which may be none" * (change.low <= 0 <= change.high))
+    for seat, each in found.by_seat.items():
+        show(f"    from seat {seat:<4}{each}")
     show(
         f"{_method(found.changed, found.standard.cpu_seconds + found.changed.cpu_seconds)}. Both had the same seeds.\n"
     )
     moved = [
-        (name, f"{e.standard:.2f}", f"{e.changed:.2f}", e.difference) for name, e in found.shifts.items() if e.has_moved
+        (name, _figure(e.standard), _figure(e.changed), e.difference) for name, e in found.shifts.items() if e.has_moved
     ]
     if not moved:
         return show("No diagnostic clearly moved.")
@@ -81,10 +84,15 @@ def _show_forfeits(result: MatchResult) -> bool:
     return any(result.forfeits)
 
 
+def _figure(value: float) -> str:
+    return f"{value:.1f}" if abs(value) >= 1 or not value else f"{value:.2g}"
+
+
 def _pairing(match: Match) -> str:
     arena = load_arena(match.arena)
+    count = arena.opponents(match.role or arena.seats[0].name)
     role = f" as {match.role}" * (len(arena.roles) > 1)
-    others = f"{arena.players - 1} × " * (arena.players > 2)
+    others = f"{count} × " * (count > 1)
     return f"{match.player.name}{role} against {others}{match.opponent.name}" + f" in {arena.name}" * bool(arena.crowd)
 
 

@@ -10,6 +10,9 @@ from harness.league.table import Row, matrix, table
 from harness.marks import ESTIMATE_NOTE, dollars, is_outside
 
 NO_ROUNDS = "No round has been played. Try: harness league round"
+ALL_DRAWN = (
+    "Every game was drawn, as with shared rewards. So ratings and the title mean nothing, and For gives the order."
+)
 MOST_LISTED = 20
 
 
@@ -19,17 +22,16 @@ def show_table(archive: Archive, rounds: int | None, as_json: bool) -> None:
         return show_json([_row_json(row) for row in found.rows])
     if rows := found.rows:
         first, last, has_roles = found.rounds[0], found.rounds[-1], len(archive.arena.roles) > 1
-        order = "each role's margin" if has_roles else "points"
+        order, average = ("each role's margin", "of its role") if has_roles else ("points", "brain")
         show(f"Round {last}" if first == last else f"Rounds {first} to {last} together, in order of {order} a game")
         headings = ("Brain", "Played", "Won", "Drawn", "Lost", "For", "Against", "Points", "Rating", "Lineage")
         show_columns(headings, [_cells(row, has_roles) for row in rows])
-        show(
-            f"\nA rating is the margin over the average {'of its role' if has_roles else 'brain'}, in {archive.arena.unit}, with its 95% interval."
-        )
+        show(f"\nA rating is the margin over the average {average}, in {archive.arena.unit}, with its 95% interval.")
         is_held = any(row.holds_title for row in rows)
         show("* holds the title." if is_held else f"The title is vacant. It takes {ROUNDS} rounds to win.")
     notes = {
         NO_ROUNDS: not rows,
+        ALL_DRAWN: rows and all(row.record.drawn == row.record.played for row in rows),
         ESTIMATE_NOTE: any(row.lineage and row.lineage.estimated for row in rows),
         f"Joining at the next round: {', '.join(found.waiting)}.": rows and found.waiting,
         f"Round {found.unfinished} is not finished, and is left out.": found.unfinished,

@@ -19,10 +19,11 @@ def play(shelf: Shelf, call: tools.Play) -> Effect:
     if reference not in formats:
         raise Misuse(say("unknown_choice", argument="format", known=formats if len(formats) > 1 else ["nothing"]))
     opponents, ticks = shelf.opponents(call.opponents), shelf.length(call.ticks)
+    games = arena.whole_rotations(call.games, shelf.cast.role.name)
     starts = shelf.starts(call.start) if call.start else None
     players = {shelf.label(player): player for player in map(shelf.contender, call.brains)}
     matches = [
-        replace(shelf.match(player, opponent, call.games), arena=reference, ticks=ticks, starts=starts)
+        replace(shelf.match(player, opponent, games), arena=reference, ticks=ticks, starts=starts)
         for player in players.values()
         for opponent in opponents
     ]

@@ -67,11 +67,6 @@ class Archive:
         self.rules, self._sql = rules_of(reference), workspace.connection.execute
         self._scope = (reference, self.rules)
 
-    def whole_rotations(self, games: int, role: str) -> int:
-        """At least so many, with the same number in each of a role's places, where there are over two."""
-        seats = self.arena.rotation(role)
-        return -(-games // seats) * seats if seats > 2 else games
-
     def rounds(self, last: int = -1) -> list[Round]:
         query = "SELECT record FROM rounds WHERE arena = ? AND rules = ? ORDER BY number DESC LIMIT ?"
         return [Round.model_validate_json(record) for (record,) in self._sql(query, (*self._scope, last))][::-1]

@@ -97,7 +97,7 @@ def _draw_wave(archive: Archive, current: Round) -> Round:
     is_lopsided = archive.arena.players > 2 and not is_mixed
     with archive.workspace.transaction():
         for other, one in [*pairs, *(pair[::-1] for pair in pairs if is_lopsided)]:
-            games = archive.whole_rotations(max(current.games // (1 + is_lopsided), 1), roles[one])
+            games = archive.arena.whole_rotations(max(current.games // (1 + is_lopsided), 1), roles[one])
             terms = {"seed": seed_of(number, one, other), "games": games, "ticks": archive.arena.ticks}
             archive.schedule(Fixture(player=entrants[one], opponent=entrants[other], **terms), number)
         return archive.save(current, waves=current.waves + 1, queue=tuple(after_byes(current.queue, pairs)))

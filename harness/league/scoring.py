@@ -45,7 +45,7 @@ def top_up(archive: Archive, play: Play, purpose: str, wanted: Iterable[tuple[En
     store, played, owed = archive.workspace.store, Scores(archive).played, dict[object, Fixture]()
     for entrant, opponent, games in sorted(wanted, key=lambda each: each[2]):  # so that a pair's largest wish stands
         key = (entrant.brain, entrant.role, opponent.brain.id)
-        scores, games = played.get(key, []), archive.whole_rotations(games, entrant.role)
+        scores, games = played.get(key, []), archive.arena.whole_rotations(games, entrant.role)
         if scores is not None and len(scores) < games:
             opposite = archive.arena.opposite(archive.arena.roles[entrant.role]).name
             terms = {"seed": seed_of(*key, len(scores)), "games": games - len(scores), "ticks": archive.arena.ticks}

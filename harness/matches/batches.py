@@ -9,7 +9,7 @@ import numpy as np
 from harness.arenas import load_arena, rules_of
 from harness.errors import BadInput
 from harness.matches.match import Comparison, Fault, Match, MatchResult, Player
-from sim.arena import Arena, Floats, Role
+from sim.arena import UNFINISHED, Arena, Floats, Role
 from sim.scenes import Tape
 
 LARGEST_BATCH = 256  # rows of a board
@@ -24,12 +24,18 @@ class Batch:
     seat: int  # the player's
     games: range
     rules: str  # as the harness knows them
+    copies: tuple[int, ...] = ()  # where roles differ, the other seats of the player's role, which it also fills
     loners: frozenset[str] = frozenset()  # the ids of brains that need a new process for this game
+
+    def is_players(self, seat: int) -> bool:
+        return seat == self.seat or seat in self.copies
 
     def seating(self, arena: Arena) -> list[tuple[Player, Role, int]]:
         """Who sits where, and whose random numbers they draw. A shadow comes last, and draws the player's."""
         match = self.match
-        seats = [(match.player if n == self.seat else match.opponent, role, n) for n, role in enumerate(arena.seats)]
+        seats = [
+            (match.player if self.is_players(n) else match.opponent, role, n) for n, role in enumerate(arena.seats)
+        ]
         return [*seats, (match.shadow, arena.seats[self.seat], self.seat)] if match.shadow else seats
 
 
@@ -64,7 +70,8 @@ def split(match: Match, workers: int) -> list[Batch]:
         parts = max(
             math.ceil(len(games) / (LARGEST_BATCH // rows)), min(share, len(games) * rows // SMALLEST_SHARE, len(games))
         )
-        batches += [Batch(match, seat, games[part::parts], rules_of(match.arena)) for part in range(parts)]
+        copies = tuple(each for each in seats if each != seat and len(arena.roles) > 1)
+        batches += [Batch(match, seat, games[part::parts], rules_of(match.arena), copies) for part in range(parts)]
     return batches
 
 
@@ -85,10 +92,12 @@ def join(match: Match, played: Sequence[tuple[Batch, BatchResult]], own_seconds:
         for batch, result in played:
             places = np.array(batch.games) - match.first_game
             scores[places] = result.scores[:, batch.seat]
-            opponent_scores[places] = np.delete(result.scores, batch.seat, axis=1).mean(axis=1)
+            opponent_scores[places] = np.delete(result.scores, (batch.seat, *batch.copies), axis=1).mean(axis=1)
             for name, values in result.diagnostics.items():
                 measures.setdefault(name, np.full(match.games, np.nan))[places] = values[:, batch.seat]
             tapes |= zip(batch.games, result.tapes, strict=False)
+    if not measures.get(UNFINISHED, np.ones(1)).any():
+        del measures[UNFINISHED]
     outcome = (fault, opponent_fault, comparison, trespass, [tapes[game] for game in sorted(tapes)])
     trials = 0 if fault or opponent_fault else arena.trials(match.ticks or arena.ticks)
     return MatchResult(match, scores, opponent_scores, measures, ticks, cpu_seconds, think_us, *outcome, trials)
@@ -102,7 +111,7 @@ def _joined(parts: Sequence[Comparison]) -> Comparison:
 
 def _first_faults(played: Sequence[tuple[Batch, BatchResult]]) -> tuple[Fault | None, Fault | None]:
     """Only faults at the earliest tick count: a batch that held every game would have stopped there."""
-    faults = [(seat == batch.seat, fault) for batch, result in played for seat, fault in result.faults.items()]
+    faults = [(batch.is_players(seat), fault) for batch, result in played for seat, fault in result.faults.items()]
     earliest = min((fault.tick for _, fault in faults), default=0)
     first = {is_players: fault for is_players, fault in faults if fault.tick == earliest}
     return first.get(True), first.get(False)

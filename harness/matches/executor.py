@@ -191,7 +191,9 @@ class _Series:
 
     def _take(self, job: _Job, result: BatchResult) -> None:
         match = job.batch.match
-        faults = [(match.player if seat == job.batch.seat else match.opponent, f) for seat, f in result.faults.items()]
+        faults = [
+            (match.player if job.batch.is_players(seat) else match.opponent, f) for seat, f in result.faults.items()
+        ]
         faults += [(match.shadow, result.comparison.fault)] if match.shadow and result.comparison.fault else []
         if stateful := {player.brain.id for player, fault in faults if fault.kind == "stateful"}:
             self._executor.loners |= stateful

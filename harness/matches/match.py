@@ -31,7 +31,7 @@ class Player:
 
 @dataclass(frozen=True)
 class Match:
-    """`player` takes each seat of its role in turn, game by game, and `opponent` takes all the others."""
+    """`player` takes each seat of its role in turn, game by game. `opponent` takes all the others of its own role."""
 
     arena: str
     player: Player

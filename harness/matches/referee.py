@@ -42,7 +42,8 @@ class Referee:
         seats = self._take_seats([replace(plan, alone=each) for plan, each in zip(plans, alone, strict=True)])
         seeds, ticks = [match.game_seed(game) for game in batch.games], match.ticks or arena.ticks
         params = [[tuple(player.brain.program.params.values())] * len(seeds) for player, _, _ in seating]
-        params[batch.seat] = [tuple(match.params(game)) for game in batch.games]
+        for place in (batch.seat, *batch.copies):
+            params[place] = [tuple(match.params(game)) for game in batch.games]
         started = time.process_time()
         blame = partial(running_code_of, match.arena, "failed during a game")
         with host.claimed_core(self._cores) as core:

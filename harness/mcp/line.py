@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from harness.arenas import load_arena
 from harness.author.specs import tool_specs
 from harness.errors import HarnessError
 from harness.matches.executor import Executor
@@ -63,8 +62,8 @@ def served_line(root: Path, request: Request, has_brief: bool, executor: Executo
     with Workspace.open(root) as workspace:
         if plan:
             yield ServedLine(
-                workspace, plan.line.name, tool_specs(plan.cast.arena, plan.brief.guardrails), (plan, executor)
+                workspace, plan.line.name, tool_specs(plan.cast.reference, plan.brief.guardrails), (plan, executor)
             )
         else:
             line, latest = workspace.store.line(str(joined)), workspace.store.versions(str(joined))[-1]
-            yield ServedLine(workspace, line.name, tool_specs(load_arena(line.arena), latest.brief.guardrails), None)
+            yield ServedLine(workspace, line.name, tool_specs(line.arena, latest.brief.guardrails), None)

@@ -91,7 +91,8 @@ def measure(run: Run, version: Version) -> None:
     if shelf.rules.one_shot:
         store.save_opening(version, opening.model_copy(update={"report": blind_report(shelf)}))
         return
-    matches = [shelf.match(shelf.incumbent, rival, MEASURED_GAMES) for rival in shelf.cast.rivals]
+    games = shelf.cast.arena.whole_rotations(MEASURED_GAMES, shelf.cast.role.name)
+    matches = [shelf.match(shelf.incumbent, rival, games) for rival in shelf.cast.rivals]
     results = run.play(version, "the incumbent against the rivals", matches)
     [row] = tabulate({store.incumbent(version.line).label: results}, shelf.cast.arena, shelf.rules)
     run.show(score=f"{shelf.incumbent.name} scores {row.overall or 'nothing'} against the rivals")

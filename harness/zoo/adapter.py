@@ -2,7 +2,7 @@
 
 import inspect
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -14,11 +14,10 @@ from harness.errors import BadInput
 from harness.zoo.finding import find_maker
 from harness.zoo.games import Episode
 from harness.zoo.spaces import Spaces
-from sim.adjustable import rules_in
+from sim.adjustable import Rule, rules_in
 from sim.arena import Arena, Field, Role
-from sim.plain import plain_arena
+from sim.plain import MOST_TICKS, plain_arena
 
-MOST_TICKS = 10_000  # where the environment states no limit
 SMALLEST_GAIN = 0.05
 LONGEST_MANUAL = 12_000
 CLUTTER = re.compile(r"```\{figure\}.*?```|^#+ Version History.*", re.DOTALL | re.MULTILINE)
@@ -43,11 +42,18 @@ def adapt(name: str) -> tuple[Arena, Path]:
         smallest_gain=SMALLEST_GAIN,
         rules=prompts.render("arenas/pettingzoo", manual=manual, **facts),
         ticks=max(MOST_TICKS, (cycles or 0) * len(agents)),
-        adjustable=rules_in(kind),
+        adjustable=_rules(make, kind),
         house=shipped.BRAINS / "zoo",
     )
     env.close()
     return arena, Path(inspect.getfile(kind))
+
+
+def _rules(make: Callable[..., Any], kind: type) -> dict[str, Rule]:
+    arguments = inspect.signature(make).parameters
+    passes_on = any(each.kind is each.VAR_KEYWORD for each in arguments.values())
+    found = {name: rule for name, rule in rules_in(kind).items() if passes_on or name in arguments} | rules_in(make)
+    return {name: rule for name, rule in found.items() if not name.startswith(("screen", "render"))}
 
 
 def _roles(agents: Sequence[Any], spaces: Sequence[Spaces]) -> list[Role]:

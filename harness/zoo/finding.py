@@ -4,6 +4,7 @@ import importlib
 import importlib.util
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from harness.errors import BadInput, suggestion
@@ -24,7 +25,12 @@ def standard_name(name: str) -> str:
         if wanted.removeprefix("pettingzoo.") in (_as_module(each), _as_module(each).rpartition(".")[2]):
             return str(each)
     package = name.partition(".")[0]
-    if package == "pettingzoo" or not (package.isidentifier() and importlib.util.find_spec(package)):
+    is_found = package != "pettingzoo" and package.isidentifier() and importlib.util.find_spec(package)
+    if not is_found and (file := Path(f"{name.removesuffix('.py')}.py")).is_file():
+        raise BadInput(
+            f"{file} is not installed. Set PYTHONPATH={file.resolve().parent}, and give pettingzoo:{file.stem}."
+        )
+    if not is_found:
         choices = suggestion(wanted.rpartition(".")[2], {_as_module(each).rpartition(".")[2] for each in known})
         raise BadInput(f"`{name}` is not one of PettingZoo's environments, or an installed module. {choices}")
     return name

@@ -17,13 +17,12 @@ MASK = "action_mask"
 class Spaces:
     seen: Any  # the observation's, without the mask
     actions: Any
-    is_wrapped: bool  # as {"observation": ..., "action_mask": ...}
 
     @classmethod
     def of(cls, env: Any, agent: object) -> "Spaces":
         seen, actions = env.observation_space(agent), env.action_space(agent)
         is_wrapped = isinstance(seen, spaces.Dict) and set(seen) == {"observation", MASK}
-        found = cls(seen["observation"] if is_wrapped else seen, actions, is_wrapped)
+        found = cls(seen["observation"] if is_wrapped else seen, actions)
         if not isinstance(actions, spaces.Discrete | spaces.Box | spaces.MultiDiscrete):
             raise BadInput(f"The actions of `{agent}` are {actions}. They must be Discrete, MultiDiscrete or Box.")
         if not found.seen.is_np_flattenable or not isinstance(spaces.flatten_space(found.seen), spaces.Box):
@@ -48,7 +47,8 @@ class Spaces:
 
     def view(self, observation: Any, info: Mapping[str, Any]) -> dict[str, Any]:
         """The mask may be beside the observation, inside it, or in the info."""
-        seen = observation["observation"] if self.is_wrapped else observation
+        is_wrapped = isinstance(observation, Mapping) and set(observation) == {"observation", MASK}
+        seen = observation["observation"] if is_wrapped else observation  # whether or not its space says so
         view = {"observation": spaces.flatten(self.seen, seen) if self.is_flattened else seen}
         if not self.is_discrete:
             return view | dict(zip(("action_low", "action_high"), self._bounds(), strict=True))

@@ -82,4 +82,4 @@ def test_the_command_reports_both_rules_and_their_difference(tmp_path):
     found = json.loads(cli(tmp_path, "play", "starter", "steady", "--arena", PIG, "--rule", "goal=6", "--json").stdout)
     assert found["rules"] == {"goal": 6} and found["trials"] == 64 and found["shifts"]["points"]["has_moved"]
     assert found["difference"]["score"] == pytest.approx(found["score"] - found["standard"]["score"])
-    assert found["difference"]["ci95"][0] > 0
+    assert found["difference"]["ci95"][0] > 0 and found["by_seat"]["0"]["score"] > found["by_seat"]["1"]["score"]

@@ -3,7 +3,9 @@
 import json
 import re
 import shutil
+from dataclasses import replace
 from pathlib import Path
+from typing import Annotated
 
 import pytest
 
@@ -19,6 +21,8 @@ from harness.league.yardsticks import cards
 from harness.matches.match import Match, Player
 from harness.web import site
 from harness.web.report import write_games, write_pages
+from sim.adjustable import Rule, Span, rules_in
+from sim.arena import UNFINISHED, Field, Role
 from tests.scripts import PIG, Script, call, cli, run, submitting, write_brief
 
 CONNECT_FOUR = "pettingzoo:pettingzoo.classic.connect_four_v3"
@@ -109,7 +113,10 @@ def test_an_installed_arena_is_found_by_its_entry_point(workspace, tmp_path, mon
     played = cli(tmp_path, "play", "starter", "steady", "--arena", "pig", "--json", PYTHONPATH=str(packages))
     assert json.loads(played.stdout)["score"] < 50
     monkeypatch.syspath_prepend(packages)
-    assert rules_of("pig") == rules_of(PIG)
+    before = rules_of("pig")
+    (packages / "farm/dice.py").write_text("SIDES = 8")
+    forget_arenas()
+    assert rules_of("pig") != before
     with pytest.raises(BadInput, match="holds the arena's yardsticks"):
         assemble(read_brief(write_brief(tmp_path, "guardrails: {allow_imports: farm}", arena="pig")), workspace, "line")
     with pytest.raises(BadInput, match="Did you mean `pig`"):
@@ -124,7 +131,9 @@ def test_an_installed_arena_is_found_by_its_entry_point(workspace, tmp_path, mon
         ("import numpy as np", "import numpy as np, sys; sys.exit(3)", "SystemExit: 3"),
         ("ARENA = ", "GAME = ", "must set ARENA"),
         ('"theirs", "pot"', '"memory", "pot"', "cannot have a field `memory`"),
-        ('("steady",)', '("steady")', "must be a tuple of names"),
+        ("tuple(Field(name, whole=True) for", "tuple(name for", r"game.py.*line(?s:.*)made of Fields"),
+        ("self.rng.integers", "np.random.randint", "The same seed and moves gave another game"),
+        ("[self.turn] if", "self.turn if", r"to_move\(\) should give a list"),
         ('("steady",)', '("reckless",)', "cannot also be a rival"),
         ('("steady",)', '("absent",)', "absent.py"),
         ("(PLAYER, PLAYER)", "(PLAYER,)", "2 to 32"),
@@ -140,6 +149,23 @@ def test_a_mistake_in_an_arena_file_is_named(old, new, words, executor, tmp_path
     game = edited_pig(tmp_path, old, new)
     with pytest.raises(BadInput, match=words):
         executor.play([duel(game, HOLD_AT_25, "cautious")])
+
+
+def test_lists_and_forgotten_commas_mean_what_they_look_like():
+    typed = Role("player", [Field("board", 9)], 2, "a", ["a", "b"], "c")
+    assert typed == Role("player", (Field("board", (9,)),), (2,), "a", ("a", "b"), ("c",))
+
+
+def test_a_rules_bounds_survive_postponed_annotations():
+    def game(rng, prize: "Annotated[float, Span(0, 5)]" = 1, name="x"): ...
+
+    assert rules_in(game) == {"prize": Rule(1.0, Span(0, 5))} and not rules_in(game)["prize"].is_whole
+
+
+def test_games_that_reach_the_limit_on_ticks_are_counted(executor):
+    match = duel(PIG, HOLD_AT_25, "steady")
+    whole, cut = executor.play([match, replace(match, rules=(("goal", 9000),))])
+    assert UNFINISHED not in whole.measures and cut.diagnostics[UNFINISHED] == 100
 
 
 def test_an_arena_file_is_told_why_it_cannot_import_its_neighbour(tmp_path):

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from harness.arenas import house_brains
+from harness.arenas import house_brains, load_arena
 from harness.brain import Brain
 from harness.errors import BadInput
 from harness.league.archive import Archive
@@ -13,6 +13,7 @@ from harness.league.hosting import Host
 from harness.league.members import retire
 from harness.league.table import table
 from harness.league.yardsticks import held_out_by_format
+from harness.matches.batches import split
 from harness.matches.match import Match, Player
 from harness.players import find_pairing
 from harness.settings import load_settings
@@ -94,6 +95,17 @@ def test_a_league_gives_each_of_many_seats_the_same_number_of_games(workspace, e
     )
     list(Host(workspace, executor).rounds(str(arena), games=4))
     assert [each.fixture.games for each in Archive(workspace, str(arena)).played()] == [5] * 6
+
+
+def test_no_brain_is_seated_in_another_role():
+    leader = Player("leader", Brain("def move(view):\n    return 1\n"))
+    second = Player("second", Brain("def move(view):\n    return 2\n"))
+    [batch, _] = split(Match(CROWD, second, leader, 2, 0, role="follower"), 1)
+    seating = batch.seating(load_arena(CROWD))
+    assert [(player.name, role.name) for player, role, _ in seating] == [
+        ("leader", "leader"),
+        *[("second", "follower")] * 2,
+    ]
 
 
 @in_passrush

@@ -6,11 +6,10 @@ from harness.author.specs import tool_specs
 from harness.brief import Guardrails
 from harness.errors import BadInput
 from harness.models.relay_text import parse_reply
-from sim.soccer.arena import ARENA
 
 
 def parsed(text):
-    turn = parse_reply(text, tool_specs(ARENA, Guardrails()), "r")
+    turn = parse_reply(text, tool_specs("soccer", Guardrails()), "r")
     return turn.text, [(call.name, call.arguments) for call in turn.calls]
 
 
