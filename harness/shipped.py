@@ -1,5 +1,6 @@
 """Files that come with the product. They lie beside this package in a checkout and in a wheel alike."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
@@ -8,5 +9,15 @@ BRIEFS = ROOT / "briefs"
 PROMPTS = ROOT / "prompts"
 RECORDINGS = ROOT / "recordings"
 
-RECORDED_BRIEFS = {"open": "open.json", "constrained": "study/constrained-1.json"}  # and what `run` replays for each
-BRIEF_NAMES = (*RECORDED_BRIEFS, "adaptive", "one-shot", "recipe", "territory", "passrush", "passrush-guard")
+STUDIED_BRIEFS = ("open", "constrained")  # which `compare` replays
+RECORDED_BRIEFS = {  # and what `run` replays for each
+    "open": "open.json",
+    "constrained": "study/constrained-1.json",
+    **{name: f"{name}.json" for name in ("territory", "passrush", "passrush-tackle")},
+}
+BRIEF_NAMES = (*RECORDED_BRIEFS, "adaptive", "one-shot", "recipe")
+
+
+def listed(briefs: Iterable[str]) -> str:
+    *most, last = (f"briefs/{name}.md" for name in briefs)
+    return f"{', '.join(most)} and {last}"

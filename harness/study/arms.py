@@ -8,13 +8,14 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from harness import shipped
 from harness.brief import Brief, locate_brief, parse_keys, read_brief
 from harness.differences import settings_of
 from harness.errors import BadInput, blaming, suggestion
 from harness.recording import shipped_study
 from harness.study.register import Arm
 from harness.validation import validated
-from harness.workflow.plan import HOW_TO_NAME_A_MODEL, RECORDED_BRIEFS, read_other_brief
+from harness.workflow.plan import HOW_TO_NAME_A_MODEL, read_other_brief
 
 MOST_ARMS = 16
 NEVER_VARIED = ("arena", "role", "yardsticks", "goal")
@@ -73,5 +74,6 @@ def _with(brief: Brief, setting: Mapping[str, Any]) -> Brief:
 
 def _recorded_seeds(brief: Brief) -> tuple[int, ...]:
     if not (recordings := shipped_study(brief)):
-        raise BadInput(f"It has no lines to replay. Only {RECORDED_BRIEFS} have, unchanged. {HOW_TO_NAME_A_MODEL}")
+        studied = shipped.listed(shipped.STUDIED_BRIEFS)
+        raise BadInput(f"It has no lines to replay. Only {studied} have, unchanged. {HOW_TO_NAME_A_MODEL}")
     return tuple(each.seed for each in recordings)

@@ -22,7 +22,6 @@ from sim.cache import digest_of
 
 DEMO = "demo-"
 LINE_NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,59}")
-RECORDED_BRIEFS = " and ".join(f"briefs/{name}.md" for name in shipped.RECORDED_BRIEFS)
 KEPT_ON_A_DETOUR = (*LIMITS, "start_from", "yardsticks", "plateau")
 HOW_TO_NAME_A_MODEL = (
     "For a live author, add --model anthropic:ID, openai:ID or compatible:ID (or set HARNESS_MODEL). "
@@ -85,7 +84,8 @@ def make_plan(workspace: Workspace, request: Request, needs_author: bool = True)
     recording = _recording(request, brief)
     if needs_author and not (recording or request.model):
         raise BadInput(
-            f"{request.brief} has no recording to replay. Only {RECORDED_BRIEFS} have, unedited. {HOW_TO_NAME_A_MODEL}"
+            f"{request.brief} has no recording to replay. Only {shipped.listed(shipped.RECORDED_BRIEFS)} have, "
+            f"unedited. {HOW_TO_NAME_A_MODEL}"
         )
     with blaming(path):
         other = None if recording else read_other_brief(brief, workspace.root)
