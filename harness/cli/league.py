@@ -32,7 +32,8 @@ ArenaName = Annotated[str | None, typer.Option(help="As for `play`. The newest l
 
 
 def _archive(workspace: "Workspace", arena: str | None) -> "Archive":
-    from harness.arenas import DEFAULT_ARENA, arena_reference, is_arena_file
+    from harness.arenas import DEFAULT_ARENA, arena_reference
+    from harness.foreign.loading import is_arena_file
     from harness.league.archive import Archive
 
     known = [each for each in workspace.store.arenas() if not is_arena_file(each) or Path(each).is_file()]

@@ -11,9 +11,9 @@ from pathlib import Path
 from distributed import get_worker
 
 from harness import shipped
-from harness.arenas import is_arena_file
 from harness.errors import HarnessError
 from harness.files import write_atomically
+from harness.foreign.loading import is_arena_file
 from harness.matches.batches import Batch
 from harness.matches.crew import Crew, Link
 from harness.matches.worker_link import Report, Worker

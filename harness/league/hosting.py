@@ -7,8 +7,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 
-from harness.arenas import forget_arenas, is_arena_file
+from harness.arenas import forget_arenas
 from harness.errors import BadInput, HarnessError
+from harness.foreign.loading import is_arena_file
 from harness.league.archive import Archive, Round
 from harness.league.rounds import is_continuous, lock_name, play_in_turn
 from harness.matches.executor import Done, Executor, Progress, Watch, unwatched

@@ -7,10 +7,10 @@ from functools import partial
 from pathlib import Path
 
 from harness import showcase
-from harness.arena_checks import RESERVED_NAMES
 from harness.arenas import game_of, house_brains
 from harness.brain import BadBrain
 from harness.errors import BadInput, suggestion
+from harness.foreign.soundness import RESERVED_NAMES
 from harness.guardrails import broken_contract, forfeit_in_another_format, trial_match
 from harness.held_out import find_twin, held_out, is_copy, yardsticks_in_seat
 from harness.league.archive import Archive

@@ -2,17 +2,18 @@
 
 import time
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import replace
-from functools import partial
 from typing import cast
 
 import numpy as np
 
-from harness.arenas import load_arena, running_code_of
+from harness.arenas import SHIPPED_ARENAS, load_arena
+from harness.foreign.loading import showing_its_errors
 from harness.matches import host
 from harness.matches.batches import Batch, BatchResult
 from harness.matches.channel import SeatPlan
-from harness.matches.match import Comparison, Fault
+from harness.matches.match import Comparison, Fault, Match
 from harness.matches.nursery import Nursery
 from harness.matches.recorder import Recorded
 from harness.matches.seat import Seat
@@ -35,7 +36,11 @@ class Referee:
         return time.process_time() + self._retired_seconds + sum(seat.cpu_seconds() for seat in self._seats)
 
     def play(self, batch: Batch) -> BatchResult:
-        match, arena = batch.match, load_arena(batch.match.arena)
+        reference = batch.match.arena
+        with nullcontext() if reference in SHIPPED_ARENAS else showing_its_errors(f"{reference} failed during a game"):
+            return self._play(batch.match, batch, load_arena(reference))
+
+    def _play(self, match: Match, batch: Batch, arena: Arena) -> BatchResult:
         seating = batch.seating(arena)
         plans = [stage(player, arena, role, self._sandbox) for player, role, _ in seating]
         alone = [player.brain.id in batch.loners for player, _, _ in seating]
@@ -45,18 +50,15 @@ class Referee:
         for place in (batch.seat, *batch.copies):
             params[place] = [tuple(match.params(game)) for game in batch.games]
         started = time.process_time()
-        blame = partial(running_code_of, match.arena, "failed during a game")
         with host.claimed_core(self._cores) as core:
             host.pin(0, core)
             boards = [
                 seat.begin(seeds, place, arena.rows(place), values, core, arena.patience)
                 for seat, (_, _, place), values in zip(seats, seating, params, strict=True)
             ]
-            with blame():
-                games = _watched(
-                    arena.start(seeds, ticks, boards[: len(arena.seats)], **dict(match.rules)), boards, batch, arena
-                )
-                faults = self._run(games, seats, ticks, arena.patience)
+            games = arena.start(seeds, ticks, boards[: len(arena.seats)], **dict(match.rules))
+            games = _watched(games, boards, batch, arena)
+            faults = self._run(games, seats, ticks, arena.patience)
         costs = games.ticks_played(), time.process_time() - started, [seat.playing_seconds() for seat in seats]
         for seat in seats:
             seat.rest()
@@ -66,10 +68,7 @@ class Referee:
         tapes = games.tapes() if isinstance(games, Recorded) and not faults else []
         trespass = seats[batch.seat].trespass
         is_cut_short = faults or compared.difference or compared.fault
-        with blame():
-            outcome = (
-                (np.zeros((len(seeds), len(arena.seats))), {}) if is_cut_short else _outcome(games, len(seeds), arena)
-            )
+        outcome = (np.zeros((len(seeds), len(arena.seats))), {}) if is_cut_short else _outcome(games, len(seeds), arena)
         return BatchResult(*costs, *outcome, faults, compared, trespass, tapes)
 
     def _run(self, games: Games, seats: Sequence[Seat], ticks: int, patience: float) -> dict[int, Fault]:

@@ -8,11 +8,11 @@ from decimal import Decimal
 from pathlib import Path
 
 from harness import prompts, shipped, showcase
-from harness.arena_checks import RESERVED_NAMES
 from harness.arenas import house_brains
 from harness.brief import LIMITS, Brief, locate_brief, read_brief
 from harness.cast import Cast, assemble, starting_player
 from harness.errors import BadInput, blaming
+from harness.foreign.soundness import RESERVED_NAMES
 from harness.matches.match import Player
 from harness.players import find_version, is_file, is_shipped
 from harness.recording import Recording, read_recording, shipped_recording
