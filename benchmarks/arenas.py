@@ -14,10 +14,14 @@ from checks.intervals import estimate
 from harness.arenas import house_brains, load_arena
 from harness.matches.executor import Executor
 from harness.matches.match import Match, Player
-from sim.arena import Board
+from sim.arena import Board, Floats
+from sim.scenes import Tape
+from sim.territory.arena import CROWD
+from sim.territory.scenes import sketch
+from sim.territory.tally import NEAR
 
 RUNS, BATCH = 3, 256
-CROWDED_GAMES, MOST_NEIGHBOURS = 900, 4
+LAYOUTS, MOST_NEIGHBOURS, EARLY = 100, 4, 300
 
 
 def engine_reps_per_second() -> float:
@@ -63,20 +67,34 @@ def speeds(folder: Path) -> None:
         print(f"play {command}: {wall:.1f} s, {cpu:.1f} CPU-s of play, {runs[0].peak_megabytes:.0f} MB", flush=True)
 
 
-def crowded_starts() -> None:
-    """One brain plays all 30, and each game gives one player's start and land."""
-    house = house_brains("territory")
-    with Executor() as executor:
-        for name in ("hermit", "hoarder"):
-            player = Player(name, house[name])
-            [result] = executor.play([Match("territory:crowd", player, player, CROWDED_GAMES, 0)])
-            near = np.minimum(result.measures["neighbours at the start"], MOST_NEIGHBOURS)
-            cells = {int(count): estimate(200 * result.scores[near == count]) for count in np.unique(near)}
-            print(
-                name, *(f"{n} near: {each} cells ({each.count})" for n, each in cells.items()), sep="\n  ", flush=True
-            )
+def starts_and_land(tape: Tape) -> Floats:
+    """For each player: its neighbours at the start, and its land early and at the end."""
+    grid, players = sketch(tape, range(len(tape["move"]))).grid, range(CROWD.players)
+    assert grid
+    first = grid.at(0)
+    starts = np.array([np.argwhere(first == 2 * player + 2).mean(axis=0) for player in players])
+    near = (np.linalg.norm(starts[:, None] - starts, axis=-1) <= NEAR).sum(axis=1) - 1
+    land = (np.bincount((grid.at(t).ravel() + 1) // 2, minlength=CROWD.players + 1)[1:] for t in (EARLY, CROWD.ticks))
+    return np.column_stack([near, *land])
 
 
-with tempfile.TemporaryDirectory() as scratch:
-    speeds(Path(scratch))
-crowded_starts()
+def crowded_starts(name: str, executor: Executor) -> None:
+    """One brain plays all 30. A layout is one sample of the slope, since its players affect each other."""
+    player, layouts = Player(name, house_brains(CROWD.name)[name]), []
+    for seed in range(0, LAYOUTS, 2):
+        matches = [Match(CROWD.name, player, player, 3, seed + n, record=True, pictured=True) for n in (0, 1)]
+        layouts += [np.vstack([starts_and_land(tape) for tape in each.tapes]) for each in executor.play(matches)]
+    near, _, land = np.vstack(layouts).T
+    means = [f"{land[np.minimum(near, MOST_NEIGHBOURS) == count].mean():.0f}" for count in range(MOST_NEIGHBOURS + 1)]
+    early, late = (estimate([np.polyfit(each[:, 0], each[:, column], 1)[0] for each in layouts]) for column in (1, 2))
+    print(
+        f"{name}: {', '.join(means)} cells by neighbours. Each is worth {early} by tick {EARLY}, and {late} in the end"
+    )
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        speeds(Path(scratch))
+    with Executor() as shared:
+        for brain in ("hermit", "warlord", "hunter", "hoarder"):
+            crowded_starts(brain, shared)

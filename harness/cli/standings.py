@@ -75,7 +75,8 @@ def show_round(archive: Archive, played: Round, as_json: bool) -> None:
         crownings = [_crowning_json(played.number, each) for each in played.crownings]
         facts = {"round": played.number, "brains": len(played.field), "matches": len(stored), "titles": crownings}
         return print(json.dumps(facts), flush=True)
-    show(f"Round {played.number}: {len(played.field)} brains, {len(stored)} matches of {played.games} games.")
+    games = sum(each.fixture.games for each in stored)
+    show(f"Round {played.number}: {len(played.field)} brains, {len(stored)} matches, {games:,} games.")
     sides = ((each.fixture.player, each.fixture.opponent, each.outcome) for each in stored)
     faults = {
         entrant.name: fault

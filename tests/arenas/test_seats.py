@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import pytest
 
+from checks.intervals import estimate
 from harness.arenas import house_brains, load_arena
 from harness.brain import Brain
 from harness.errors import BadInput
@@ -78,6 +79,14 @@ seen = {}
 """
     [result] = executor.play([Match("territory", house("territory", "grazer"), Player("five", Brain(source)), 1, 0, 3)])
     assert result.opponent_fault is None and result.ticks == 3
+
+
+@in_territory
+def test_among_hunters_a_crowded_start_ends_with_less_land(executor):
+    hunter = house("territory", "hunter")
+    [result] = executor.play([Match("territory:crowd", hunter, hunter, 96, 0, 400)])
+    near = result.measures["neighbours at the start"]
+    assert estimate(result.scores[near == 0]).low > estimate(result.scores[near >= 2]).high
 
 
 @in_territory

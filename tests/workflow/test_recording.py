@@ -6,6 +6,8 @@ from harness import shipped
 from harness.errors import BadInput
 from harness.guardrails import read_source
 from harness.history import history
+from harness.league.archive import Archive
+from harness.league.yardsticks import cards
 from harness.recording import read_recording, record_line, save_recording
 from harness.workflow.plan import Request, make_plan
 from harness.workflow.progress import Watcher
@@ -83,3 +85,11 @@ def test_each_shipped_brief_has_a_recording_whose_sources_still_pass_its_guardra
     assert plan.as_recorded and brains
     for parent, brain in itertools.pairwise([plan.starter.brain, *brains]):
         assert read_source(brain, parent, plan.brief.guardrails, plan.cast).breaches == ()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["territory", "passrush"])
+def test_a_shipped_line_in_another_arena_replays_and_beats_its_starter_held_out(workspace, executor, name):
+    run(workspace, executor, shipped.BRIEFS / f"{name}.md", seed=None)
+    start, best = (card.held_out for card in cards(Archive(workspace, name), f"demo-{name}"))
+    assert best.low > start.high
