@@ -126,8 +126,12 @@ def test_a_call_that_overruns_or_breaks_does_not_stop_the_line(use, monkeypatch)
 
 
 def test_tuned_values_that_break_a_guardrail_are_not_written(use):
-    unseeded = "    if view.params.skill > 0.3 and view.pile % 4 == 0:\n        return random.randint(1, 3)\n"
-    unruly = "import random\n" + DIAL.replace("def move(view):\n", f"def move(view):\n{unseeded}")
+    peeking = """def move(view):
+    view.memory[0] = 1
+    if view.params.skill > 0.3 and view.memory.base[:, 0].sum() == 1:  # it is alone in its batch
+        return max(view.pile % 4, 1) % 3 + 1
+"""
+    unruly = DIAL.replace("def move(view):\n", peeking)
     _, tuned, read = use(write(unruly), call("tune", games=1500), call("read_brain"))
     assert tuned.failed and "would be refused" in tuned.text and read.text == unruly
 
