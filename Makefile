@@ -25,11 +25,10 @@ lint: setup
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# One more process than cores, since many tests wait on others.
 test:
 	@$(MAKE) --no-print-directory --jobs=2 browser lint warm
 	@$(HAS_BROWSER) || $(BIN)/playwright install --only-shell chromium
-	$(NO_KEYS) $(BIN)/pytest --numprocesses 3 --dist loadgroup --quiet
+	$(NO_KEYS) $(BIN)/pytest --numprocesses 2 --dist loadgroup --quiet
 
 test-slow: setup
 	$(NO_KEYS) $(BIN)/pytest --numprocesses 2 --quiet -m slow

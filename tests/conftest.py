@@ -1,3 +1,4 @@
+import gc
 import os
 
 import pytest
@@ -8,6 +9,11 @@ from harness.workspace.folder import Workspace
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("quick")
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or every full collection would walk all the libraries
+    gc.set_threshold(20_000)
 
 
 @pytest.fixture(autouse=True)

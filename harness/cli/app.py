@@ -1,5 +1,7 @@
 """The `harness` command. Each command imports what it needs when it runs, so that `--help` is instant."""
 
+import atexit
+import gc
 import os
 import sqlite3
 import sys
@@ -51,6 +53,9 @@ def everywhere(workspace: Annotated[Path | None, typer.Option(hidden=True)] = No
 
 
 def main() -> None:
+    # Collecting garbage while the libraries load, and again as they unload, took a quarter of a short command's time.
+    gc.set_threshold(20_000)
+    atexit.register(gc.freeze)
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     try:
         app()

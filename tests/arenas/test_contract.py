@@ -13,6 +13,7 @@ from harness.brief import Guardrails, read_brief
 from harness.guardrails import broken_contract
 from harness.lab.contact_sheet import contact_sheet
 from harness.lab.look import Moment
+from harness.matches import batches
 from harness.matches.match import Match, Player
 from harness.replay import video
 from harness.replay.film import shoot
@@ -47,14 +48,19 @@ def match_in(name, games=6, role=None, opponent=None, ticks=300):
 
 
 @every_arena
-def test_a_game_depends_on_its_seed_and_not_on_its_batch(name, executor):
-    match = match_in(name, 12)
-    whole, part, other = executor.play([match, replace(match, games=2, first_game=7), replace(match, seed=6)])
-    assert not any(whole.forfeits) and list(part.scores) == list(whole.scores[7:9])
-    for measure, values in whole.measures.items():
-        np.testing.assert_array_equal(part.measures[measure], values[7:9])
-    assert (list(other.scores), other.diagnostics) != (list(whole.scores), whole.diagnostics)
-    assert broken_contract(match, executor.play) is None
+def test_a_game_depends_on_its_seed_and_not_on_its_batch(name, executor, monkeypatch):
+    arena = load_arena(arena_reference(name))
+    for role in arena.roles.values():
+        match = match_in(name, 12, role)
+        whole, part, other = executor.play([match, replace(match, games=2, first_game=7), replace(match, seed=6)])
+        with monkeypatch.context() as patch:
+            patch.setattr(batches, "LARGEST_BATCH", 5 * arena.rows(1))
+            [pieces] = executor.play([match])
+        assert not any(whole.forfeits) and list(part.scores) == list(whole.scores[7:9])
+        assert list(pieces.scores) == list(whole.scores)
+        np.testing.assert_equal(pieces.measures, whole.measures)
+        assert (list(other.scores), other.diagnostics) != (list(whole.scores), whole.diagnostics)
+        assert broken_contract(match, executor.play) is None
 
 
 @every_arena

@@ -148,7 +148,7 @@ def test_an_installed_arena_is_found_by_its_entry_point(workspace, tmp_path, mon
 def test_a_mistake_in_an_arena_file_is_named(old, new, words, executor, tmp_path):
     game = edited_pig(tmp_path, old, new)
     with pytest.raises(BadInput, match=words):
-        executor.play([duel(game, HOLD_AT_25, "cautious")])
+        executor.play([duel(game, HOLD_AT_25, "cautious", games=1)])
 
 
 def test_lists_and_forgotten_commas_mean_what_they_look_like():

@@ -4,12 +4,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from harness.arenas import house_brains, load_arena
+from harness.arenas import house_brains
 from harness.brain import BadBrain, Brain, read_brain
-from harness.matches import batches
-from harness.matches.executor import Executor
 from harness.matches.match import Match, Player
-from tests.scripts import CROWD, STICKS
+from tests.scripts import STICKS
 
 CHASE = "def move(view):\n    return view.ball_pos - view.my_pos\n"
 
@@ -31,23 +29,6 @@ def test_chaser_scores_the_peers_figure_against_daa(executor):
     assert result.score.mean == pytest.approx(-10.7, abs=0.5)
     assert result.diagnostics["goals for"] == pytest.approx(2.5, abs=0.3)
     assert result.ticks == 9_000_000
-
-
-@pytest.mark.parametrize("arena", ["soccer", STICKS, CROWD])
-def test_every_arena_keeps_the_contract(executor, monkeypatch, arena):
-    """A game depends on its brains and its seed alone: not on the batch, the workers or what came before."""
-    rules = load_arena(arena)
-    for role in rules.roles.values():
-        rival = house(role.rivals[1 % len(role.rivals)], arena)
-        match = Match(arena, house(role.starter, arena), rival, 40, 9, min(rules.ticks, 1500), role.name)
-        whole, tail, other = executor.play([match, replace(match, first_game=33, games=7), replace(match, seed=10)])
-        with monkeypatch.context() as patch, Executor(workers=1) as alone:
-            patch.setattr(batches, "LARGEST_BATCH", 7)
-            [pieces] = alone.play([match])
-        assert (pieces.scores == whole.scores).all() and pieces.diagnostics == whole.diagnostics
-        assert (tail.scores == whole.scores[33:]).all()
-        assert other.diagnostics != whole.diagnostics
-        assert whole.forfeits == (0, 0) and np.abs(whole.scores).max() < rules.forfeit_loss
 
 
 def test_seats_alternate(executor):

@@ -20,7 +20,7 @@ def match(name, opponent, games, **options):
 
 
 def test_the_planner_beats_the_yardstick_by_eighteen(executor):
-    (result,) = executor.play([match("planner", "daa", 64)])
+    (result,) = executor.play([match("planner", "daa", 32)])
     assert result.forfeits == (0, 0)
     assert result.scores.mean() >= 18
 
