@@ -1,6 +1,7 @@
 """Makes an arena of a game that is written one match at a time, in plain Python."""
 
 import copy
+import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -13,6 +14,7 @@ from sim.adjustable import rules_in
 from sim.arena import UNFINISHED, Arena, Board, Floats, IllegalMove, Role
 
 MOST_TICKS, FORFEIT_LOSS = 10_000, 1e6
+ONE_TRIAL = sys.maxsize  # ticks, however long a game is
 GAMES_REPEATED = 2  # of the first batch that a process plays
 
 _repeatable: set[object] = set()
@@ -36,15 +38,22 @@ class Game(Protocol):
 
 
 def plain_arena(
-    new_game: Callable[..., Game], *, name: str, seats: Sequence[Role], unit: str, smallest_gain: float, **more: Any
+    new_game: Callable[..., Game],
+    *,
+    name: str,
+    seats: Sequence[Role],
+    unit: str,
+    smallest_gain: float,
+    win_rate: bool = False,
+    **more: Any,
 ) -> Arena:
     """`new_game` takes a NumPy generator. Its other arguments, if they default to numbers, are rules for `--rule`.
 
-    `more` sets any other field of the `Arena`, such as `rules` and `ticks`.
+    With `win_rate`, a score is 100 or 0. `more` sets any other field of the `Arena`, such as `rules` and `ticks`.
     """
     start = partial(PlainGames, new_game, seats)
     arena = Arena(name, 1, tuple(seats), unit, MOST_TICKS, smallest_gain, FORFEIT_LOSS, start)
-    return replace(arena, **{"adjustable": rules_in(new_game), **more})
+    return replace(arena, **{"adjustable": rules_in(new_game), "ticks_a_trial": ONE_TRIAL * win_rate, **more})
 
 
 class PlainGames:

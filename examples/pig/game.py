@@ -51,6 +51,4 @@ PLAYER = Role(
     rivals=("cautious", "reckless"),
     yardsticks=("steady",),
 )
-ARENA = plain_arena(
-    Pig, name="pig", seats=(PLAYER, PLAYER), unit="% won", smallest_gain=3, rules=RULES, ticks=1000, ticks_a_trial=1000
-)
+ARENA = plain_arena(Pig, name="pig", seats=(PLAYER, PLAYER), unit="% won", smallest_gain=3, rules=RULES, win_rate=True)

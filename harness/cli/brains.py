@@ -47,7 +47,6 @@ def play(
     as_json: AsJson = False,
 ) -> None:
     """Play A against B, and report A's score."""
-    from dataclasses import asdict
 
     from harness import desk
     from harness.arenas import formats_of, load_arena
@@ -58,12 +57,8 @@ def play(
     from harness.players import find_pairing
 
     pairing = find_pairing(a, b, arena, role, workspace, import_paths=import_path or ())
-    if rule == ["list"] and (known := load_arena(pairing.arena).adjustable):
-        return (
-            show_json({name: asdict(each) for name, each in known.items()})
-            if as_json
-            else show(desk.list_rules(load_arena(pairing.arena)))
-        )
+    if rule == ["list"] and load_arena(pairing.arena).adjustable:
+        return results.show_rules(load_arena(pairing.arena), as_json)
     rules, reports = desk.read_rules(load_arena(pairing.arena), rule or ()), []
     with Executor(workers, sandbox=not no_sandbox, cluster=cluster) as executor:
         for number, reference in enumerate(formats_of(pairing.arena) if formats else [pairing.arena]):

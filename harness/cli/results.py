@@ -1,9 +1,12 @@
 """Prints how a match came out, and what a change of rules did to it."""
 
+from dataclasses import asdict
+
 from harness.arenas import load_arena
-from harness.cli.terminal import estimate_json, show, show_columns
-from harness.desk import Experiment
+from harness.cli.terminal import estimate_json, show, show_columns, show_json
+from harness.desk import Experiment, list_rules
 from harness.matches.match import Match, MatchResult
+from sim.arena import Arena
 
 
 def as_json(found: MatchResult | Experiment) -> dict[str, object]:
@@ -12,6 +15,14 @@ def as_json(found: MatchResult | Experiment) -> dict[str, object]:
 
 def show_found(found: MatchResult | Experiment) -> None:
     return _show_experiment(found) if isinstance(found, Experiment) else _show_result(found)
+
+
+def show_rules(arena: Arena, in_json: bool) -> None:
+    return (
+        show_json({name: asdict(each) for name, each in arena.adjustable.items()})
+        if in_json
+        else show(list_rules(arena))
+    )
 
 
 def _result_json(result: MatchResult) -> dict[str, object]:

@@ -78,6 +78,5 @@ def counting() -> Iterator[Watch]:
 
 
 def estimate_json(score: Estimate) -> dict[str, object]:
-    return {"score": score.mean, "ci95": score.interval, "games": score.count} | (
-        {"forfeit": True} if score.is_forfeit else {}
-    )
+    forfeit = {"forfeit": True} if score.is_forfeit else {}
+    return {"score": score.mean, "ci95": score.interval, "games": score.count, **forfeit}

@@ -21,12 +21,9 @@ def house_entrants(archive: Archive) -> list[Entrant]:
 def accepted(archive: Archive) -> Iterator[tuple[Version, Entrant]]:
     """The arena's accepted versions, the most recent first."""
     store = archive.workspace.store
-    lines = store.lines()
+    lines = {name: each for name, each in store.lines().items() if game_of(each.arena) == game_of(archive.reference)}
     for version in store.accepted_versions():
-        if (
-            game_of((line := lines[version.line]).arena) == game_of(archive.reference)
-            and line.role in archive.arena.roles
-        ):
+        if (line := lines.get(version.line)) and line.role in archive.arena.roles:
             yield version, version.entrant(line.role)
 
 

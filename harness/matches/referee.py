@@ -68,7 +68,11 @@ class Referee:
         tapes = games.tapes() if isinstance(games, Recorded) and not faults else []
         trespass = seats[batch.seat].trespass
         is_cut_short = faults or compared.difference or compared.fault
-        outcome = (np.zeros((len(seeds), len(arena.seats))), {}) if is_cut_short else _outcome(games, len(seeds), arena)
+        outcome = (
+            (np.zeros((len(seeds), len(arena.seats))), {})
+            if is_cut_short
+            else _outcome(games, len(seeds), ticks, arena)
+        )
         return BatchResult(*costs, *outcome, faults, compared, trespass, tapes)
 
     def _run(self, games: Games, seats: Sequence[Seat], ticks: int, patience: float) -> dict[int, Fault]:
@@ -126,7 +130,7 @@ def _watched(games: Games, boards: Sequence[Board], batch: Batch, arena: Arena) 
     return Recorded(games, boards[batch.seat], batch.seat, arena, opponents, pictured) if match.record else games
 
 
-def _outcome(games: Games, count: int, arena: Arena) -> tuple[Floats, Mapping[str, Floats]]:
+def _outcome(games: Games, count: int, ticks: int, arena: Arena) -> tuple[Floats, Mapping[str, Floats]]:
     scores, diagnostics, shape = np.asarray(games.scores(), float), games.diagnostics(), (count, len(arena.seats))
     for name, values in {"scores": scores, **diagnostics}.items():
         if np.shape(values) != shape:
@@ -134,6 +138,9 @@ def _outcome(games: Games, count: int, arena: Arena) -> tuple[Floats, Mapping[st
     if not (abs(scores) <= arena.forfeit_loss).all():
         worst = scores.flat[np.argmax(abs(scores))]
         raise ValueError(f"A score was {worst:g}. It must be within `forfeit_loss` ({arena.forfeit_loss:g}) of 0")
+    wins = scores * (trials := arena.trials(ticks)) / 100
+    if odd := scores[(abs(wins - wins.round()) > 1e-6) | (wins < 0) | (wins > trials)].tolist():
+        raise ValueError(f"A score was {odd[0]:g}, which is no percentage of {trials} won. For others, drop `win_rate`")
     return scores, diagnostics
 
 

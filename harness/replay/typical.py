@@ -52,6 +52,8 @@ def pick_from_store(archive: Archive, matches: Sequence[Stored], game: int | Non
     ]
     stored, outcome, number = games[_index(margins, game)]
     player = stored.fixture.player.key
+    if load_arena(stored.arena).players > 2:  # where a score as one of the many is another kind of score
+        games = [each for each in games if each[0].fixture.player.key == player]
     scores = [(o.scores if each.fixture.player.key == player else o.opponent_scores)[n] for each, o, n in games]
     match = replace(archive.match(stored.fixture, stored.arena), games=1, first_game=number)
     return Pick(match, outcome.scores[number], len(scores), min(scores), max(scores), game is None)

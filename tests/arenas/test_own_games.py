@@ -142,6 +142,7 @@ def test_an_installed_arena_is_found_by_its_entry_point(workspace, tmp_path, mon
         ('"pot": self.pot', '"pot": [1, 2]', r"`pot` should be numbers of shape \(\)"),
         ("return [self.turn] if", "return [2] if", "named 2, and the seats are 0 to 1"),
         ("100 * (points >= self.goal)", "np.nan", "A score was nan"),
+        ("100 * (points >= self.goal)", "points >= self.goal", "A score was 1, which is no percentage"),
         ("for points in self.banked]", "for points in self.banked[:1]]", "each of the 2 seats"),
     ],
 )
@@ -164,8 +165,12 @@ def test_a_rules_bounds_survive_postponed_annotations():
 
 def test_games_that_reach_the_limit_on_ticks_are_counted(executor):
     match = duel(PIG, HOLD_AT_25, "steady")
-    whole, cut = executor.play([match, replace(match, rules=(("goal", 9000),))])
+    whole, cut = executor.play([match, replace(match, rules=(("goal", 9000),), ticks=300)])
     assert UNFINISHED not in whole.measures and cut.diagnostics[UNFINISHED] == 100
+
+
+def test_a_longer_limit_on_ticks_does_not_make_one_trial_many():
+    assert load_arena(PIG).trials(10**7) == load_arena(PIG).trials(1) == 1
 
 
 def test_an_arena_file_is_told_why_it_cannot_import_its_neighbour(tmp_path):
