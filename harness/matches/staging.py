@@ -86,7 +86,7 @@ def stage(player: Player, arena: Arena, role: Role, sandbox: bool) -> SeatPlan:
             write_atomically(folder / "brain.npz", player.brain.arrays)
         write_atomically(folder / "brain.py", program.code)
         write_atomically(folder / "driver.py", driver)
-    needed = modules if _imports_sim(player.brain.tree) else ()
+    needed = modules if _imports_any(player.brain.tree, modules) else ()
     plan = SeatPlan(folder, role, needed, player.grants.packages, sandbox)
     plan.compiled.mkdir(parents=True, exist_ok=True)
     return plan
@@ -104,5 +104,6 @@ def _stage_guest(player: Player, role: Role, sandbox: bool) -> SeatPlan:
     return plan
 
 
-def _imports_sim(tree: ast.Module) -> bool:
-    return any(name.partition(".")[0] == "sim" for name in imported_names(tree))
+def _imports_any(tree: ast.Module, modules: tuple[str, ...]) -> bool:
+    packages = {name.partition(".")[0] for name in modules}
+    return any(name.partition(".")[0] in packages for name in imported_names(tree))

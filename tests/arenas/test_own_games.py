@@ -110,8 +110,12 @@ def test_an_installed_arena_is_found_by_its_entry_point(workspace, tmp_path, mon
     (about := packages / "farm-1.0.dist-info").mkdir()
     (about / "METADATA").write_text("Metadata-Version: 2.1\nName: farm\nVersion: 1.0\n")
     (about / "entry_points.txt").write_text("[harness.arenas]\npig = farm.game:ARENA\n")
-    played = cli(tmp_path, "play", "starter", "steady", "--arena", "pig", "--json", PYTHONPATH=str(packages))
-    assert json.loads(played.stdout)["score"] < 50
+    (packages / "farm/dice.py").write_text("SIDES = 6")
+    game = packages / "farm/game.py"
+    game.write_text(game.read_text().replace("win_rate=True", 'win_rate=True, modules={"full": ("farm.dice",)}'))
+    (tmp_path / "mine.py").write_text("from farm.dice import SIDES\ndef move(view):\n    return view.pot < SIDES\n")
+    played = cli(tmp_path, "play", "mine.py", "steady", "--arena", "pig", "--json", PYTHONPATH=str(packages))
+    assert 0 < json.loads(played.stdout)["score"] < 50
     monkeypatch.syspath_prepend(packages)
     before = rules_of("pig")
     (packages / "farm/dice.py").write_text("SIDES = 8")
