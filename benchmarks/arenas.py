@@ -18,7 +18,7 @@ from sim.arena import Board, Floats
 from sim.scenes import Tape
 from sim.territory.arena import CROWD
 from sim.territory.scenes import sketch
-from sim.territory.tally import NEAR
+from sim.territory.tally import neighbours
 
 RUNS, BATCH = 3, 256
 LAYOUTS, MOST_NEIGHBOURS, EARLY = 100, 4, 300
@@ -73,9 +73,8 @@ def starts_and_land(tape: Tape) -> Floats:
     assert grid
     first = grid.at(0)
     starts = np.array([np.argwhere(first == 2 * player + 2).mean(axis=0) for player in players])
-    near = (np.linalg.norm(starts[:, None] - starts, axis=-1) <= NEAR).sum(axis=1) - 1
     land = (np.bincount((grid.at(t).ravel() + 1) // 2, minlength=CROWD.players + 1)[1:] for t in (EARLY, CROWD.ticks))
-    return np.column_stack([near, *land])
+    return np.column_stack([neighbours(starts), *land])
 
 
 def crowded_starts(name: str, executor: Executor) -> None:

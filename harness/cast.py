@@ -36,7 +36,7 @@ class Cast:
     @property
     def is_symmetric(self) -> bool:
         """Whether a line's brains can play each other."""
-        return len(self.arena.roles) == 1
+        return not self.arena.is_mixed
 
     def is_sealed(self, player: Player) -> bool:
         return player.brain in self.sealed

@@ -42,8 +42,7 @@ class Experiment:
     def by_seat(self) -> dict[int, Estimate]:
         """Where A takes several in turn, since a rule that favours one would cancel out."""
         match, gains = self.changed.match, self.changed.scores - self.standard.scores
-        arena = load_arena(match.arena)
-        seats = arena.places(match.role or arena.seats[0].name)
+        seats = load_arena(match.arena).places(match.role)
         is_split = self.difference and 1 < len(seats) <= len(gains)
         return {seat: estimate(gains[turn :: len(seats)]) for turn, seat in enumerate(seats) if is_split}
 

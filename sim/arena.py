@@ -169,8 +169,18 @@ class Arena:
     def players(self) -> int:
         return 1 + self.crowd if self.crowd else len(self.seats)
 
-    def places(self, role: str) -> list[int]:
-        """The seats that a brain in this role takes in turn."""
+    @property
+    def is_mixed(self) -> bool:
+        """Whether its seats have different roles."""
+        return len(self.roles) > 1
+
+    @property
+    def largest_view(self) -> int:
+        return max(role.view_size for role in self.seats)
+
+    def places(self, role: str | None) -> list[int]:
+        """The seats that a brain in this role takes in turn. As in a match, no role means the first seat's."""
+        role = role or self.seats[0].name
         return [seat for seat, each in enumerate(self.seats) if each.name == role][: 1 if self.crowd else None]
 
     def rotation(self, role: str) -> int:
@@ -182,9 +192,9 @@ class Arena:
         length = self.rotation(role)
         return -(-games // length) * length if length > 2 else games
 
-    def opponents(self, role: str) -> int:
+    def opponents(self, role: str | None) -> int:
         """How many players B plays, if A has this role."""
-        return self.players - (len(self.places(role)) if len(self.roles) > 1 else 1)
+        return self.players - (len(self.places(role)) if self.is_mixed else 1)
 
     def rows(self, seat: int) -> int:
         """On that seat's board, for each game."""

@@ -101,8 +101,8 @@ def _figure(value: float) -> str:
 
 def _pairing(match: Match) -> str:
     arena = load_arena(match.arena)
-    count = arena.opponents(match.role or arena.seats[0].name)
-    role = f" as {match.role}" * (len(arena.roles) > 1)
+    count = arena.opponents(match.role)
+    role = f" as {match.role}" * arena.is_mixed
     others = f"{count} × " * (count > 1)
     return f"{match.player.name}{role} against {others}{match.opponent.name}" + f" in {arena.name}" * bool(arena.crowd)
 

@@ -21,7 +21,7 @@ def show_table(archive: Archive, rounds: int | None, as_json: bool) -> None:
     if as_json:
         return show_json([_row_json(row) for row in found.rows])
     if rows := found.rows:
-        first, last, has_roles = found.rounds[0], found.rounds[-1], len(archive.arena.roles) > 1
+        first, last, has_roles = found.rounds[0], found.rounds[-1], archive.arena.is_mixed
         order, average = ("each role's margin", "of its role") if has_roles else ("points", "brain")
         show(f"Round {last}" if first == last else f"Rounds {first} to {last} together, in order of {order} a game")
         headings = ("Brain", "Played", "Won", "Drawn", "Lost", "For", "Against", "Points", "Rating", "Lineage")
@@ -115,7 +115,7 @@ def show_titles(archive: Archive, as_json: bool) -> None:
             [_crowning_json(*each) | {"outside_author": mark} for each, mark in zip(crownings, marks, strict=True)]
         )
     for (number, each), mark in zip(crownings, marks, strict=True):
-        role = f" for {each.holder.role}" * (len(archive.arena.roles) > 1)
+        role = f" for {each.holder.role}" * archive.arena.is_mixed
         show(f"Round {number}: {marked(each.holder.name, mark)} took the title{role}{_how(each)}.")
     return show_outside_note(any(marks)) if crownings else show(f"Nobody has held the title. It takes {ROUNDS} rounds.")
 

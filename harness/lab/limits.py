@@ -13,4 +13,4 @@ METRIC_GAMES = 2  # against each rival
 
 
 def most_recorded_ticks(arena: Arena) -> int:
-    return min(MOST_RECORDED_TICKS, MOST_RECORDED_NUMBERS // max(role.view_size for role in arena.seats))
+    return min(MOST_RECORDED_TICKS, MOST_RECORDED_NUMBERS // arena.largest_view)

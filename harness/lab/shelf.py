@@ -101,9 +101,8 @@ class Shelf:
         arena, rivals = self.cast.arena, {each.brain for each in self.cast.rivals}
         if sum(match.games * (match.ticks or arena.ticks) for match in matches) < TICKS_WORTH_TIMING:
             return
-        sides = [(m, m.player.brain, 1) for m in matches] + [
-            (m, m.opponent.brain, load_arena(m.arena).players - 1) for m in matches
-        ]
+        sides = [(m, m.player.brain, 1) for m in matches]
+        sides += [(m, m.opponent.brain, load_arena(m.arena).opponents(m.role)) for m in matches]
         own = [side for side in sides if side[1] not in rivals]
         untuned, think_us = {brain.program.code: brain for _, brain, _ in reversed(own)}, 0.0
         for match, brain, copies in own:

@@ -73,7 +73,7 @@ def play_round(archive: Archive, play: Play, games: int) -> Round:
 
 
 def _can_meet(archive: Archive, entrants: Sequence[Entrant]) -> bool:
-    return len({each.role for each in entrants} if len(archive.arena.roles) > 1 else entrants) > 1
+    return len({each.role for each in entrants} if archive.arena.is_mixed else entrants) > 1
 
 
 def _open(archive: Archive, last: Round | None, games: int) -> Round:
@@ -91,7 +91,7 @@ def _open(archive: Archive, last: Round | None, games: int) -> Round:
 
 def _draw_wave(archive: Archive, current: Round) -> Round:
     entrants, number = {each.key: each for each in current.field}, current.number
-    roles, is_mixed = {key: each.role for key, each in entrants.items()}, len(archive.arena.roles) > 1
+    roles, is_mixed = {key: each.role for key, each in entrants.items()}, archive.arena.is_mixed
     pairs = draw(roles, is_mixed, archive.meetings(number, number), current.queue, seed_of(number, current.waves))
     # One among many of the other is not the reverse of the other among many of the one, so both are played.
     is_lopsided = archive.arena.players > 2 and not is_mixed
@@ -115,5 +115,5 @@ def _crownings(archive: Archive, current: Round) -> Iterator[Crowning]:
     for role in archive.arena.roles:
         contenders, holder = {each.key: each for each in current.field if each.role == role}, holders.get(role)
         defender = holder.key if holder and holder.key in contenders else None
-        if claim := title.challenge(rounds, contenders, defender, len(archive.arena.roles) > 1):
+        if claim := title.challenge(rounds, contenders, defender, archive.arena.is_mixed):
             yield Crowning(holder=contenders[claim.holder], previous=holder, lead=claim.lead)

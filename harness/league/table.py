@@ -66,9 +66,7 @@ def table(archive: Archive, rounds: int | None = title.ROUNDS) -> Table:
         lineage = showcase.lineage() if entrant.name == showcase.NAME else lineage
         marks = is_outside(entrant.name, outside), key in holders and key in active, key in active
         rows.append(Row(names[key], entrant.role, entrant.brain, record, rated.get(key), lineage, *marks))
-    rows.sort(
-        key=lambda row: (row.role, *(-each for each in row.record.standing(len(archive.arena.roles) > 1)), row.name)
-    )
+    rows.sort(key=lambda row: (row.role, *(-each for each in row.record.standing(archive.arena.is_mixed)), row.name))
     unfinished = next((each.number for each in stored if not each.finished), None)
     return Table(numbers, rows, [each.name for key, each in active.items() if key not in meetings], unfinished)
 

@@ -59,7 +59,7 @@ def singly(batch: Batch, loners: frozenset[str]) -> list[Batch]:
 def split(match: Match, workers: int) -> list[Batch]:
     """`workers` is how many this match should keep busy."""
     arena = load_arena(match.arena)
-    seats = arena.places(match.role or arena.seats[0].name)
+    seats = arena.places(match.role)
     if not seats:
         raise BadInput(f"{match.player.name} plays the role `{match.role}`, which {arena.name} no longer has.")
     batches, rows = [], max(arena.crowd, 1)
@@ -70,7 +70,7 @@ def split(match: Match, workers: int) -> list[Batch]:
         parts = max(
             math.ceil(len(games) / (LARGEST_BATCH // rows)), min(share, len(games) * rows // SMALLEST_SHARE, len(games))
         )
-        copies = tuple(each for each in seats if each != seat and len(arena.roles) > 1)
+        copies = tuple(each for each in seats if each != seat and arena.is_mixed)
         batches += [Batch(match, seat, games[part::parts], rules_of(match.arena), copies) for part in range(parts)]
     return batches
 
@@ -96,7 +96,7 @@ def join(match: Match, played: Sequence[tuple[Batch, BatchResult]], own_seconds:
             for name, values in result.diagnostics.items():
                 measures.setdefault(name, np.full(match.games, np.nan))[places] = values[:, batch.seat]
             tapes |= zip(batch.games, result.tapes, strict=False)
-    if not measures.get(UNFINISHED, np.ones(1)).any():
+    if UNFINISHED in measures and not measures[UNFINISHED].any():
         del measures[UNFINISHED]
     outcome = (fault, opponent_fault, comparison, trespass, [tapes[game] for game in sorted(tapes)])
     trials = 0 if fault or opponent_fault else arena.trials(match.ticks or arena.ticks)

@@ -13,7 +13,7 @@ from harness.foreign.loading import showing_its_errors
 from harness.matches import host
 from harness.matches.batches import Batch, BatchResult
 from harness.matches.channel import SeatPlan
-from harness.matches.match import Comparison, Fault, Match
+from harness.matches.match import Comparison, Fault
 from harness.matches.nursery import Nursery
 from harness.matches.recorder import Recorded
 from harness.matches.seat import Seat
@@ -38,9 +38,10 @@ class Referee:
     def play(self, batch: Batch) -> BatchResult:
         reference = batch.match.arena
         with nullcontext() if reference in SHIPPED_ARENAS else showing_its_errors(f"{reference} failed during a game"):
-            return self._play(batch.match, batch, load_arena(reference))
+            return self._play(batch)
 
-    def _play(self, match: Match, batch: Batch, arena: Arena) -> BatchResult:
+    def _play(self, batch: Batch) -> BatchResult:
+        match, arena = batch.match, load_arena(batch.match.arena)
         seating = batch.seating(arena)
         plans = [stage(player, arena, role, self._sandbox) for player, role, _ in seating]
         alone = [player.brain.id in batch.loners for player, _, _ in seating]

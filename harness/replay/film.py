@@ -25,7 +25,7 @@ class Film:
     @property
     def names(self) -> tuple[str, str]:
         match = self.pick.match
-        others = (arena := load_arena(match.arena)).opponents(match.role or arena.seats[0].name)
+        others = load_arena(match.arena).opponents(match.role)
         return match.player.name, f"{others} x " * (others > 1) + match.opponent.name
 
     @property

@@ -27,7 +27,7 @@ class Pick:
 
 def pick_from_play(match: Match, executor: Executor, watch: Watch = unwatched, game: int | None = None) -> Pick:
     arena = load_arena(match.arena)
-    longest = max(MOST_NUMBERS // max(role.view_size for role in arena.seats), arena.ticks)
+    longest = max(MOST_NUMBERS // arena.largest_view, arena.ticks)
     if (match.ticks or 0) > longest:
         raise BadInput(f"A replay of {arena.name} has at most {longest:,} ticks. Lower --ticks.")
     _require_game(game, match.games)

@@ -152,7 +152,7 @@ def _findings(
         is_held_out=scale.is_held_out,
         arms=arms,
         contrasts=contrasts({arm.name: [line.final.score for line in arm.lines] for arm in arms}),
-        cross_play=_cross_play(archive, play, arms, games) if len(archive.arena.roles) == 1 else {},
+        cross_play=_cross_play(archive, play, arms, games) if not archive.arena.is_mixed else {},
     )
 
 

@@ -1,6 +1,9 @@
 """What is counted for each player, and the diagnostics that follow."""
 
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 
 from sim.arena import Floats, Ints, ratio
 
@@ -14,15 +17,21 @@ TOWARD_STEPS = 1000  # a cosine is summed as a whole number of these
 NEAR = 20  # cells
 
 
+def neighbours(starts: NDArray[Any]) -> Floats:
+    """How many others are near each player, from (..., players, 2)."""
+    apart = np.linalg.norm(starts[..., None, :] - starts[..., None, :, :], axis=-1)
+    near: Floats = (apart <= NEAR).sum(axis=-1) - 1.0
+    return near
+
+
 def diagnostics(counts: Ints, ticks: int, energy_a_charge: int, starts: Ints) -> dict[str, Floats]:
     """Each (games, players)."""
 
     def of(count: int) -> Floats:
         return counts[..., count].astype(float)
 
-    apart = np.linalg.norm(starts[:, :, None] - starts[:, None], axis=-1)
     return {
-        "% survived": 100.0 * (of(SIZE) > 0),
+        "% survived": 100 * (of(SIZE) > 0).astype(float),
         "% of ticks alive": 100 * of(TICKS_ALIVE) / ticks,
         "body size": ratio(of(SIZE_SUM), of(TICKS_ALIVE)),
         "cells lost to splits": of(LOST_TO_SPLITS),
@@ -38,5 +47,5 @@ def diagnostics(counts: Ints, ticks: int, energy_a_charge: int, starts: Ints) ->
         "charges a strike": ratio(of(SPENT), of(STRIKES)),
         "land from strikes": of(LAND_STRUCK),
         "charges unspent": of(ENERGY) // energy_a_charge,
-        "neighbours at the start": (apart <= NEAR).sum(axis=-1) - 1.0,
+        "neighbours at the start": neighbours(starts),
     }
