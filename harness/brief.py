@@ -18,6 +18,7 @@ from harness.validation import validated
 from sim.arena import Lookahead
 
 MOST_BYTES = 100_000
+UNCAPPED = 1_000_000  # the largest count
 OPENING_FENCE = re.compile(r"\A\s*---+[ \t]*\n")
 LIMITS = ("budget_usd", "cycles", "max_minutes")
 ANSWERS_TO_A_PLATEAU = ("continue", "stop", "pause")
@@ -39,7 +40,7 @@ def _as_number(number: object) -> object:
 
 
 Names = Annotated[tuple[str, ...], Field(max_length=32), BeforeValidator(_as_names)]
-Count = Annotated[int, Field(ge=1, le=1_000_000), BeforeValidator(_as_number)]
+Count = Annotated[int, Field(ge=1, le=UNCAPPED), BeforeValidator(_as_number)]
 Amount = Annotated[float, Field(gt=0, le=1e9), BeforeValidator(_as_number)]
 Dollars = Annotated[Decimal, Field(gt=0, le=1_000_000), BeforeValidator(_as_number)]
 

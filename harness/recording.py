@@ -60,6 +60,10 @@ def record_line(workspace: Workspace, name: str) -> Recording:
     line = workspace.store.line(name)
     if line.replay:
         raise BadInput(f"`{name}` is itself a replay. Copy the recording that it played.")
+    if line.training:
+        raise BadInput(
+            f"`{name}` is a learner's line, which has no turns to record. Its brains are in brains/generated."
+        )
     judged = [version for version in workspace.store.versions(name)[1:] if version.verdict]
     if not judged:
         raise BadInput(f"`{name}` has not been through the gate yet, so there is nothing to save.")

@@ -17,6 +17,8 @@ def steer(workspace: Workspace, line: str, words: str) -> None:
     store, text = workspace.store, words.strip()
     if store.line(line).replay:
         raise BadInput(f"`{line}` is a replay, so it has no author to steer.")
+    if store.line(line).training:
+        raise BadInput(f"`{line}` is a learner's line, so it has no author to steer.")
     if not 0 < len(text) <= MOST_CHARACTERS:
         raise BadInput(f"A steer has 1 to {MOST_CHARACTERS:,} characters, and this has {len(text):,}.")
     waiting = list(store.waiting_steers(line).values())

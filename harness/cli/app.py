@@ -10,7 +10,7 @@ from typing import Annotated
 
 import typer
 
-from harness.cli import brains, compare, doctor, league, ledger, lines, mcp, notebook, relay, steering, watching
+from harness.cli import brains, compare, doctor, league, ledger, lines, mcp, notebook, relay, steering, train, watching
 from harness.errors import HarnessError
 
 FULL_DISK = "The disk has no room. Free some, and the same command carries on."
@@ -24,6 +24,7 @@ app = typer.Typer(
 )
 for command in (
     lines.run,
+    train.train,
     lines.init,
     lines.record,
     compare.compare,

@@ -40,8 +40,7 @@ class Display(Watcher):
         before, self._status = self._status, status
         if (status.cycle, status.stage) != (before.cycle, before.stage):
             self._print(
-                f"Cycle {status.cycle} of {status.cycles}: {status.stage} "
-                f"({status.games:,} games, {_spending(status)})",
+                f"{status.heading}: {status.stage} ({status.games:,} games, {_spending(status)})",
                 "bold",
             )
         if status.score != before.score:
@@ -79,13 +78,13 @@ class Display(Watcher):
     def _panel(self) -> Panel:
         status, grid = self._status, Table.grid(padding=(0, 2))
         stages = (Text(stage, "bold reverse" if stage == status.stage else "dim") for stage in STAGES)
-        self._spinner.update(text=Text(printable(status.activity)))
+        self._spinner.update(text=Text(printable(status.doing)))
         grid.add_row("Stage", Text(" → ").join(stages))
         grid.add_row("Doing", self._spinner)
         grid.add_row("Games", f"{status.games:,}")
         grid.add_row("Score", Text(printable(status.score)))
         grid.add_row("Spent", _spending(status))
-        return Panel(grid, title=f"Cycle {max(status.cycle, 1)} of {status.cycles}", title_align="left")
+        return Panel(grid, title=status.heading, title_align="left")
 
 
 def _spending(status: Status) -> str:

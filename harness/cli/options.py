@@ -40,9 +40,8 @@ def _budget(text: str) -> Decimal:
 
 
 LineName = Annotated[str | None, typer.Option(help="The line's name. The brief's by default.")]
-Budget = Annotated[
-    Decimal | None, typer.Option(parser=_budget, metavar="USD", help="The most that the line may cost in all.")
-]
+BUDGET = typer.Option(parser=_budget, metavar="USD", help="The most that the line may cost in all.")
+Budget = Annotated[Decimal | None, BUDGET]
 Cycles = Annotated[int | None, typer.Option(min=1, help="How many cycles the line should have in all.")]
 Minutes = Annotated[int | None, typer.Option(min=1, max=10**9, help="Wall time, in place of the brief's max_minutes.")]
 Seed = Annotated[int | None, typer.Option(min=0, help="A new line's root seed.")]

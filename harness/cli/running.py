@@ -1,4 +1,4 @@
-"""What `harness run` prints before and after a run."""
+"""What `harness run` and `harness train` print before and after a run."""
 
 import os
 import shlex
@@ -11,7 +11,7 @@ from pathlib import Path
 import typer
 
 from checks.intervals import Estimate
-from harness.arenas import formats_of
+from harness.arenas import formats_of, house_brains
 from harness.cli.display import Display
 from harness.cli.options import INTERRUPTED, STOPPED
 from harness.cli.terminal import estimate_json, marked, new_console, show, show_json, show_outside_note, show_table
@@ -21,6 +21,7 @@ from harness.marks import ESTIMATE_NOTE, dollars
 from harness.matches.executor import Executor
 from harness.workflow.plan import HOW_TO_NAME_A_MODEL, Plan
 from harness.workspace.folder import Workspace
+from harness.workspace.records import Line
 
 
 def show_preview(workspace: Workspace, plan: Plan, executor: Executor, as_json: bool) -> None:
@@ -73,11 +74,14 @@ def show_run(root: Path, plan: Plan, executor: Executor, as_json: bool) -> None:
             + f" {ESTIMATE_NOTE}"
             * bill.estimated
         )
-        show(stopped or _conclusion(plan))
+        _show_inheritance(workspace.store.line(plan.line.name))
+        show(stopped or _conclusion(plan, len(standings) - 1))
         return _show_next_steps(workspace, plan)
 
 
 def _introduction(plan: Plan) -> str:
+    if plan.line.training:
+        return f"Line `{plan.line.name}`, trained by {plan.request.model}, with a budget of {dollars(plan.budget_usd)}."
     if not plan.recording:
         relay = "\nIn another terminal, `harness relay next` prints the prompt and `harness relay reply` answers it."
         return (
@@ -92,7 +96,15 @@ def _introduction(plan: Plan) -> str:
     )
 
 
-def _conclusion(plan: Plan) -> str:
+def _show_inheritance(line: Line) -> None:
+    if line.training and (usd := line.training.inherited.tokens_usd + line.training.inherited.cpu_usd):
+        sources = ", ".join(name for name in line.training.sources if name not in house_brains(line.arena))
+        show(f"Its lineage also has {dollars(usd, line.training.inherited.estimated)} from {sources}.")
+
+
+def _conclusion(plan: Plan, cycles: int) -> str:
+    if plan.line.training and cycles < plan.cycles:
+        return "What is left of the budget would not pay for another cycle. Raise --budget to carry on."
     if not plan.recording:
         return "The line has had its cycles. Raise --cycles to carry on."
     cost = dollars(plan.recording.tokens_usd, plan.recording.estimated)
@@ -108,7 +120,7 @@ def _show_versions(standings: list[Standing], plan: Plan) -> None:
     rows = [
         (
             marked(each.version.name, each.outside_author),
-            _outcome(each),
+            _outcome(each, "untrained" if plan.line.training else "starter"),
             (each.version.verdict and each.version.verdict.gain) or "",
             *(each.yardsticks.get(name, "") for name in yardsticks),
             dollars(each.lineage.total_usd, each.lineage.estimated),
@@ -130,10 +142,10 @@ def _show_formats(scores: Mapping[str, Mapping[str, Estimate]], plan: Plan) -> N
         show_table(("Held-out mean", *names), [(v, *(each.get(n, "") for n in names)) for v, each in scores.items()])
 
 
-def _outcome(standing: Standing) -> str:
+def _outcome(standing: Standing, first: str) -> str:
     version = standing.version
     if version.number == 1 or not version.verdict:
-        return "starter" if version.verdict else "unfinished"
+        return first if version.verdict else "unfinished"
     return version.verdict.outcome + f" (recorded: {version.recorded_outcome})" * version.departs_from_recording
 
 

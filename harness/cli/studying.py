@@ -119,7 +119,7 @@ class _Board(StudyWatcher):
         grid = Table.grid(padding=(0, 2))
         for line, status in list(self._running.items()):
             spent = f"{dollars(status.spent_usd, status.estimated)} of {dollars(status.budget_usd)}"
-            cells = line, f"cycle {status.cycle} of {status.cycles}", status.stage, spent, status.activity
+            cells = line, status.heading.lower(), status.stage, spent, status.doing
             grid.add_row(*(Text(printable(cell)) for cell in cells))
         return grid
 

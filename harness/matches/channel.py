@@ -1,21 +1,24 @@
 """What a referee and one seat share: a block of memory, and a byte each way per tick."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from mmap import mmap
 from pathlib import Path
 
 import numpy as np
 from numba.core.caching import UserProvidedCacheLocator
+from numpy.typing import NDArray
 
 from harness.brain import MOST_TUNABLES
 from harness.matches.batches import LARGEST_BATCH
-from sim.arena import Board, Floats, Role
+from sim.arena import Board, Floats, Ints, Role
 
 NEW_BATCH, NEXT_TICK = b"B", b"T"
 MOVED, RAISED = b".", b"!"  # the second is followed by a traceback
 STATEFUL = b"S"  # the brain keeps state that games would share
 GUEST_FILES = "checkout"
+MOST_WEIGHTS = 1 << 21  # in all of a practice brain's rows. Pages that nobody touches cost nothing
 LONGEST_REPLY = 4096  # a pipe delivers this much in one piece
 
 
@@ -50,6 +53,9 @@ def shared_layout(role: Role) -> np.dtype[np.void]:
             ("compiling", np.int64, (1,)),
             ("games", np.int64, (1,)),
             ("place", np.int64, (1,)),  # which of the arena's seats this is
+            ("weights_shape", np.int64, (2,)),
+            ("weights_row", np.int64, (LARGEST_BATCH,)),
+            ("weights", np.float32, (MOST_WEIGHTS,)),
         ]
     )
 
@@ -60,12 +66,21 @@ class Shared:
         parts = np.ndarray((), layout, mmap(descriptor, layout.itemsize))
         self.rng_words, self._params, self.games = parts["rng_words"], parts["params"], parts["games"]
         self.place = parts["place"]
+        self._weights, self._shape, self._row = parts["weights"], parts["weights_shape"], parts["weights_row"]
         self.trespass, self.compiling = parts["trespass"], parts["compiling"]
         self._board = Board(parts["views"], parts["moves"].reshape(-1, *role.move_shape), parts["acting"])
 
     def params(self, games: int, count: int) -> Floats:
         rows: Floats = self._params[: games * count].reshape(games, count)
         return rows
+
+    def put_weights(self, table: NDArray[np.float32], rows: Sequence[int]) -> None:
+        self._shape[:], self._row[: len(rows)], self._weights[: table.size] = table.shape, rows, table.ravel()
+
+    def weights(self, games: int) -> tuple[NDArray[np.float32], Ints] | None:
+        """A practice brain's table, and each game's row of it."""
+        size = self._shape.prod()
+        return (self._weights[:size].reshape(self._shape), self._row[:games]) if size else None
 
     def board(self, games: int) -> Board:
         return Board(self._board.views[:games], self._board.moves[:games], self._board.acting[:games])

@@ -1,4 +1,4 @@
-"""A fixed number of referees, which several executors can share. They take turns when it is busy."""
+"""A fixed number of referees, which several executors can share. When it is busy, whoever has spent least goes first, and equals take turns."""
 
 import threading
 from collections.abc import Callable
@@ -32,18 +32,19 @@ class Crew:
         self.size, self._start = size, start
         self._idle: list[Link] = []
         self._hired = 0
-        self._queue: list[object] = []  # those with work and no referee, in the order that they asked
+        self._queue: dict[object, float] = {}  # those with work and no referee, in the order that they asked
         self._changed = threading.Condition()
 
-    def hire(self, claimant: object, most: int, patience_seconds: float = 0) -> list[Link]:
+    def hire(self, claimant: object, most: int, patience_seconds: float = 0, spent: float = 0) -> list[Link]:
         """As many as are free. With patience, the claimant joins the queue, and nobody behind it is served first."""
 
         def may_hire() -> bool:
-            return self._hired < self.size and self._queue[:1] in ([], [claimant])
+            first = min(self._queue, key=self._queue.__getitem__, default=claimant)
+            return self._hired < self.size and (first is claimant or spent < self._queue[first])
 
         with self._changed:
-            if patience_seconds and claimant not in self._queue:
-                self._queue.append(claimant)
+            if patience_seconds:
+                self._queue[claimant] = spent
             if not self._changed.wait_for(may_hire, patience_seconds):
                 return []
             self.give_up(claimant)
@@ -55,7 +56,7 @@ class Crew:
 
     def give_up(self, claimant: object) -> None:
         with self._changed:
-            self._queue = [each for each in self._queue if each is not claimant]
+            self._queue.pop(claimant, None)
             self._changed.notify_all()
 
     def release(self, link: Link) -> None:

@@ -36,8 +36,9 @@ def for_batch(driver: ModuleType, role: Role, shared: Shared) -> Callable[[], ob
     games = int(shared.games[0])
     board, memory = shared.board(games), np.zeros((games, MEMORY_FLOATS))
     generators = seeded_generators(shared)
-    params = shared.params(games, len(driver.Params._fields))
-    extras: list[list[Any]] = [list(memory), [driver.Params(*row) for row in params.tolist()], generators]
+    values, weights = shared.params(games, len(driver.Params._fields)), shared.weights(games)
+    params = [weights[0][row] for row in weights[1]] if weights else [driver.Params(*row) for row in values.tolist()]
+    extras: list[list[Any]] = [list(memory), params, generators]
     if not is_jitted(driver.move):
         for function in _own_compiled(driver.brain).values():
             function.enable_caching()
@@ -46,7 +47,7 @@ def for_batch(driver: ModuleType, role: Role, shared: Shared) -> Callable[[], ob
 
     def think() -> None:
         try:
-            driver.drive(*board, memory, params, addresses, cursor)
+            driver.drive(*board, memory, weights or values, addresses, cursor)
         except (ArithmeticError, LookupError, AssertionError, ValueError) as error:
             board.acting[:] = np.arange(games) == cursor[0]
             raise error.with_traceback(_where_it_fails(driver, role, board, extras, error)) from None

@@ -1,11 +1,12 @@
 """The one way to play matches: a pool of referee processes, in which dead and stalled ones are replaced."""
 
+import contextlib
 import copy
 import importlib.util
 import signal
 import time
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from multiprocessing.connection import wait
@@ -61,7 +62,8 @@ class Executor:
             self.crew = Crew(workers or len(host.cores()), partial(Worker, sandbox, stall_seconds))
         else:
             self.crew = _cluster_crew(cluster, workers, sandbox, stall_seconds)
-        self.size, self.sandbox = self.crew.size, sandbox
+        self.size, self.sandbox, self._is_local = self.crew.size, sandbox, cluster is None
+        self.spent = 0.0  # among those that share its workers, the least goes first
         self.cpu_seconds = 0.0  # of all workers and seats so far, start-up and compiling included
         self.loners: frozenset[str] = frozenset()  # the brains that were found to need a process a game
         self.busy_seconds = 0.0  # of wall time, summed over the workers
@@ -97,6 +99,20 @@ class Executor:
             for worker in series.busy:
                 self.dismiss(worker)
         return [series.results[index] for index in range(len(matches))]
+
+    @contextlib.contextmanager
+    def borrowing_a_core(self, meanwhile: Callable[[], None]) -> Iterator[None]:
+        """For work that is not a game. It queues like one, and keeps a referee idle while it lasts."""
+        hired, asked = list[Link](), time.monotonic()
+        try:
+            while self._is_local and not (hired := self.crew.hire(self, 1, GLANCE_SECONDS, self.spent)):
+                self.queued_seconds, asked = self.queued_seconds + time.monotonic() - asked, time.monotonic()
+                meanwhile()
+            yield
+        finally:
+            self.crew.give_up(self)
+            for worker in hired:
+                self.crew.release(worker)
 
     def dismiss(self, worker: Link) -> None:
         self.cpu_seconds += worker.unreported_seconds()
@@ -136,7 +152,8 @@ class _Series:
         if not self.waiting:
             return
         asked, patience = time.monotonic(), 0 if self.busy else GLANCE_SECONDS
-        hired = {each: self.waiting.popleft() for each in self._executor.crew.hire(self, len(self.waiting), patience)}
+        workers = self._executor.crew.hire(self, len(self.waiting), patience, self._executor.spent)
+        hired = {each: self.waiting.popleft() for each in workers}
         self._executor.queued_seconds += time.monotonic() - asked if patience else 0
         self.busy |= hired
         for worker, job in hired.items():

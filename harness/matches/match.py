@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 import numpy as np
+from numpy.typing import NDArray
 
 from checks.intervals import Estimate, mean_score
 from harness.brain import Brain
@@ -27,6 +28,8 @@ class Player:
     name: str
     brain: Brain
     grants: Grants = Grants()
+    # A learner's practice brain gets one row as `view.params`, so that new weights need no compiling.
+    weights: NDArray[np.float32] | None = field(default=None, compare=False)
 
 
 @dataclass(frozen=True)
@@ -49,14 +52,23 @@ class Match:
     spectate: bool = False  # its recording then has the opponent's moves too, so it is only for people
     pictured: bool = False  # its recording has all that a sketch needs, as a spectator's has
     rules: tuple[tuple[str, float], ...] = ()  # those that are changed
+    sampled: tuple[str, ...] = ()  # fields and events for a light recording, in place of a whole one
+    sampled_every: int = 1  # ticks
+
+    @property
+    def _games_a_variant(self) -> int | None:
+        count = len(self.variants if self.player.weights is None else self.player.weights)
+        return self.games // count if count else None
+
+    def variant(self, game: int) -> int:
+        """Which of the player's variants, or rows of weights, plays it."""
+        return game // share if (share := self._games_a_variant) else 0
 
     def game_seed(self, game: int) -> int:
-        return self.seed << GAME_BITS | (game % (self.games // len(self.variants)) if self.variants else game)
+        return self.seed << GAME_BITS | (game % share if (share := self._games_a_variant) else game)
 
     def params(self, game: int) -> Sequence[float]:
-        if self.variants:
-            return self.variants[game * len(self.variants) // self.games]
-        return tuple(self.player.brain.program.params.values())
+        return self.variants[self.variant(game)] if self.variants else tuple(self.player.brain.program.params.values())
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,7 @@ from harness.matches.channel import SeatPlan
 from harness.matches.match import Comparison, Fault
 from harness.matches.nursery import Nursery
 from harness.matches.recorder import Recorded
+from harness.matches.sampler import Sampled
 from harness.matches.seat import Seat
 from harness.matches.shadow import Shadowed
 from harness.matches.staging import stage
@@ -57,6 +58,9 @@ class Referee:
                 seat.begin(seeds, place, arena.rows(place), values, core, arena.patience)
                 for seat, (_, _, place), values in zip(seats, seating, params, strict=True)
             ]
+            for seat, (player, _, place) in zip(seats, seating, strict=True):
+                if player.weights is not None:
+                    seat.put_weights(player.weights, [match.variant(g) * batch.is_players(place) for g in batch.games])
             games = arena.start(seeds, ticks, boards[: len(arena.seats)], **dict(match.rules))
             games = _watched(games, boards, batch, arena)
             faults = self._run(games, seats, ticks, arena.patience)
@@ -66,7 +70,7 @@ class Referee:
         self._retire([seat for place, seat in enumerate(seats) if place in faults or seat.plan.alone])
         compared = games.comparison if isinstance(games, Shadowed) else Comparison()
         compared = replace(compared, fault=faults.pop(len(arena.seats), None))
-        tapes = games.tapes() if isinstance(games, Recorded) and not faults else []
+        tapes = games.tapes() if isinstance(games, Recorded | Sampled) and not faults else []
         trespass = seats[batch.seat].trespass
         is_cut_short = faults or compared.difference or compared.fault
         outcome = (
@@ -126,6 +130,8 @@ def _watched(games: Games, boards: Sequence[Board], batch: Batch, arena: Arena) 
         cast(OpenGames, games).place(batch.seat, match.starts[np.array(batch.games) % len(match.starts)])
     if match.shadow:
         return Shadowed(games, boards, batch, arena.seats[batch.seat])
+    if match.sampled:
+        return Sampled(games, boards[batch.seat], batch.seat, arena, match.sampled, match.sampled_every)
     opponents = boards[(batch.seat + 1) % len(boards)] if match.spectate and not arena.crowd else None
     pictured = match.spectate or match.pictured
     return Recorded(games, boards[batch.seat], batch.seat, arena, opponents, pictured) if match.record else games

@@ -13,6 +13,7 @@ from pathlib import Path
 
 import numpy as np
 import psutil
+from numpy.typing import NDArray
 
 from harness.matches import host
 from harness.matches.channel import (
@@ -82,6 +83,10 @@ class Seat:
         if not self._loading:
             self._start_clock()
         return self._shared.board(games)
+
+    def put_weights(self, table: NDArray[np.float32], rows: Sequence[int]) -> None:
+        """After `begin`, with a row for each game."""
+        self._shared.put_weights(table, [row for row in rows for _ in range(self._rows)])
 
     def ask(self) -> None:
         try:  # noqa: SIM105 (`suppress` costs as much as the write)

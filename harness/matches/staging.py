@@ -44,20 +44,21 @@ def drive(views, moves, acting, memory, values, rngs, cursor):
                 for index in range({memory}):
                     memory[game, index] = 0
             rng = generator(rngs[game, 0], rngs[game, 1], rngs[game, 2], rngs[game, 3])
-            params = Params({values})
+            params = {values}
             view = View({parts}, memory_of(memory, game), params, rng)
             store(moves, game, move(view))
 """
 
 
 @functools.lru_cache(maxsize=64)
-def _driver(role: Role, params: tuple[str, ...]) -> str:
+def _driver(role: Role, params: tuple[str, ...], has_weights: bool) -> str:
     starts = {name: columns.start for name, columns in role.columns().items()}
     arrays = [each for each in role.view if each.shape]
     parts = (
         f"view_{each.name}(views, game)" if each.shape else f"{'int' * each.whole}(views[game, {starts[each.name]}])"
         for each in role.view
     )
+    values = ", ".join(f"values[game, {index}]" for index in range(len(params)))
     return DRIVER.format(
         fields=[*starts, "memory", "params", "rng"],
         params=params,
@@ -65,7 +66,7 @@ def _driver(role: Role, params: tuple[str, ...]) -> str:
         memory=MEMORY_FLOATS,
         afresh=AFRESH,
         windows="\n".join(f"view_{each.name} = window({starts[each.name]}, {each.shape})" for each in arrays),
-        values=", ".join(f"values[game, {index}]" for index in range(len(params))),
+        values="values[0][values[1][game]]" if has_weights else f"Params({values})",
         parts=", ".join(parts),
     )
 
@@ -75,7 +76,7 @@ def stage(player: Player, arena: Arena, role: Role, sandbox: bool) -> SeatPlan:
     if player.brain.guest:
         return _stage_guest(player, role, sandbox)
     program = player.brain.program
-    driver = _driver(role, tuple(program.params))
+    driver = _driver(role, tuple(program.params), player.weights is not None)
     modules = arena.modules.get(player.grants.lookahead, ())
     support = Path(compiled_views.__file__).read_bytes()
     # Compiled code is a pickle, so what a sandbox wrote must never be loaded outside one.

@@ -35,7 +35,7 @@ def version_page(story: Story, line: LineStory, version: Version) -> str:
         code=markup.listing(source) if source and not is_sealed else None,
         diff=markup.diff(before, source) if has_diff else None,
         diagnostics=store.diagnostics(version),
-        opening=store.opening(version) if parent else None,
+        opening=store.opening(version) if parent and not line.line.training else None,
         steps=[] if is_sealed else store.steps(version),
         bill=story.workspace.book.grouped("stage", version.line, version.number),
         safe=story.secrets.censored,

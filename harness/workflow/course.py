@@ -31,7 +31,7 @@ def notice_plateau(run: Run, versions: Sequence[Version]) -> bool:
     plateaus = [note.version for note in notes if note.kind == "plateau"]
     turns = [note.version - 1 for note in notes if note.kind in ("steer", "new_brief")]
     since = max(number for number in (1, *plateaus, *turns) if number < last or number == 1)
-    if run.line.replay or last - since < run.brief.plateau.after:
+    if run.line.replay or run.line.training or last - since < run.brief.plateau.after:
         return False
     found = pressure(store, run.line.name, run.brief)
     if found.has_stalled and last not in plateaus:

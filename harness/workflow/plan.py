@@ -16,8 +16,9 @@ from harness.foreign.soundness import RESERVED_NAMES
 from harness.matches.match import Player
 from harness.players import find_version, is_file, is_shipped
 from harness.recording import Recording, read_recording, shipped_recording
+from harness.training.methods import spelled
 from harness.workspace.folder import Workspace
-from harness.workspace.records import Line, Provenance, Verdict, Version
+from harness.workspace.records import Line, Provenance, Training, Verdict, Version
 from sim.cache import digest_of
 
 DEMO = "demo-"
@@ -57,6 +58,9 @@ class Plan:
     file: Path | None  # whose edits it follows
     in_study: bool = False
     keeps_verdicts: bool = False  # of the recording, in place of playing its gates again
+    teacher: Player | None = None  # of a learner's line that is new
+    squad: tuple[Player, ...] = ()  # likewise
+    steps: int | None = None  # of a learner, in each cycle
 
     @property
     def recorded_briefs(self) -> list[Brief]:
@@ -102,7 +106,12 @@ def read_other_brief(brief: Brief, workspace_root: Path) -> Brief | None:
 
 
 def plan_line(
-    workspace: Workspace, request: Request, brief: Brief, other: Brief | None, recording: Recording | None
+    workspace: Workspace,
+    request: Request,
+    brief: Brief,
+    other: Brief | None,
+    recording: Recording | None,
+    training: Training | None = None,
 ) -> Plan:
     path = request.brief
     replay = _provenance(recording, brief) if recording else None
@@ -131,7 +140,9 @@ def plan_line(
         seed=recording.seed if recording else secrets.randbits(48) if request.seed is None else request.seed,
         ancestor=_ancestor(brief, cast, workspace),
         replay=replay,
+        training=training,
     )
+    _require_same_kind(line, training)
     if (line.arena, line.role) != (cast.reference, cast.role.name):
         raise BadInput(f"Line `{name}` plays {line.role} in {line.arena}. Start another with --line.")
     if name in lines and not recording and request.seed not in (None, line.seed):
@@ -139,6 +150,14 @@ def plan_line(
     if name in lines and brief.start_from not in ("starter", workspace.store.version(name, 1).brief.start_from):
         raise BadInput(f"{path}: `start_from` has changed, but line `{name}` has begun. Start another with --line.")
     return Plan(request, brief, cast, line, starter, recording, as_recorded, other, None)
+
+
+def _require_same_kind(line: Line, wanted: Training | None) -> None:
+    had, asked = (each and spelled(each.method, each.options) for each in (line.training, wanted))
+    if had != asked:
+        kind = f"trained by `{had}`" if had else "written by an author"
+        heir = f" To build on it, put `start_from: {line.name}` in the brief." * (not asked)
+        raise BadInput(f"Line `{line.name}` is {kind}, and stays so. Start another with --line.{heir}")
 
 
 def _untimed(brief: Brief) -> Brief:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from decimal import Decimal
 
+from harness.brief import UNCAPPED
 from harness.models.conversation import ToolCall, ToolResult, Turn
 from harness.workspace.records import Version
 
@@ -18,6 +19,15 @@ class Status:
     spent_usd: Decimal = Decimal(0)
     budget_usd: Decimal = Decimal(0)
     estimated: bool = False
+    step: int = 0  # a learner's
+
+    @property
+    def heading(self) -> str:
+        return f"Cycle {max(self.cycle, 1)}" + f" of {self.cycles}" * (0 < self.cycles < UNCAPPED)
+
+    @property
+    def doing(self) -> str:
+        return self.activity + f", step {self.step:,}" * (self.activity == "training")
 
 
 class Watcher:

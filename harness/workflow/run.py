@@ -27,6 +27,11 @@ GATE_SHARE, MOST_GATE_SECONDS = 0.15, 1200  # of a run's time, kept back so that
 SECONDS_AN_ENTRY = 10  # of CPU, for each worker
 
 
+def reserved_seconds(workers: int) -> tuple[float, float]:
+    """The CPU that a budget must have room for: one entry's, and what may not have been reported."""
+    return SECONDS_AN_ENTRY * workers, UNREPORTED_SECONDS + UNREPORTED_SECONDS_PER_WORKER * workers
+
+
 class LimitReached(Exception):
     """The run stops here, and the same command with a higher limit carries on."""
 
@@ -129,9 +134,9 @@ class Run:
     @contextlib.contextmanager
     def billing_cpu(self, version: Version, purpose: str, read: Callable[[], float]) -> Iterator[CpuMeter]:
         """Puts the CPU seconds that `read` counts on the bill. Tick the meter often: it stops work at the budget."""
-        stage, workers = self.status.stage, self.executor.size
+        stage = self.status.stage
         charge = Charge(self.line.name, version.number, stage, purpose, overhead=stage == "league")
-        step, unseen = SECONDS_AN_ENTRY * workers, UNREPORTED_SECONDS + UNREPORTED_SECONDS_PER_WORKER * workers
+        step, unseen = reserved_seconds(self.executor.size)
         try:
             with CpuMeter(self.workspace.book, charge, self.budget_usd, read, step, unseen) as meter:
                 yield meter

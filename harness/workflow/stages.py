@@ -15,6 +15,7 @@ from harness.league import yardsticks
 from harness.league.archive import Archive
 from harness.league.rounds import play_debut
 from harness.prompts import say
+from harness.training.schedule import can_afford_a_cycle
 from harness.workflow.course import choose_course, enter_course, notice_plateau
 from harness.workflow.run import LimitReached, Run
 from harness.workspace.records import Version
@@ -34,14 +35,14 @@ class Author(Protocol):
 
 
 def brief(author: Author | None, run: Run) -> int | None:
-    """Open the next version and render its prompts. None when the line has had its cycles."""
+    """Open the next version and render its prompts. None when the line has had its cycles, or a learner its budget."""
     store = run.workspace.store
     versions = store.versions(run.line.name)
     if not versions[-1].finished:
         return versions[-1].number
     run.follow_edits()
     has_stalled = notice_plateau(run, versions)
-    if len(versions) > run.cycles:
+    if len(versions) > run.cycles or (run.line.training and not can_afford_a_cycle(run)):
         return None
     recent = versions[-MOST_EMPTY_CYCLES:]
     if run.status.cycle and len(versions) > MOST_EMPTY_CYCLES and not any(each.brain for each in recent):
@@ -77,15 +78,17 @@ def brief(author: Author | None, run: Run) -> int | None:
         for brain in cast.sealed:
             store.seal(brain)
         store.save(version)
-        store.save_opening(version, standing_orders(course.brief, cast))
+        if not run.line.training:
+            store.save_opening(version, standing_orders(course.brief, cast))
         enter_course(run, course, versions[-1], version)
     return version.number
 
 
 def measure(run: Run, version: Version) -> None:
     store = run.workspace.store
-    opening = store.opening(version)
-    if opening.report or (run.line.replay and run.in_study):  # nobody would read it
+    if run.line.training or (run.line.replay and run.in_study):  # nobody would read it
+        return
+    if (opening := store.opening(version)).report:
         return
     shelf = Shelf(run, version)
     if shelf.rules.one_shot:

@@ -1,4 +1,4 @@
-"""Starts, continues or resumes a line: all that `harness run` does, as one call."""
+"""Starts, continues or resumes a line: all that `harness run` and `harness train` do, as one call."""
 
 import contextlib
 from dataclasses import replace
@@ -12,6 +12,8 @@ from harness.models.estimate import LIKELY_IMAGE_TOKENS
 from harness.models.model import Model
 from harness.models.naming import RELAY_LIMITS, open_model, relay_prices
 from harness.models.relay import Mailbox, Relay
+from harness.training.enrolment import enrol
+from harness.training.trainer import Trainer
 from harness.workflow.course import Paused
 from harness.workflow.edits import Editor, adopt
 from harness.workflow.graph import run_graph
@@ -42,6 +44,8 @@ def run_line(
         author: Author
         if plan.recording:
             author = RecordedAuthor(plan.recording, plan.keeps_verdicts)
+        elif plan.line.training:
+            author = Trainer(str(plan.request.model), plan.steps, stack)
         else:
             author = LiveAuthor(model) if model else _named_author(workspace, plan, stack)
         run = open_line(workspace, plan, executor, watcher or Watcher())
@@ -60,6 +64,9 @@ def open_line(workspace: Workspace, plan: Plan, executor: Executor, watcher: Wat
     adopt(run, plan)
     try:
         try_newcomers(run, plan)
+        if plan.line.training and plan.line.name not in workspace.store.lines():
+            plan = enrol(run, plan)
+            run.line = plan.line
     except LimitReached as limit:
         raise HarnessError(f"The run could not start. {limit}") from limit
     found_line(workspace, plan)

@@ -78,7 +78,8 @@ class Workspace:
         spent, costs = self.book.by_version(), dict[str, dict[int, Totals]]()
         newest = dict(self.connection.execute("SELECT line, MAX(number) FROM versions GROUP BY line"))
         for name, line in self.store.lines().items():  # an ancestor is always the older line
-            total, costs[name] = costs[line.ancestor[0]][line.ancestor[1]] if line.ancestor else Totals(), {}
+            inherited = Totals(**dict(line.training.inherited)) if line.training else Totals()
+            total, costs[name] = costs[line.ancestor[0]][line.ancestor[1]] if line.ancestor else inherited, {}
             for number in range(1, newest[name] + 1):
                 total = costs[name][number] = total + spent.get(name, {}).get(number, Totals())
         return costs

@@ -4,7 +4,7 @@ import sqlite3
 from dataclasses import dataclass
 from typing import Literal
 
-Kind = Literal["states", "module", "metric"]
+Kind = Literal["states", "module", "metric", "training"]
 
 
 @dataclass(frozen=True)

@@ -30,6 +30,40 @@ class Provenance(Frozen):
     cycles: int | None = None
 
 
+class Entrant(Frozen):
+    """A brain as a league knows it."""
+
+    name: str
+    role: str
+    brain: str
+    grants: Grants = Grants()
+
+    @property
+    def key(self) -> str:
+        """Other code under the same name is another brain."""
+        return f"{self.name}@{self.brain[:12]}"
+
+
+class Inheritance(Frozen):
+    tokens_usd: Decimal = Decimal(0)
+    cpu_usd: Decimal = Decimal(0)
+    estimated: bool = False
+
+
+class Training(Frozen):
+    """The learner that writes a line's versions."""
+
+    method: str
+    options: dict[str, str]
+    teacher: Entrant | None = None
+    squad: tuple[Entrant, ...] = ()
+    inherited: Inheritance = Inheritance()  # the lineage of those brains
+
+    @property
+    def sources(self) -> list[str]:
+        return [each.name for each in (self.teacher, *self.squad) if each]
+
+
 class Line(Frozen):
     name: str
     arena: str
@@ -37,6 +71,13 @@ class Line(Frozen):
     seed: int
     ancestor: tuple[str, int] | None = None  # another line's version that this one started from
     replay: Provenance | None = None
+    training: Training | None = None
+
+    @property
+    def forebears(self) -> list[str]:
+        """The names of the brains that it was built on."""
+        started_from = [f"{self.ancestor[0]}/v{self.ancestor[1]:03d}"] if self.ancestor else []
+        return started_from + (self.training.sources if self.training else [])
 
     def seed_for(self, version: int, purpose: str) -> int:
         """Unrelated seeds for each use, so that the gate never plays a game that the author has seen."""
@@ -125,7 +166,7 @@ class Version(Frozen):
     def accepted(self) -> bool:
         return self.verdict is not None and self.verdict.outcome == "accepted"
 
-    def entrant(self, role: str) -> "Entrant":
+    def entrant(self, role: str) -> Entrant:
         return Entrant(name=self.name, role=role, brain=str(self.brain), grants=self.brief.guardrails.grants)
 
     @property
@@ -147,20 +188,6 @@ class Step(Frozen):
     message: Message
     turn: Turn
     results: tuple[ToolResult, ...] = ()
-
-
-class Entrant(Frozen):
-    """A brain as a league knows it."""
-
-    name: str
-    role: str
-    brain: str
-    grants: Grants = Grants()
-
-    @property
-    def key(self) -> str:
-        """Other code under the same name is another brain."""
-        return f"{self.name}@{self.brain[:12]}"
 
 
 class Member(Frozen):

@@ -55,7 +55,8 @@ class Store:
         found = {name for (name,) in self._sql(query, OUTSIDE_AUTHORS)}
         for line in self.lines().values():
             recorded = line.replay.model.split(", ") if line.replay else ()
-            if any(model in OUTSIDE_AUTHORS for model in recorded) or (line.ancestor and line.ancestor[0] in found):
+            forebears = {name.partition("/")[0] for name in line.forebears}
+            if any(model in OUTSIDE_AUTHORS for model in recorded) or forebears & found:
                 found.add(line.name)
         return found
 

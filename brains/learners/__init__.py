@@ -1,0 +1,1 @@
+"""Learners: ways to improve a brain that need games, and no author."""

@@ -1,0 +1,39 @@
+"""What the learners with networks share. A network is one flat vector, so that it is also a row of weights."""
+
+import itertools
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import optax
+
+from brains.learners.protocol import Arrays, Weights
+
+LAST_LAYER_SCALE = 0.05  # so that an untrained network has no strong opinions
+LONGEST_GRADIENT = 1.0
+
+
+def random_layers(sizes: Sequence[int], rng: np.random.Generator) -> Weights:
+    """There are no biases, since one input is always 1."""
+    layers = [rng.normal(0, (2 / fan_in) ** 0.5, fan_in * fan_out) for fan_in, fan_out in itertools.pairwise(sizes)]
+    return np.concatenate([*layers[:-1], layers[-1] * LAST_LAYER_SCALE], dtype=np.float32)
+
+
+def fresh(weights: Weights) -> Arrays:
+    """The weights, with Adam's memory."""
+    return {"weights": weights, **optax.scale_by_adam().init(weights)._asdict()}
+
+
+def descended(trainee: Arrays, gradient: Any, rate: Any) -> Arrays:
+    memory = optax.ScaleByAdamState(*(trainee[name] for name in optax.ScaleByAdamState._fields))
+    clipped, _ = optax.clip_by_global_norm(LONGEST_GRADIENT).update(gradient, optax.EmptyState())
+    step, memory = optax.scale_by_adam().update(clipped, memory)
+    return trainee | {"weights": trainee["weights"] - rate * step, **memory._asdict()}
+
+
+def discounted(values: Any, carried: Any) -> Any:
+    """Each of (games, time), plus the share `carried` of the next one's sum."""
+    sums, carried = np.array(values, np.float32), np.broadcast_to(carried, np.shape(values))
+    for time in reversed(range(sums.shape[1] - 1)):
+        sums[:, time] += carried[:, time] * sums[:, time + 1]
+    return sums

@@ -1,0 +1,84 @@
+"""REINFORCE (Williams, 1992) for Territory. Its one reward is land."""
+
+from collections import namedtuple
+from collections.abc import Sequence
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from numba import njit
+
+from brains.learners import territory_network, writing
+from brains.learners.gradients import descended, discounted, fresh, random_layers
+from brains.learners.protocol import Arrays, Bout, Played, Terms, Weights, Written
+from brains.learners.territory_network import FIELDS, HIDDEN, INPUTS, forward, sense
+from sim.territory.rules import MOST_OFFERS
+
+BOUTS, GAMES = 3, 12
+DISCOUNT, BATCH = 0.99, 4096  # moves
+RATE, HALVING_STEPS, AVERAGING = 0.01, 150, 0.2
+View = namedtuple("View", FIELDS)  # type: ignore[misc]
+
+
+class Reinforce:
+    def __init__(self, terms: Terms, rng: np.random.Generator) -> None:
+        network = random_layers((INPUTS, HIDDEN, 1), rng)
+        self.state = fresh(network) | {"mean": network, "step": np.array(0)}
+
+    def practice_brain(self) -> Written:
+        return writing.practice_brain(territory_network)
+
+    def best(self) -> Weights:
+        return np.append(self.state["mean"], np.float32(0))
+
+    def brain(self) -> Written:
+        return writing.trained_brain(territory_network, self.best())
+
+    def ask(self, rng: np.random.Generator) -> Sequence[Bout]:
+        explorer = np.append(self.state["weights"], np.float32(1))[None]
+        return [Bout(explorer, GAMES, sampled=(*FIELDS, "my_land", "board"))] * BOUTS
+
+    def tell(self, rng: np.random.Generator, played: Sequence[Played]) -> None:
+        moves = [_moves(each) for each in played]
+        rows = {name: np.concatenate([each[name] for each in moves]) for name in moves[0]}
+        step, trainee = int(self.state["step"]), {name: self.state[name] for name in ("weights", "count", "mu", "nu")}
+        count = len(rows["move"])
+        for chosen in np.resize(rng.permutation(count), (-(-count // BATCH), BATCH)):
+            batch = {name: each[chosen] for name, each in rows.items()}
+            trainee = _learn(trainee, batch, RATE / (1 + step / HALVING_STEPS))
+        mean = self.state["mean"] + AVERAGING * (np.asarray(trainee["weights"]) - self.state["mean"])
+        self.state = trainee | {"mean": mean, "step": np.array(step + 1)}
+
+
+def _moves(played: Played) -> Arrays:
+    """Each with how much better it turned out than the other games' moves at that tick."""
+    seen, acting = played.samples, played.samples["acting"]
+    rewards = np.zeros(acting.shape, np.float32)
+    for game, ticks in enumerate(map(np.flatnonzero, acting)):
+        final = played.scores[game] / 100 * seen["board"][game, 0].prod()
+        rewards[game, ticks] = np.diff(seen["my_land"][game, ticks], append=final)
+    returns = discounted(rewards, DISCOUNT)
+    advantage = (returns - (returns * acting).sum(0) / acting.sum(0).clip(1))[acting]
+    inputs = _inputs(View(*(seen[name][acting] for name in FIELDS)))
+    rows = {name: seen[name][acting].astype(np.int32) for name in ("move", "count")}
+    return rows | {"inputs": inputs, "advantage": (advantage / (advantage.std() + 1e-6)).astype(np.float32)}
+
+
+@njit
+def _inputs(v: Any) -> Any:
+    inputs = np.zeros((len(v.count), MOST_OFFERS, INPUTS), np.float32)
+    for n in range(len(inputs)):
+        offers = v[0][n], v[1][n], v[2][n], v[3][n], v[4][n], v[5][n], v[6][n], v[7][n], v[8][n], v[9][n], v[10][n]
+        sense(View(*offers, int(v[11][n]), v[12][n], v[13][n], v[14][n], v[15][n], v[16][n], v[17][n]), inputs[n])
+    return inputs
+
+
+@jax.jit
+def _learn(trainee: Arrays, rows: Arrays, rate: float) -> Any:
+    def loss(weights: Any) -> Any:
+        is_offered = jnp.arange(MOST_OFFERS) < rows["count"][:, None]
+        chances = jax.nn.log_softmax(jnp.where(is_offered, forward.py_func(weights, rows["inputs"]), -1e9))
+        return -(jnp.take_along_axis(chances, rows["move"][:, None], axis=1)[:, 0] * rows["advantage"]).mean()
+
+    return descended(trainee, jax.grad(loss)(trainee["weights"]), rate)

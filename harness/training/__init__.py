@@ -1,0 +1,1 @@
+"""Lines whose versions come from a learner."""

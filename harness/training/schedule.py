@@ -1,0 +1,46 @@
+"""How a learner's budget is cut into cycles. Each is longer than the last, so that judging takes a falling share."""
+
+import math
+from decimal import Decimal
+
+from harness.workflow.run import Run, reserved_seconds
+from ledger.book import Book
+
+# In seconds of CPU.
+SHORTEST, USUAL = 10, 60  # of training in a cycle
+FIRST_JUDGING = 100  # a guess at the gate, a league round and the yardsticks
+JUDGING_MARGIN, SPARE = 1.5, 45  # after that, by the dearest so far. A close gate plays more games
+GROWTH = 0.75  # a cycle trains for this share of all that came before it
+
+
+def least_budget(book: Book, workers: int) -> Decimal:
+    return book.cpu_usd(2 * SHORTEST + FIRST_JUDGING + sum(reserved_seconds(workers)))
+
+
+def can_afford_a_cycle(run: Run) -> bool:
+    return seconds_left(run) >= SHORTEST
+
+
+def seconds_left(run: Run) -> float:
+    """For training, once enough is kept back to judge what comes of it."""
+    book = run.workspace.book
+    if not (price := book.cpu_usd(1)):
+        return math.inf
+    unspent = float((run.budget_usd - book.spent_usd(run.line.name)) / price)
+    return unspent - _judging_seconds(run) - sum(reserved_seconds(run.executor.size))
+
+
+def seconds_to_train(run: Run, number: int) -> float:
+    """What this version is still owed. It takes all that is left, where the rest would make only a short cycle."""
+    book, left = run.workspace.book, seconds_left(run)
+    before, so_far = (book.totals(run.line.name, through_version=n).cpu_seconds for n in (number - 1, number))
+    whole = max(USUAL, GROWTH * before)
+    owed = whole - (so_far - before)
+    return owed if left - owed - _judging_seconds(run) >= whole else left
+
+
+def _judging_seconds(run: Run) -> float:
+    book, judged = run.workspace.book, (v for v in run.workspace.store.versions(run.line.name)[1:] if v.finished)
+    bills = (book.grouped("stage", run.line.name, each.number) for each in judged if each.accepted)
+    costs = [sum(each.cpu_seconds for stage, each in bill.items() if stage != "propose") for bill in bills]
+    return JUDGING_MARGIN * max(costs) + SPARE if costs else FIRST_JUDGING

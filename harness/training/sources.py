@@ -1,0 +1,76 @@
+"""The brains that a learner builds on, and what they cost: a teacher to imitate, or a squad to pick from."""
+
+from collections.abc import Sequence
+
+from harness import showcase
+from harness.arenas import house_brains
+from harness.cast import Cast
+from harness.errors import BadInput
+from harness.held_out import held_out, is_copy
+from harness.history import costs_as_run
+from harness.league.archive import Archive
+from harness.league.field import field
+from harness.matches.match import Player
+from harness.players import find_player
+from harness.workspace.folder import Workspace
+from harness.workspace.records import Inheritance
+from ledger.totals import Totals
+
+LARGEST_SQUAD = 16
+
+
+def find_teacher(name: str, cast: Cast, workspace: Workspace) -> Player:
+    """It may be sealed, since only its moves are seen."""
+    teacher = find_player(name, cast.reference, cast.role, workspace.store)
+    if any(is_copy(teacher.brain, each.brain) for each in held_out(cast.reference, workspace.store).values()):
+        raise BadInput(f"`{name}` is a yardstick or a near copy of one, and nothing is trained on those.")
+    return teacher
+
+
+def find_squad(names: str | None, cast: Cast, workspace: Workspace) -> list[Player]:
+    """By default the house rivals, the user's own brains and each line's incumbent, where they are in the league."""
+    store = workspace.store
+    if names is not None:
+        listed = dict.fromkeys(name.strip() for name in names.split(","))
+        squad = [find_player(name, cast.reference, cast.role, store) for name in listed]
+        for player in squad:
+            if problem := _unfit(player, cast, workspace):
+                raise BadInput(f"`{player.name}` {problem}.")
+    else:
+        house, entrants = house_brains(cast.reference), field(Archive(workspace, cast.reference))
+        current = (e for e in entrants if "/" not in e.name or e.name == store.incumbent(e.name.split("/")[0]).name)
+        players = (Player(e.name, house[e.name]) if e.name in house else store.entered(e) for e in current)
+        squad = [each for each in players if not _unfit(each, cast, workspace)]
+    if not 2 <= len(squad) <= LARGEST_SQUAD:
+        raise BadInput(f"A squad has 2 to {LARGEST_SQUAD} brains, and this has {len(squad)}. Name them with --squad.")
+    return squad
+
+
+def _unfit(player: Player, cast: Cast, workspace: Workspace) -> str | None:
+    if any(is_copy(player.brain, each) for each in (*cast.sealed, *workspace.store.sealed_brains())):
+        return "is sealed or held out, and a team's file holds its players' code"
+    if player.brain.guest:
+        return "is an ai-soccer class, which cannot be written into a team's file"
+    line = workspace.store.lines().get(player.name.partition("/")[0])
+    return "is a coach's team itself" if line and line.training and line.training.squad else None
+
+
+def inheritance(workspace: Workspace, names: Sequence[str]) -> Inheritance:
+    """The lineage of these brains, with what they share counted once. A replay counts as it was recorded."""
+    lines, newest, pending = workspace.store.lines(), dict[str, int](), list(names)
+    while pending:
+        name, _, label = pending.pop().partition("/v")
+        if (name, label) == (showcase.NAME, ""):
+            newest[name] = 0
+        elif name in lines and label.isdigit():
+            newest[name] = max(newest.get(name, 0), int(label))
+            pending += () if lines[name].replay else lines[name].forebears
+    spent, as_run, total = workspace.book.by_version(), costs_as_run(workspace), Totals()
+    for name, number in newest.items():
+        if name not in lines:
+            total += showcase.lineage()
+        elif lines[name].replay:
+            total += Totals(as_run[name][0][number].usd, estimated=as_run[name][0][number].estimated)
+        else:
+            total = sum((cost for each, cost in spent.get(name, {}).items() if each <= number), total)
+    return Inheritance(tokens_usd=total.tokens_usd, cpu_usd=total.cpu_usd, estimated=total.estimated)
