@@ -1,5 +1,6 @@
 """Proximal policy optimisation (Schulman and others, 2017) of the soccer network, with one critic for the team."""
 
+import itertools
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
@@ -21,7 +22,7 @@ STEPS_A_GAME = 12
 DISCOUNT, TRACE, CLIP = 0.99, 0.9, 0.2
 EPOCHS, BATCH = 2, 512  # team decisions
 RATE, HALVING_STEPS = 1e-3, 600
-NOISE, LEAST_NOISE, ENTROPY = 0.6, 0.2, 0.004
+NOISE, LEAST_NOISE, ENTROPY = 1.0, 0.3, 0.004
 LONGEST_PUSH, OVERREACH = 1.5, 0.02  # a push far beyond the cap drowns the noise, and so stops exploring
 AVERAGING = 0.1  # the brain is a running mean of the weights, which stands in for lowering the rate to zero
 CRITIC = (INPUTS, 96, 96, 1)
@@ -64,8 +65,8 @@ class Ppo:
         if practised < 0:
             trainee = _train(_cloning_loss, trainee, batch, rows, 2 * RATE * min(-2 * practised / self._lessons, 1))
         else:
-            batch["advantage"] *= practised >= WARMING_STEPS * bool(self._lessons)
-            trainee = _train(_ppo_loss, trainee, batch, rows, RATE / (1 + practised / HALVING_STEPS))
+            loss = _critics_loss if self._lessons and practised < WARMING_STEPS else _ppo_loss
+            trainee = _train(loss, trainee, batch, rows, RATE / (1 + practised / HALVING_STEPS))
         trainee["weights"] = trainee["weights"].at[SIZE].max(np.log(LEAST_NOISE))
         share = 1.0 if practised < 0 else max(AVERAGING, 2 / (2 + practised))
         mean = self.state["mean"] + share * (np.asarray(trainee["weights"][:SIZE]) - self.state["mean"])
@@ -111,7 +112,7 @@ def _ends(seen: Arrays) -> Any:
 def _values(weights: Any, inputs: Any) -> Any:
     """The team's prospects, as the player nearest the ball sees them."""
     start = SIZE + 1
-    for fan_in, fan_out in zip(CRITIC, CRITIC[1:], strict=False):
+    for fan_in, fan_out in itertools.pairwise(CRITIC):
         sums = inputs @ weights[start : start + fan_in * fan_out].reshape(fan_in, fan_out)
         inputs, start = jax.nn.relu(sums), start + fan_in * fan_out
     return sums[..., 0]
