@@ -4,13 +4,14 @@ import inspect
 import random
 import textwrap
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 from deap import gp
 
 from brains.learners import soccer_words
-from brains.learners.protocol import Bout, Played, Terms, Weights, Written
+from brains.learners.protocol import Arrays, Bout, Played, Terms, Weights, Written
 from brains.learners.writing import MOVE
 
 
@@ -107,7 +108,7 @@ class Gp:
                 self._set.addTerminal(None, word.gives, f"w{code}")
         random.seed(int(rng.integers(1 << 62)))  # DEAP draws from the global generator
         programs = [self._row(self._grown(self._set, POINT)) for _ in range(ELDERS)]
-        self.state = {"programs": np.array(programs), "leads": np.zeros(ELDERS), "steps": np.zeros(ELDERS)}
+        self.state: Arrays = {"programs": np.array(programs), "leads": np.zeros(ELDERS), "steps": np.zeros(ELDERS)}
 
     def practice_brain(self) -> Written:
         cases = "\n".join(_case(code, word) for code, word in enumerate(self._words)).removeprefix("el")
@@ -149,8 +150,9 @@ class Gp:
             node = child[random.choice(constants)]
             node.value = round(node.value * random.lognormvariate(0, 0.3) + random.gauss(0, 10))
             return child
-        mutate = random.choice([gp.mutInsert, gp.mutNodeReplacement, lambda tree, _: gp.mutShrink(tree), None, None])
-        return (mutate(child, self._set) if mutate else gp.mutUniform(child, self._grown, self._set))[0]
+        regrow = partial(gp.mutUniform, expr=self._grown, pset=self._set)
+        edits = (partial(each, pset=self._set) for each in (gp.mutInsert, gp.mutNodeReplacement))
+        return random.choice([regrow, regrow, gp.mutShrink, *edits])(child)[0]
 
     def _parent(self) -> Any:
         """The elders are in order of merit."""
@@ -179,15 +181,14 @@ def _any_number() -> float:
 
 def _case(code: int, word: Word) -> str:
     """The interpreter's branch for a word. It reads a program backwards, so the first argument is on top."""
-    suffixes = {POINT: "", NUMBER: ".real", TRUTH: ".real"}
-    arguments = [f"stack[top - {n + 1}]{suffixes[kind]}" for n, kind in enumerate(word.takes)]
+    arguments = [f"stack[top - {n + 1}]" + ".real" * (kind is not POINT) for n, kind in enumerate(word.takes)]
     value = word.code.format(*(arguments or ["program[0][at + 1]"]))
     return f"elif word == {code}:\n    stack[top - {len(arguments)}] = {value}\n    top += {1 - len(arguments)}"
 
 
 def _expression(pairs: list[tuple[Word, float]]) -> str:
     word, number = pairs.pop(0)
-    return word.code.format(*([_expression(pairs) for _ in word.takes] or [float(number)]))
+    return word.code.format(*([_expression(pairs) for _ in word.takes] or [str(float(number))]))
 
 
 def _statement(pairs: list[tuple[Word, float]]) -> str:

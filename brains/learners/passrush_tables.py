@@ -48,7 +48,7 @@ def target(state: Any, side: int, step: int) -> complex:
     tackle, way, _, guards_side = _layout(state)
     if side != GUARD:
         turn = guards_side * TURNS[step]
-        return tackle + STRIDE * way / (abs(way) + 1e-9) * complex(math.cos(turn), math.sin(turn))
+        return complex(tackle + STRIDE * way / (abs(way) + 1e-9) * complex(math.cos(turn), math.sin(turn)))
     gap, lead = SPOTS[step]
     ahead = tackle + lead * complex(state[VX], state[VY])
     return complex(ahead + gap * (tackle + way - ahead) / (abs(tackle + way - ahead) + 1e-9))

@@ -1,6 +1,5 @@
 """REINFORCE (Williams, 1992) for Territory. Its one reward is land."""
 
-from collections import namedtuple
 from collections.abc import Sequence
 from typing import Any
 
@@ -16,9 +15,8 @@ from brains.learners.territory_network import FIELDS, HIDDEN, INPUTS, forward, s
 from sim.territory.rules import MOST_OFFERS
 
 BOUTS, GAMES = 3, 12
-DISCOUNT, BATCH = 0.99, 4096  # moves
-RATE, HALVING_STEPS, AVERAGING = 0.01, 150, 0.2
-View = namedtuple("View", FIELDS)  # type: ignore[misc]
+DISCOUNT, BATCH = 0.995, 4096  # moves
+RATE, HALVING_STEPS, AVERAGING = 0.003, 150, 0.2
 
 
 class Reinforce:
@@ -60,17 +58,19 @@ def _moves(played: Played) -> Arrays:
         rewards[game, ticks] = np.diff(seen["my_land"][game, ticks], append=final)
     returns = discounted(rewards, DISCOUNT)
     advantage = (returns - (returns * acting).sum(0) / acting.sum(0).clip(1))[acting]
-    inputs = _inputs(View(*(seen[name][acting] for name in FIELDS)))
+    layout = [(name, np.float32, seen[name].shape[2:]) for name in FIELDS]
+    inputs = _inputs(
+        np.rec.fromarrays([seen[name][acting] for name in FIELDS], layout).view(np.dtype(layout), np.ndarray)
+    )
     rows = {name: seen[name][acting].astype(np.int32) for name in ("move", "count")}
     return rows | {"inputs": inputs, "advantage": (advantage / (advantage.std() + 1e-6)).astype(np.float32)}
 
 
 @njit
-def _inputs(v: Any) -> Any:
-    inputs = np.zeros((len(v.count), MOST_OFFERS, INPUTS), np.float32)
-    for n in range(len(inputs)):
-        offers = v[0][n], v[1][n], v[2][n], v[3][n], v[4][n], v[5][n], v[6][n], v[7][n], v[8][n], v[9][n], v[10][n]
-        sense(View(*offers, int(v[11][n]), v[12][n], v[13][n], v[14][n], v[15][n], v[16][n], v[17][n]), inputs[n])
+def _inputs(views: Any) -> Any:
+    inputs = np.zeros((len(views), MOST_OFFERS, INPUTS), np.float32)
+    for row in range(len(views)):
+        sense(views[row], inputs[row])
     return inputs
 
 

@@ -16,54 +16,55 @@ SHOT_SPEED, CONTACT, URGENCY = 22.0, 22.0, 2.0
 
 # The ranks count the team-mates who could reach the ball sooner, and who are nearer their own goal.
 Sight = namedtuple("Sight", "me velocity ball flight opponent closest_mate closest_opponent wait ball_rank depth_rank")
+where_to_go: Any  # the program, which ends the file
 
 
-@njit
-def between(start: complex, end: complex, percent: float) -> complex:
-    return start + (end - start) * (percent / 100)
-
-
-@njit
-def towards(start: complex, end: complex, pixels: float) -> complex:
-    return start + (end - start) * (pixels / (distance(start, end) + 1e-6))
-
-
-@njit
-def shifted(point: complex, right: float, down: float) -> complex:
-    return point + complex(right, down)
-
-
-@njit
-def corner(across: complex, along: complex) -> complex:
-    return complex(across.real, along.imag)
-
-
-@njit
+@njit(forceinline=True)
 def distance(one: complex, other: complex) -> float:
     return math.sqrt((one.real - other.real) ** 2 + (one.imag - other.imag) ** 2)
 
 
-@njit
+@njit(forceinline=True)
+def between(start: complex, end: complex, percent: float) -> complex:
+    return start + (end - start) * (percent / 100)
+
+
+@njit(forceinline=True)
+def towards(start: complex, end: complex, pixels: float) -> complex:
+    return start + (end - start) * (pixels / (distance(start, end) + 1e-6))
+
+
+@njit(forceinline=True)
+def shifted(point: complex, right: float, down: float) -> complex:
+    return point + complex(right, down)
+
+
+@njit(forceinline=True)
+def corner(across: complex, along: complex) -> complex:
+    return complex(across.real, along.imag)
+
+
+@njit(forceinline=True)
 def ball_after(see: Any, ticks: float) -> complex:
     """In a straight line, folded at the walls."""
     ball = see.ball + see.flight * ticks
     return complex(PITCH_LENGTH - abs(PITCH_LENGTH - abs(ball.real)), PITCH_WIDTH - abs(PITCH_WIDTH - abs(ball.imag)))
 
 
-@njit
+@njit(forceinline=True)
 def intercept(see: Any) -> complex:
     """Where this player could first meet the ball."""
     return ball_after(see, see.wait)
 
 
-@njit
+@njit(forceinline=True)
 def crossing(see: Any, line: complex) -> complex:
     """Where the ball will pass this point's x, or level with the ball if it is going away."""
     ticks = (line.real - see.ball.real) / see.flight.real if see.flight.real else 0.0
     return corner(line, ball_after(see, min(max(ticks, 0.0), LONGEST_CHASE)))
 
 
-@njit
+@njit(forceinline=True)
 def strike(see: Any, target: complex) -> complex:
     """Where to head for, so as to meet the ball on the side that sends it at the target."""
     ball = intercept(see)
@@ -72,7 +73,7 @@ def strike(see: Any, target: complex) -> complex:
     return complex(see.me + BRAKING_TICKS * see.velocity + miss * (2 * URGENCY / (see.wait * (see.wait + 1))))
 
 
-@njit
+@njit(forceinline=True)
 def _wait(see: Any) -> float:
     """The ticks until this player could meet the ball."""
     ticks = 1.0
@@ -114,6 +115,6 @@ def act(view: Any, program: Any) -> Any:
             deeper += view.my_pos[other, 0] < me.real
         marker = _closest(view.opp_pos, me)
         see = Sight(me, velocity, ball, flight, marker, mate, opponent, waits[player], sooner, deeper)
-        push = where_to_go(see, program) - me - BRAKING_TICKS * velocity  # noqa: F821 (written below)
+        push = where_to_go(see, program) - me - BRAKING_TICKS * velocity  # noqa: F821
         pushes[player, 0], pushes[player, 1] = push.real, push.imag
     return pushes

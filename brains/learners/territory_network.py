@@ -16,7 +16,7 @@ SIZE = FIRST + HIDDEN  # one more weight follows, which is the noise on its scor
 
 @njit
 def sense(view: Any, inputs: Any) -> None:
-    for offer in range(view.count):
+    for offer in range(int(view.count)):
         row, is_attack = inputs[offer], view.kind[offer] == ATTACK
         away = np.hypot(view.x[offer] - view.centre[0], view.y[offer] - view.centre[1])
         row[0], row[1], row[2] = 1, is_attack and view.attack_wins[offer], is_attack and not view.attack_wins[offer]

@@ -30,7 +30,10 @@ from harness.errors import BadInput
 def compare(
     arms: Annotated[
         list[str],
-        typer.Argument(help="Briefs to study. Or a study's name, or each arm's existing lines, as a,b,c or 'open-*'."),
+        typer.Argument(
+            help="Briefs to study, and with --budget learners, as ppo or gp:vocabulary=geometry. "
+            "Or a study's name, or each arm's existing lines, as a,b,c or 'open-*'."
+        ),
     ],
     vary: Annotated[list[str] | None, typer.Option(metavar="KEY=A,B", help="An arm for each value.")] = None,
     repeats: Annotated[
@@ -55,7 +58,7 @@ def compare(
     workspace: Folder = HERE,
     as_json: AsJson = False,
 ) -> None:
-    """Run independent lines under each brief, and say what the difference is."""
+    """Run independent lines under each brief or learner, and say what the difference is."""
     from harness.cli import findings, studying
     from harness.cli.terminal import counting
     from harness.league.hosting import Host
@@ -64,14 +67,18 @@ def compare(
     from harness.study.conduct import check_models
     from harness.study.design import StudyRequest, design_study
     from harness.study.groups import Groups, find_groups
+    from harness.training.methods import is_learner
     from harness.workspace.folder import Workspace
 
     if not all(map(math.isfinite, target or ())):
         raise BadInput("--target needs a finite score.")
     with reading(workspace) as existing:
-        if any(set(word) & set("./") for word in arms):  # which no line's name has
+        learners, lines = [word for word in arms if is_learner(word)], existing.store.lines()
+        is_study = any(set(word) & set("./:") for word in arms)  # which no line's name has
+        if is_study or (learners and (budget or not any(word in lines for word in learners))):
+            briefs = [Path(word) for word in arms if word not in learners]
             terms = repeats, budget, cycles, minutes, seed, name, base_url, price, live_gates
-            design = design_study(existing, StudyRequest([Path(each) for each in arms], vary or (), model, *terms))
+            design = design_study(existing, StudyRequest(briefs, vary or (), model, *terms, learners))
             groups, allowance = Groups.of(design.study), results.scoring_allowance(existing, len(design.plans), games)
             check_models(existing, design, needs_keys=not dry_run)
             studying.show_design(design, allowance, as_json, dry_run)

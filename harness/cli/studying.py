@@ -36,12 +36,17 @@ def show_design(design: Design, scoring_usd: Decimal, as_json: bool, dry_run: bo
         )
     with contextlib.redirect_stdout(sys.stderr if as_json else sys.stdout):
         models = {arm.model for arm in study.arms}
-        author = f", written by {study.arms[0].model}" * (len(models) == 1 and not study.is_replay)
+        author = f", written by {study.arms[0].model}" * (
+            len(models) == 1 and not (study.is_replay or study.has_learners)
+        )
         show(f"Study `{study.name}`: {len(study.arms)} arms of {count(len(study.arms[0].lines), 'line')}{author}.")
         if study.is_replay:
             gates = "The authors' turns and the gates' verdicts are as recorded (--live-gates plays the gates again)."
             gates = gates if any(plan.keeps_verdicts for plan in design.plans.values()) else "The gates run live."
-            show(f"This is a REPLAY of recorded lines. No model is called, and no tokens bought.\n{gates}")
+            what = "The briefs' arms are" if study.has_learners else "This is"
+            show(f"{what} a REPLAY of recorded lines. No model is called, and no tokens bought.\n{gates}")
+            if study.has_learners:
+                show("A recorded line cost what it did, whatever --budget says: compare by score against dollars.")
             show(f"Every score below is played live.\n{HOW_TO_NAME_A_MODEL}")
         if len(study.arms[0].lines) < (fewest := fewest_lines(len(study.arms))):
             show(f"No conclusion can follow from so few. That takes --repeats {fewest} or more.")

@@ -1,4 +1,4 @@
-"""A fixed number of referees, which several executors can share. When it is busy, whoever has spent least goes first, and equals take turns."""
+"""A fixed number of referees, which executors share. Whoever has spent least goes first, and equals take turns."""
 
 import threading
 from collections.abc import Callable

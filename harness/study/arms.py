@@ -1,19 +1,22 @@
-"""Makes a study's arms from briefs and from `--vary`."""
+"""Makes a study's arms from briefs, from `--vary` and from learners."""
 
 import itertools
 import json
 import math
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from harness import shipped
+from harness.arenas import arena_reference
 from harness.brief import Brief, locate_brief, parse_keys, read_brief
 from harness.differences import settings_of
 from harness.errors import BadInput, blaming, suggestion
 from harness.recording import shipped_study
 from harness.study.register import Arm
+from harness.training.methods import METHODS, is_learner, parse, spelled
+from harness.training.plan import learners_brief
 from harness.validation import validated
 from harness.workflow.plan import HOW_TO_NAME_A_MODEL, read_other_brief
 
@@ -40,24 +43,42 @@ def variations(texts: Sequence[str]) -> dict[str, list[Any]]:
 
 
 def make_arms(
-    files: Sequence[Path], varied: Mapping[str, Sequence[Any]], model: str | None, root: Path
+    files: Sequence[Path], learners: Sequence[str], varied: Mapping[str, Sequence[Any]], model: str | None, root: Path
 ) -> tuple[Arm, ...]:
-    """One for each brief and each combination of the varied values."""
-    count = len(files) * math.prod(map(len, varied.values()))
+    """One for each brief and each combination of the varied values, and one for each learner."""
+    if varied and not files:
+        raise BadInput("--vary varies a brief. Give each learner its own options, as in: ppo ppo:reward=goals")
+    if any(is_learner(each) for each in (model or "", *varied.get("model", ()))):
+        raise BadInput("A learner is no model. Name it as an arm, as in: harness compare briefs/open.md ppo")
+    count = len(files) * math.prod(map(len, varied.values())) + len(learners)
     if not 2 <= count <= MOST_ARMS:
-        raise BadInput(f"A study has 2 to {MOST_ARMS} arms, and this has {count}. They come from briefs and --vary.")
+        raise BadInput(f"A study has 2 to {MOST_ARMS} arms, and this has {count}. Each is a brief or a learner.")
     arms, taken = [], Counter[str]()
     for file, values in itertools.product(files, itertools.product(*varied.values())):
         path, setting = locate_brief(file, root), dict(zip(varied, values, strict=True))
         words = [f"{key.rpartition('.')[2]}={_written(value)}" for key, value in setting.items()]
-        taken[name := " ".join([*[path.stem] * (len(files) > 1), *words])] += 1
+        taken[name := " ".join([*[path.stem] * (len(files) + len(learners) > 1), *words])] += 1
         author = setting.pop("model", model)
         brief = _with(read_brief(path), setting)
         with blaming(path):
             other, seeds = read_other_brief(brief, root), () if author else _recorded_seeds(brief)
         name += f" ({taken[name]})" * (taken[name] > 1)
         arms.append(Arm(name=name, brief=brief, other_brief=other, model=author, recorded_seeds=seeds))
-    return tuple(arms)
+    beside = arms[0].brief if arms else None
+    return (*arms, *_learners_arms(learners, beside, taken, root))
+
+
+def _learners_arms(learners: Sequence[str], beside: Brief | None, taken: Counter[str], root: Path) -> Iterator[Arm]:
+    """They play the first brief's game, against its rivals."""
+    for word in learners:
+        method, options = parse(word)
+        taken[spelling := spelled(method, options)] += 1
+        if beside:
+            arena = arena_reference(beside.arena, root)
+            brief = learners_brief(method, arena, beside.role, beside.rivals, beside.yardsticks)
+        else:
+            brief = learners_brief(method, METHODS[method].game, None, None)
+        yield Arm(name=spelling + f" ({taken[spelling]})" * (taken[spelling] > 1), brief=brief, model=spelling)
 
 
 def _written(value: object) -> str:

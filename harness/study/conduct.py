@@ -15,6 +15,7 @@ from harness.models.model import Model
 from harness.models.naming import model_prices, open_model, relay_prices
 from harness.study.design import Design
 from harness.study.register import Ending, Register
+from harness.training.plan import require_budget
 from harness.workflow.plan import Plan
 from harness.workflow.progress import Status, Watcher
 from harness.workflow.run import LimitReached, Run
@@ -45,10 +46,13 @@ class _LineWatcher(Watcher):
     line: str
     watcher: StudyWatcher
     halted: threading.Event
+    ranked: Executor | None  # that queues by what its line has spent
 
     def status(self, status: Status) -> None:
         if self.halted.is_set():
             raise KeyboardInterrupt
+        if self.ranked:
+            self.ranked.spent = float(status.spent_usd)
         self.watcher.status(self.line, status)
 
     def notice(self, text: str) -> None:
@@ -69,6 +73,8 @@ def run_study(
     """Starts or resumes every line. `author` gives a line's model, in place of the one that is named."""
     watcher, arms = watcher or StudyWatcher(), len(design.study.arms)
     models = {} if author else check_models(workspace, design)
+    for plan in design.plans.values():
+        require_budget(workspace, plan, executor.size)
     with _holding(workspace, design):
         # All at once, so that every line starts from the same brain and meets the same rivals.
         runs = {}
@@ -82,14 +88,15 @@ def run_study(
             if model := models.get(str(arm.model)):
                 _vet(runs[arm.lines[0]], design.plans[arm.lines[0]], model)
         waiting = deque(replace(plan, starter=None) for plan in design.plans.values())
-        lines = _Lines(workspace.root, waiting, executor, watcher, author)
+        lines = _Lines(workspace.root, waiting, executor, watcher, author, design.study.has_learners)
         lines.run(min(parallel or max(LINES_AT_ONCE // arms, 1) * arms, len(waiting)))
 
 
 def check_models(workspace: Workspace, design: Design, needs_keys: bool = True) -> dict[str, Model]:
     """A missing key or price stops the study here, and not one arm after the others have been paid for."""
     opened = {}
-    for request in {plan.request.model: plan.request for plan in design.plans.values()}.values():
+    authored = (plan.request for plan in design.plans.values() if not plan.line.training)
+    for request in {each.model: each for each in authored}.values():
         if request.model == "relay":
             relay_prices(workspace.settings, request.price)
         elif request.model and needs_keys:
@@ -124,6 +131,7 @@ class _Lines:
     executor: Executor
     watcher: StudyWatcher
     author: Callable[[str], Model] | None
+    least_spent_first: bool
     halted: threading.Event = field(default_factory=threading.Event)
     breakdowns: list[Exception] = field(default_factory=list)
     running: dict[str, Plan] = field(default_factory=dict)
@@ -174,10 +182,11 @@ class _Lines:
 
     def _ending(self, workspace: Workspace, plan: Plan) -> Ending:
         """A line's own failure is a result. A full disk or a bug is not, and stops the study."""
-        name = plan.line.name
-        watcher, model = _LineWatcher(name, self.watcher, self.halted), self.author(name) if self.author else None
+        name, executor = plan.line.name, self.executor.shared()
+        watcher = _LineWatcher(name, self.watcher, self.halted, executor if self.least_spent_first else None)
+        model = self.author(name) if self.author and not plan.line.training else None
         try:
-            stopped = run_line(workspace, plan, self.executor.shared(), watcher, model)
+            stopped = run_line(workspace, plan, executor, watcher, model)
         except HarnessError as error:
             return Ending(kind="failed", reason=str(error))
         return Ending(kind="stopped", reason=stopped) if stopped else Ending(kind="finished")

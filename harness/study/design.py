@@ -16,6 +16,7 @@ from harness.errors import BadInput
 from harness.recording import shipped_study
 from harness.study.arms import make_arms, variations
 from harness.study.register import Arm, Register, Study
+from harness.training.plan import plan_learner
 from harness.workflow.plan import DEMO, HOW_TO_NAME_A_MODEL, Plan, Request, plan_line
 from harness.workspace.folder import Workspace
 from sim.cache import digest_of
@@ -42,6 +43,7 @@ class StudyRequest:
     base_url: str | None = None
     price: str | None = None
     live_gates: bool = False  # in a replay
+    learners: Sequence[str] = ()  # as in "ppo" or "gp:vocabulary=geometry"
 
 
 @dataclass(frozen=True)
@@ -55,12 +57,17 @@ class Design:
 
 def design_study(workspace: Workspace, request: StudyRequest) -> Design:
     varied = variations(request.vary)
-    arms = make_arms(request.briefs, varied, request.model, workspace.root)
-    _check_authors(arms, request)
+    arms = make_arms(request.briefs, request.learners, varied, request.model, workspace.root)
+    _check_authors([arm for arm in arms if not arm.is_learner], request)
     study = _with_lines(_find_or_found(workspace, request, arms), request.repeats)
+    if study.has_learners and (study.budget_usd is None or "budget_usd" in varied):
+        raise BadInput(
+            "Learners are compared at equal dollars, so give one --budget for every line. $0.04 is a CPU-hour."
+        )
     by_arm = [_plans(workspace, study, arm, request) for arm in study.arms]
     found = differences([_settings(arm, plans[0]) for arm, plans in zip(study.arms, by_arm, strict=True)])
-    _check_fairness(study, found, varied)
+    starts = {arm.brief.start_from for arm in study.arms if not arm.is_learner}  # a learner starts from nothing
+    _check_fairness(study, found.keys() - {"start_from"} if len(starts) < 2 else found, varied)
     casts = [plans[0].cast for plans in by_arm]
     if not (casts[0].yardsticks or any(all(rival in each.rivals for each in casts) for rival in casts[0].rivals)):
         raise BadInput("The arms have no yardstick and no rival in common, so their scores could not be compared.")
@@ -78,7 +85,7 @@ def _check_authors(arms: Sequence[Arm], request: StudyRequest) -> None:
             "--price and --base-url would apply to every arm's model. Give each its own under [models.NAME] in "
             "harness.toml, and vary those names."
         )
-    if arms[0].model:
+    if arms and arms[0].model:
         if request.live_gates:
             raise BadInput("--live-gates is for a replay. With a model, every gate is live.")
     elif request.base_url or request.price:
@@ -89,7 +96,10 @@ def _check_authors(arms: Sequence[Arm], request: StudyRequest) -> None:
 
 def _find_or_found(workspace: Workspace, request: StudyRequest, arms: tuple[Arm, ...]) -> Study:
     """The same arms mean the same study, so that the command resumes it and never pays twice."""
-    studies, keeps_verdicts = Register(workspace).studies(), not (arms[0].model or request.live_gates)
+    studies, keeps_verdicts = (
+        Register(workspace).studies(),
+        not (arms[0].model or request.live_gates),
+    )  # briefs come first
     limits = {key: value for key in OVERRIDES if (value := getattr(request, key)) is not None}
     for study in reversed(studies.values()):
         is_meant = request.name in (None, study.name) and request.seed in (None, study.seed)
@@ -109,7 +119,8 @@ def _find_or_found(workspace: Workspace, request: StudyRequest, arms: tuple[Arm,
 
 
 def _with_lines(study: Study, repeats: int | None) -> Study:
-    begun, recorded = len(study.arms[0].lines), min(len(arm.recorded_seeds) for arm in study.arms)
+    replayed = [len(arm.recorded_seeds) for arm in study.arms if arm.model is None]
+    begun, recorded = len(study.arms[0].lines), min(replayed, default=0)
     repeats = repeats or begun or recorded or fewest_lines(len(study.arms))
     if repeats < begun:
         raise BadInput(f"`{study.name}` has begun {begun} lines an arm, and all count. Drop --repeats, or use --name.")
@@ -120,20 +131,24 @@ def _with_lines(study: Study, repeats: int | None) -> Study:
     slugs = [re.sub(r"[^a-z0-9_]+", "-", arm.name.lower()).strip("-") for arm in study.arms]
     if len(set(slugs)) < len(slugs) or not all(0 < len(slug) <= LONGEST_ARM_IN_A_NAME for slug in slugs):
         slugs = [f"arm{number + 1}" for number in range(len(slugs))]
-    prefix = DEMO * study.is_replay + study.name
-    lines = [tuple(f"{prefix}-{slug}-{number + 1}" for number in range(repeats)) for slug in slugs]
+    stems = [DEMO * (arm.model is None) + f"{study.name}-{slug}" for arm, slug in zip(study.arms, slugs, strict=True)]
+    lines = [tuple(f"{stem}-{number + 1}" for number in range(repeats)) for stem in stems]
     arms = (arm.model_copy(update={"lines": each}) for arm, each in zip(study.arms, lines, strict=True))
     return study.model_copy(update={"arms": tuple(arms)})
 
 
 def _plans(workspace: Workspace, study: Study, arm: Arm, request: StudyRequest) -> list[Plan]:
-    recordings, plans = shipped_study(arm.brief) if study.is_replay else [], []
+    recordings, plans = shipped_study(arm.brief) if arm.model is None else [], []
     terms = Request(Path(arm.name), arm.model, base_url=request.base_url, price=request.price)
     terms = replace(terms, budget_usd=study.budget_usd, cycles=study.cycles, minutes=study.minutes)
     for number, line in enumerate(arm.lines):
         seed = int(digest_of(str(study.seed), arm.name, str(number))[:12], 16)
         recording = recordings[number] if recordings else None
-        plan = plan_line(workspace, replace(terms, line=line, seed=seed), arm.brief, arm.other_brief, recording)
+        own = replace(terms, line=line, seed=seed)
+        if arm.is_learner:
+            plan = plan_learner(workspace, own, arm.brief)
+        else:
+            plan = plan_line(workspace, own, arm.brief, arm.other_brief, recording)
         verdicts = [cycle.verdict for cycle in recording.cycles] if recording else []
         still_hold = all(each and each.rules in ("", rules_of(plan.cast.reference)) for each in verdicts)
         plans.append(replace(plan, in_study=True, keeps_verdicts=study.keeps_verdicts and still_hold))

@@ -5,6 +5,7 @@ from typing import Literal
 
 from harness.brief import LIMITS, Brief
 from harness.frozen import Frozen
+from harness.training.methods import is_learner
 from harness.workspace.folder import Workspace
 
 
@@ -14,9 +15,13 @@ class Arm(Frozen):
     name: str
     brief: Brief
     other_brief: Brief | None = None
-    model: str | None = None  # None for a replay
+    model: str | None = None  # None for a replay. A learner is spelled as in `ppo:reward=goals`
     recorded_seeds: tuple[int, ...] = ()
     lines: tuple[str, ...] = ()
+
+    @property
+    def is_learner(self) -> bool:
+        return is_learner(self.model or "")
 
     @property
     def treatment(self) -> object:
@@ -38,7 +43,12 @@ class Study(Frozen):
 
     @property
     def is_replay(self) -> bool:
-        return self.arms[0].model is None
+        """Whether its briefs are replayed. Learners beside them train all the same."""
+        return any(arm.model is None for arm in self.arms)
+
+    @property
+    def has_learners(self) -> bool:
+        return any(arm.is_learner for arm in self.arms)
 
     def has_arms(self, arms: tuple[Arm, ...]) -> bool:
         """In any order."""

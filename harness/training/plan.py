@@ -92,7 +92,7 @@ def plan_learner(workspace: Workspace, request: Request, brief: Brief) -> Plan:
 
 
 def require_budget(workspace: Workspace, plan: Plan, workers: int) -> None:
-    if plan.starter and plan.budget_usd < (least := least_budget(workspace.book, workers)):
+    if plan.line.training and plan.starter and plan.budget_usd < (least := least_budget(workspace.book, workers)):
         raise BadInput(
             f"A learner on {workers} cores needs a budget of ${least + Decimal('0.00005'):.4f} or more, to train for a "
             "moment and be judged. Raise --budget, or lower --workers."

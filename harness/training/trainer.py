@@ -47,7 +47,7 @@ class _Session:
         self._run, self._locker = run, run.workspace.locker(run.line.name)
         saved = self._locker.kept("training")
         self._pupil = stack.enter_context(Pupil(run.line, run.workspace.store, saved.get("learner", b"")))
-        record = np.load(io.BytesIO(saved["practice"])) if saved else {"steps": np.zeros(2, int), "selves": []}
+        record: Any = np.load(io.BytesIO(saved["practice"])) if saved else {"steps": np.zeros(2, int), "selves": []}
         self._step, self._cycles_first_step = record["steps"].tolist()
         self._selves, self._forfeits = list(record["selves"]), 0
         self._meter: CpuMeter

@@ -1,9 +1,11 @@
 """Charts as inline SVG. They take their colours from the page's theme, and hold no user's text."""
 
 import io
+import math
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 from typing import Any
 
 import matplotlib
@@ -20,6 +22,7 @@ DASHES = ("-", (0, (4, 2)), (0, (1, 1.5)))
 INK, GRID, PAPER = "#55616d", "#dde3e8", "#fffffe"
 VARIABLES = {INK: "muted", GRID: "rule", PAPER: "card"} | {colour: f"c{n}" for n, colour in enumerate(COLOURS)}
 MARKERS = {"new_brief": "D", "steer": "^"}
+WIDE = 10  # times the cheapest line's cost, beyond which a linear axis would squash it flat
 STYLE: dict[Any, Any] = {
     "svg.fonttype": "none",
     "svg.hashsalt": "harness",
@@ -68,11 +71,16 @@ def draw_progress(axes: Axes, curves: Sequence[Curve], in_dollars: bool) -> None
         for kind, marker in MARKERS.items():
             if found := [(x, y) for x, y, each in curve.marks if each == kind]:
                 axes.plot(*zip(*found, strict=True), marker, color=colour, markerfacecolor=PAPER, ms=7, zorder=5)
-    axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10], integer=not in_dollars))
+    spent = [curve.points[-1][0] for curve in curves if curve.points[-1][0] > 0]
+    if is_wide := in_dollars and bool(spent) and max(spent) > WIDE * min(spent):
+        axes.set_xscale("symlog", linthresh=10 ** math.floor(math.log10(min(spent) / 2)), linscale=0.5)
+        axes.set_xlim(left=0)
+    else:
+        axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10], integer=not in_dollars))
     axes.xaxis.set_major_formatter(FuncFormatter(lambda x, _: _dollars(x) if in_dollars else f"{x:g}"))
     axes.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
     axes.yaxis.set_major_formatter(FuncFormatter(lambda y, _: f"{y:+g}".replace("-", "−") if round(y, 9) else "0"))
-    axes.set_xlabel("Lineage cost" if in_dollars else "Cycles")
+    axes.set_xlabel("Lineage cost" + ", on a log scale" * is_wide if in_dollars else "Cycles")
     axes.grid(axis="y")
 
 
@@ -88,7 +96,7 @@ def cost_chart(dollars: Mapping[str, float]) -> Markup:
 
 
 def _dollars(usd: float) -> str:
-    return f"${usd:.2f}".removesuffix(".00") if round(usd, 2) == round(usd, 9) else f"${usd:.2g}"
+    return f"${usd:.2f}".removesuffix(".00") if round(usd, 2) == round(usd, 9) else f"${Decimal(f'{usd:.2g}'):f}"
 
 
 def _axes(height: float, left: float, bottom: float) -> Axes:
