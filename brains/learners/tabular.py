@@ -16,6 +16,7 @@ RATE, DISCOUNT, EXPLORING = 0.12, 0.94, 0.15
 BANDIT_RATE = 0.005
 BOUTS, GAMES, TICKS = 8, 32, 85  # five reps a game
 AVERAGING = 0.02  # at that rate a value is mostly its last few reps, so the brain plays by a running mean
+SAME_PLACE = 1e-3  # yards
 PER_YARD = 0.1  # the potential: of the tackle's distance from the quarterback, in wins
 
 
@@ -59,8 +60,9 @@ def _learn(values: Any, side: int, per_yard: float, states: Any, moves: Any, res
         outcome = results[tick] or outcome
         potential = per_yard * math.hypot(state[X], state[Y] - state[DROP])
         row = table[situation(state, tactic)]
-        step = np.array([abs(target(state, side, each) - place) for each in range(STEPS)]).argmin()
-        row[step] += RATE * ((results[tick] or DISCOUNT * later) - potential - row[step])
+        for step in range(STEPS):  # several are the same move while the tackle stands still, and all of those learn
+            if abs(target(state, side, step) - place) < SAME_PLACE:
+                row[step] += RATE * ((results[tick] or DISCOUNT * later) - potential - row[step])
         later = row.max() + potential
         if state[TIME] == 0:
             opening = alignment(state) * KINDS + tactic

@@ -70,7 +70,7 @@ def team(squad: Sequence[Recruit], picks: Sequence[int] | None = None) -> Writte
         FILES * bool(files),
         *(_member(number, each) for number, each in members.items()),
         TAIL.format(
-            picks=f"({chosen})" if picks is None else f"{tuple(picks)}  # {', '.join(squad[n].name for n in picks)}",
+            picks=f"({chosen})" if picks is None else f"{tuple(picks)}  # {[squad[n].name for n in picks]}",
             turns="".join(TURN.format(number=number, share=MEMORY_SHARE, fields=fields) for number in members),
             moves=", ".join(f"MOVE_{number}" for number in members),
         ),

@@ -102,11 +102,11 @@ class Findings:
             return "Some lines are unfinished, so no conclusion follows yet."
         for arm in self._sides(contrast):
             if not arm.cycles:
-                return f"`{arm.name}` never finished a cycle, so no conclusion about the briefs follows."
+                return f"`{arm.name}` never finished a cycle, so no conclusion about the arms follows."
         if contrast.difference.margin is None:
-            return "With one line in an arm, no conclusion about the briefs follows: the gap may be one run's luck."
+            return "With one line in an arm, no conclusion about the arms follows: the gap may be one run's luck."
         if not contrast.has_enough_lines:
-            return f"With under {fewest_lines(len(self.arms))} lines in an arm, no conclusion about the briefs follows."
+            return f"With under {fewest_lines(len(self.arms))} lines in an arm, no conclusion about the arms follows."
         if not contrast.is_clear:
             return "No difference is shown. That does not make them equal: any in the interval is possible."
         return f"`{contrast.arm if contrast.difference.mean > 0 else contrast.baseline}` is better."

@@ -1,6 +1,7 @@
 """The learners that ship, and how one is named with its options. Importing this loads none of them."""
 
 import importlib.util
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
@@ -53,7 +54,8 @@ def spelled(method: str, options: Mapping[str, str]) -> str:
 
 def parse(spelling: str, more: Mapping[str, str] | None = None) -> tuple[str, dict[str, str]]:
     """The method, and all its options."""
-    name, *parts = spelling.split(":")
+    name, _, rest = spelling.partition(":")
+    parts = re.split(r":(?=\w+=)", rest) if rest else []  # a brain's name may hold a colon too
     if name not in METHODS:
         raise BadInput(f"There is no learner `{name}`. {suggestion(name, METHODS)}")
     method, options = METHODS[name], dict[str, str]()

@@ -63,8 +63,8 @@ class _Session:
                 own_rng, for_telling = rng.spawn(2)
                 bouts: list[Bout] = self._call("ask", own_rng)
                 is_lesson = any(each.weights is None for each in bouts)  # the clone gets a version to itself
-                is_due = self._step - self._cycles_first_step >= steps if steps else used >= owed and not is_lesson
-                if is_due or (was_lesson and not is_lesson and not steps):
+                is_due = run.authors_seconds() <= 0 or (not is_lesson and (was_lesson or used >= owed))
+                if self._step - self._cycles_first_step >= steps if steps else is_due:
                     break
                 self._take_step(practice, bouts, rng, for_telling)
                 was_lesson = is_lesson

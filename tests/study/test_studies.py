@@ -94,7 +94,7 @@ def test_the_command_reports_a_study_again_and_any_lines_after_the_fact(planted)
         "`", ""
     )
     single = cli(workspace.root, "compare", "study1-dull-1", "study1-keen-1").stdout
-    assert "no conclusion about the briefs follows" in single and "chosen after the fact" in single
+    assert "no conclusion about the arms follows" in single and "chosen after the fact" in single
     assert workspace.book.totals().calls == before and cli(workspace.root, "ledger", "audit").returncode == 0
 
 
