@@ -53,6 +53,7 @@ GEOMETRY = (
 RICH = (
     *GEOMETRY,
     Word("intercept(see)", POINT),
+    Word("strike(see, THEIR_GOAL)", POINT),
     Word("strike(see, {})", POINT, (POINT,)),
     Word("crossing(see, {})", POINT, (POINT,)),
     Word("(25.0 * see.depth_rank)", NUMBER),
@@ -64,10 +65,10 @@ RICH = (
 VOCABULARIES = {"geometry": GEOMETRY, "rich": RICH}
 
 LONGEST = 48  # words. A program is a row of (word, constant) pairs, the root first, padded with -1
-PEOPLE, ELDERS, BOUTS, TICKS = 128, 32, 3, 1000
-TOURNAMENT, CROSSOVER, RETUNING = 3, 0.35, 0.3
+PEOPLE, ELDERS, BOUTS, TICKS = 128, 32, 3, 700
+TOURNAMENT, WAYS = 2, {"cross": 0.2, "branch": 0.25, "retune": 0.15, "edit": 0.4}
 DOUBT, FADING = 4.0, 0.95  # a record counts as if it had so many more average steps, and old steps count for less
-PER_WORD, PER_TERRITORY = 0.01, 0.08  # in goals
+PER_WORD, PER_TERRITORY = 0.02, 0.08  # in goals
 INTERPRETER = """
 
 @njit(forceinline=True)
@@ -142,12 +143,17 @@ class Gp:
         self.state = {"programs": self._people[kept], "leads": leads[kept], "steps": steps[kept]}
 
     def _child(self) -> Any:
-        child, way = self._parent(), random.random()
-        constants = [at for at, node in enumerate(child) if node.name == "constant"]
-        if way < CROSSOVER:
+        child, [way] = self._parent(), random.choices(list(WAYS), list(WAYS.values()))
+        constants = [node for node in child if node.name == "constant"]
+        if way == "cross":
             return gp.cxOnePoint(child, self._parent())[0]
-        if way < CROSSOVER + RETUNING and constants:
-            node = child[random.choice(constants)]
+        if way == "branch":  # without it, a population that has found one job for all five seldom finds a second
+            other = self._grown(self._set, POINT) if random.random() < 0.7 else self._parent()
+            first, second = random.sample([child, other], 2)
+            choice, test = self._set.mapping[f"w{self._words.index(CHOICE)}"], gp.genGrow(self._set, 0, 1, TRUTH)
+            return gp.PrimitiveTree([choice, *test, *first, *second])
+        if way == "retune" and constants:
+            node = random.choice(constants)
             node.value = round(node.value * random.lognormvariate(0, 0.3) + random.gauss(0, 10))
             return child
         regrow = partial(gp.mutUniform, expr=self._grown, pset=self._set)

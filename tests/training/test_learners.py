@@ -13,6 +13,7 @@ from brains.learners.protocol import Terms
 from brains.learners.writing import packed
 from harness.arenas import house_brains
 from harness.cast import assemble
+from harness.matches.executor import Executor
 from harness.matches.match import Match, Player
 from harness.training.methods import METHODS, parse
 from harness.training.plan import learners_brief
@@ -26,6 +27,12 @@ GUARD = {"role": "guard", "rivals": "beeline,bull,swimmer", "yardstick": "looper
 TACKLE = {"role": "tackle", "rivals": "greeter,anchor,mirror", "yardstick": "backpedaller", "games": 16}
 
 
+@pytest.fixture(scope="module")
+def executor():
+    with Executor(workers=1) as alone:  # two would each compile every brain
+        yield alone
+
+
 def case(spelling, steps, terms, group, *marks):
     name = f"{spelling} {terms.get('role', '')}".strip()
     return pytest.param(spelling, steps, terms, id=name, marks=[pytest.mark.xdist_group(group), *marks])
@@ -33,7 +40,7 @@ def case(spelling, steps, terms, group, *marks):
 
 def build(spelling, role="team", seed=0):
     method, options = parse(spelling)
-    squad = recruits([Player(name, house_brains("soccer")[name]) for name in ("chaser", "column", "wall")])
+    squad = recruits([Player(name, house_brains("soccer")[name]) for name in ("chaser", "snooker", "column")])
     kind = pkgutil.resolve_name(f"brains.learners.{METHODS[method].learner}")
     return kind(Terms(role, options, squad), np.random.default_rng(seed))
 
@@ -44,7 +51,7 @@ def build(spelling, role="team", seed=0):
         case("ppo", 20, SOCCER, "networks"),
         case("es", 10, SOCCER, "networks"),
         case("gp", 4, SOCCER, "programs"),
-        case("coach", 5, SOCCER, "programs"),
+        case("coach", 4, SOCCER | {"rivals": "wall"}, "programs"),
         case("reinforce", 10, TERRITORY, "territory"),
         case("tabular", 30, GUARD, "passrush"),
         case("tabular:reward=outcomes", 20, TACKLE, "passrush"),
