@@ -1,9 +1,11 @@
 """Which brains are yardsticks, and whether another brain is one in disguise."""
 
 import ast
+import functools
 from collections.abc import Callable, Iterable, Sequence
 
 from checks.copying import NEAR, copied_share
+from harness import shipped
 from harness.aisoccer.parcel import class_with_bases
 from harness.arenas import house_brains, load_arena
 from harness.brain import Brain
@@ -12,6 +14,7 @@ from harness.matches.match import Match, MatchResult, Player
 from harness.workspace.store import Store
 from sim.arena import Role
 
+POLICIES = ("soccer_network", "soccer_words", "territory_network", "passrush_tables")
 TWIN_GAMES = 4  # they stop at the first move that differs
 
 
@@ -53,9 +56,17 @@ def chosen_yardsticks(reference: str, role: Role, store: Store, names: Sequence[
 
 
 def is_copy(brain: Brain, original: Brain) -> bool:
-    if brain == original or copied_share(_own_code(brain), _own_code(original)) >= NEAR:
+    public = (each.tree for each in learners_code())
+    if brain == original or copied_share(_own_code(brain), _own_code(original), public) >= NEAR:
         return True
     return brain.arrays == original.arrays and brain.lines == original.lines
+
+
+@functools.cache
+def learners_code() -> list[Brain]:
+    """What all of a learner's brains have in common, and so says nothing about copying."""
+    sources = ((shipped.BRAINS / "learners" / f"{name}.py").read_text(encoding="utf-8") for name in POLICIES)
+    return [Brain(f"{source}\nmove = act\n") for source in sources]
 
 
 def _own_code(brain: Brain) -> ast.AST:

@@ -49,6 +49,8 @@ def compare(
     target: Annotated[list[float] | None, typer.Option(help="A score whose cost to report.")] = None,
     games: Games = None,
     live_gates: Annotated[bool, typer.Option("--live-gates", help="In a replay, play every gate again.")] = False,
+    arena: Annotated[str | None, typer.Option(help="For learners with no brief beside them.")] = None,
+    role: Annotated[str | None, typer.Option(help="Likewise.")] = None,
     base_url: BaseUrl = None,
     price: Price = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Show the arms and the most it can cost.")] = False,
@@ -67,7 +69,7 @@ def compare(
     from harness.study.conduct import check_models
     from harness.study.design import StudyRequest, design_study
     from harness.study.groups import Groups, find_groups
-    from harness.training.methods import is_learner
+    from harness.training.methods import is_learner, parse
     from harness.workspace.folder import Workspace
 
     if not all(map(math.isfinite, target or ())):
@@ -77,12 +79,14 @@ def compare(
         is_study = any(set(word) & set("./:") for word in arms)  # which no line's name has
         if is_study or (learners and (budget or not any(word in lines for word in learners))):
             briefs = [Path(word) for word in arms if word not in learners]
+            for word in (str(each) for each in briefs if learners and not (each.suffix or each.exists())):
+                parse(word)  # which says what it may have meant
             terms = repeats, budget, cycles, minutes, seed, name, base_url, price, live_gates
-            design = design_study(existing, StudyRequest(briefs, vary or (), model, *terms, learners))
+            design = design_study(existing, StudyRequest(briefs, vary or (), model, *terms, learners, (arena, role)))
             groups, allowance = Groups.of(design.study), results.scoring_allowance(existing, len(design.plans), games)
             check_models(existing, design, needs_keys=not dry_run)
             studying.show_design(design, allowance, as_json, dry_run)
-        elif any((vary, repeats, budget, cycles, minutes, name, seed is not None, live_gates, dry_run)):
+        elif any((vary, repeats, budget, cycles, minutes, name, seed is not None, live_gates, dry_run, arena, role)):
             raise BadInput("Those options start a study, so they need briefs, such as briefs/open.md, and not lines.")
         else:
             design, groups = None, find_groups(existing, arms)

@@ -97,7 +97,7 @@ def _introduction(plan: Plan) -> str:
 
 
 def _show_inheritance(line: Line) -> None:
-    if line.training and (usd := line.training.inherited.tokens_usd + line.training.inherited.cpu_usd):
+    if line.training and (usd := line.training.inherited.usd):
         sources = ", ".join(name for name in line.training.sources if name not in house_brains(line.arena))
         show(f"Its lineage also has {dollars(usd, line.training.inherited.estimated)} from {sources}.")
 

@@ -58,6 +58,10 @@ def show_design(design: Design, scoring_usd: Decimal, as_json: bool, dry_run: bo
         budgets = " or ".join(dict.fromkeys(dollars(plan.budget_usd) for plan in design.plans.values()))
         spent = f", less {dollars(design.spent_usd)} spent," * bool(design.spent_usd)
         what = " of this machine's CPU" * study.is_replay
+        for arm, usd in design.inherited_usd.items():
+            show(f"`{arm}` builds on brains that cost {dollars(usd)}, which counts in its lineage and not its budget.")
+        if design.learners_cpu_hours:
+            show(f"The learners' budgets come to {design.learners_cpu_hours:,.1f} CPU-hours.")
         show(
             f"It can spend at most {dollars(most)}{what}: {len(design.plans)} lines at {budgets}{spent} "
             f"and {dollars(scoring_usd)} of CPU to score them.\n"

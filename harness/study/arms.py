@@ -21,6 +21,7 @@ from harness.validation import validated
 from harness.workflow.plan import HOW_TO_NAME_A_MODEL, read_other_brief
 
 MOST_ARMS = 16
+Seat = tuple[str | None, str | None]  # the arena and the role of learners that have no brief beside them
 NEVER_VARIED = ("arena", "role", "yardsticks", "goal")
 
 
@@ -43,9 +44,16 @@ def variations(texts: Sequence[str]) -> dict[str, list[Any]]:
 
 
 def make_arms(
-    files: Sequence[Path], learners: Sequence[str], varied: Mapping[str, Sequence[Any]], model: str | None, root: Path
+    files: Sequence[Path],
+    learners: Sequence[str],
+    seat: Seat,
+    varied: Mapping[str, Sequence[Any]],
+    model: str | None,
+    root: Path,
 ) -> tuple[Arm, ...]:
     """One for each brief and each combination of the varied values, and one for each learner."""
+    if files and any(seat):
+        raise BadInput("--arena and --role are for learners alone. Beside a brief, they take the brief's.")
     if varied and not files:
         raise BadInput("--vary varies a brief. Give each learner its own options, as in: ppo ppo:reward=goals")
     if any(is_learner(each) for each in (model or "", *varied.get("model", ()))):
@@ -64,21 +72,22 @@ def make_arms(
             other, seeds = read_other_brief(brief, root), () if author else _recorded_seeds(brief)
         name += f" ({taken[name]})" * (taken[name] > 1)
         arms.append(Arm(name=name, brief=brief, other_brief=other, model=author, recorded_seeds=seeds))
-    beside = arms[0].brief if arms else None
-    return (*arms, *_learners_arms(learners, beside, taken, root))
+    return (*arms, *_learners_arms(learners, arms, seat, taken, root))
 
 
-def _learners_arms(learners: Sequence[str], beside: Brief | None, taken: Counter[str], root: Path) -> Iterator[Arm]:
-    """They play the first brief's game, against its rivals."""
+def _learners_arms(
+    learners: Sequence[str], authored: Sequence[Arm], seat: Seat, taken: Counter[str], root: Path
+) -> Iterator[Arm]:
+    """They play the first brief's game against its rivals, and what any brief seals is sealed from them."""
+    briefs = [brief for arm in authored for brief in (arm.brief, arm.other_brief) if brief]
+    sealed = sorted({name for brief in briefs for name in brief.guardrails.sealed})
     for word in learners:
         method, options = parse(word)
         taken[spelling := spelled(method, options)] += 1
-        if beside:
-            arena = arena_reference(beside.arena, root)
-            brief = learners_brief(method, arena, beside.role, beside.rivals, beside.yardsticks)
-        else:
-            brief = learners_brief(method, METHODS[method].game, None, None)
-        yield Arm(name=spelling + f" ({taken[spelling]})" * (taken[spelling] > 1), brief=brief, model=spelling)
+        first = briefs[0] if briefs else Brief(goal="", arena=seat[0] or METHODS[method].game, role=seat[1])
+        brief = learners_brief(method, arena_reference(first.arena, root), first.role, first.rivals, first.yardsticks)
+        name = spelling + f" ({taken[spelling]})" * (taken[spelling] > 1)
+        yield Arm(name=name, brief=_with(brief, {"guardrails.sealed": sealed}), model=spelling)
 
 
 def _written(value: object) -> str:

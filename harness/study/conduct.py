@@ -47,12 +47,14 @@ class _LineWatcher(Watcher):
     watcher: StudyWatcher
     halted: threading.Event
     ranked: Executor | None  # that queues by what its line has spent
+    is_authored: bool
 
     def status(self, status: Status) -> None:
         if self.halted.is_set():
             raise KeyboardInterrupt
         if self.ranked:
-            self.ranked.spent = float(status.spent_usd)
+            # An author in mid-conversation cannot wait: its provider's cache would lapse, and it would pay again.
+            self.ranked.spent = 0 if self.is_authored and status.stage == "propose" else float(status.spent_usd)
         self.watcher.status(self.line, status)
 
     def notice(self, text: str) -> None:
@@ -183,7 +185,8 @@ class _Lines:
     def _ending(self, workspace: Workspace, plan: Plan) -> Ending:
         """A line's own failure is a result. A full disk or a bug is not, and stops the study."""
         name, executor = plan.line.name, self.executor.shared()
-        watcher = _LineWatcher(name, self.watcher, self.halted, executor if self.least_spent_first else None)
+        ranked = executor if self.least_spent_first else None
+        watcher = _LineWatcher(name, self.watcher, self.halted, ranked, not plan.line.training)
         model = self.author(name) if self.author and not plan.line.training else None
         try:
             stopped = run_line(workspace, plan, executor, watcher, model)

@@ -14,9 +14,10 @@ from harness.arenas import rules_of
 from harness.differences import differences, settings_of
 from harness.errors import BadInput
 from harness.recording import shipped_study
-from harness.study.arms import make_arms, variations
+from harness.study.arms import Seat, make_arms, variations
 from harness.study.register import Arm, Register, Study
-from harness.training.plan import plan_learner
+from harness.training.plan import plan_learner, require_budget
+from harness.training.sources import inheritance
 from harness.workflow.plan import DEMO, HOW_TO_NAME_A_MODEL, Plan, Request, plan_line
 from harness.workspace.folder import Workspace
 from sim.cache import digest_of
@@ -44,6 +45,7 @@ class StudyRequest:
     price: str | None = None
     live_gates: bool = False  # in a replay
     learners: Sequence[str] = ()  # as in "ppo" or "gp:vocabulary=geometry"
+    seat: Seat = (None, None)
 
 
 @dataclass(frozen=True)
@@ -53,11 +55,13 @@ class Design:
     differences: dict[str, list[Any]]  # each arm's value
     spent_usd: Decimal
     most_usd: Decimal  # that its lines can still spend
+    inherited_usd: dict[str, Decimal]  # by arm, from a teacher or a squad
+    learners_cpu_hours: float | None  # that their budgets buy
 
 
 def design_study(workspace: Workspace, request: StudyRequest) -> Design:
     varied = variations(request.vary)
-    arms = make_arms(request.briefs, request.learners, varied, request.model, workspace.root)
+    arms = make_arms(request.briefs, request.learners, request.seat, varied, request.model, workspace.root)
     _check_authors([arm for arm in arms if not arm.is_learner], request)
     study = _with_lines(_find_or_found(workspace, request, arms), request.repeats)
     if study.has_learners and (study.budget_usd is None or "budget_usd" in varied):
@@ -74,7 +78,15 @@ def design_study(workspace: Workspace, request: StudyRequest) -> Design:
     plans = {plan.line.name: plan for wave in zip(*by_arm, strict=True) for plan in wave}
     spent = {line: workspace.book.spent_usd(line) for line in plans}
     left = (max(plan.budget_usd - spent[line], Decimal(0)) for line, plan in plans.items())
-    return Design(study, plans, found, sum(spent.values(), Decimal(0)), sum(left, Decimal(0)))
+    learners = {arm.name: each for arm, each in zip(study.arms, by_arm, strict=True) if arm.is_learner}
+    inherited = {name: usd for name, each in learners.items() if (usd := _inherited_usd(workspace, each[0]))}
+    budgets, hourly = sum(plan.budget_usd for each in learners.values() for plan in each), workspace.book.cpu_usd(3600)
+    money = sum(spent.values(), Decimal(0)), sum(left, Decimal(0))
+    return Design(study, plans, found, *money, inherited, float(budgets / hourly) if hourly else None)
+
+
+def _inherited_usd(workspace: Workspace, plan: Plan) -> Decimal:
+    return inheritance(workspace, [*plan.line.forebears, *(each.name for each in plan.sources)]).usd
 
 
 def _check_authors(arms: Sequence[Arm], request: StudyRequest) -> None:
@@ -146,7 +158,8 @@ def _plans(workspace: Workspace, study: Study, arm: Arm, request: StudyRequest) 
         recording = recordings[number] if recordings else None
         own = replace(terms, line=line, seed=seed)
         if arm.is_learner:
-            plan = plan_learner(workspace, own, arm.brief)
+            plan = plan_learner(workspace, own, arm.brief, like=arm.lines[0])
+            require_budget(workspace, plan, workers=1)
         else:
             plan = plan_line(workspace, own, arm.brief, arm.other_brief, recording)
         verdicts = [cycle.verdict for cycle in recording.cycles] if recording else []

@@ -21,6 +21,7 @@ from harness.workspace.folder import Workspace
 from ledger.budget import BudgetSpent
 
 SCORING_SECONDS_A_GAME = 240  # of CPU for each line, which is about an hour at the usual 16 games
+UNEQUAL = 2  # times the cost
 DOLLAR_STEPS = (16, 8, 4, 2, 1)  # as fractions of the dearest line
 
 
@@ -46,6 +47,10 @@ class ArmResult:
     @property
     def best(self) -> LineResult:
         return max(self.lines, key=lambda each: each.final.score.mean)
+
+    @property
+    def mean_usd(self) -> Decimal:
+        return statistics.mean(each.usd for each in self.lines)
 
     @property
     def accepted(self) -> int:
@@ -92,7 +97,17 @@ class Findings:
             for arm in self._sides(contrast)
             if arm.failed
         )
-        return self._verdict(contrast) + "".join(failures)
+        return self._verdict(contrast) + "".join(failures) + self._unequal_costs(contrast)
+
+    def _unequal_costs(self, contrast: Contrast) -> str:
+        """A learner may have a dear teacher, or stand beside a recording that no budget of the study's bound."""
+        cheap, dear = sorted(self._sides(contrast), key=lambda arm: arm.mean_usd)
+        has_learners = any(line.is_learner for line in (*cheap.lines, *dear.lines))
+        if has_learners and dear.mean_usd > UNEQUAL * cheap.mean_usd > 0:
+            return (
+                f" The dollars were not equal: `{dear.name}` cost {dear.mean_usd / cheap.mean_usd:,.1f} times as much."
+            )
+        return ""
 
     def _sides(self, contrast: Contrast) -> list[ArmResult]:
         return [arm for arm in self.arms if arm.name in (contrast.arm, contrast.baseline)]

@@ -12,7 +12,7 @@ from harness.plateau import own_brief
 from harness.study.arms import MOST_ARMS
 from harness.study.register import Register, Study
 from harness.workspace.folder import Workspace
-from harness.workspace.records import Line
+from harness.workspace.records import Line, newest_forebears
 from harness.workspace.store import Store
 
 
@@ -68,10 +68,8 @@ def _check_independent(lines: Sequence[Line], store: Store) -> None:
         twin = seen.setdefault((line.seed, *(each.brain for each in store.versions(line.name)[:2])), line)
         if lines.count(line) > 1 or (twin != line and (twin.replay or line.replay)):
             raise BadInput(f"`{line.name}` repeats `{twin.name}`, and one line cannot count twice.")
-        forebear = line
-        while forebear.ancestor:
-            if (forebear := every[forebear.ancestor[0]]) in lines:
-                raise BadInput(f"`{line.name}` started from `{forebear.name}`, so the two are not independent.")
+        if shared := [each.name for each in lines if each.name in newest_forebears(line.forebears, every)]:
+            raise BadInput(f"`{line.name}` started from `{shared[0]}`, so the two are not independent.")
 
 
 def _settings(store: Store, name: str) -> dict[str, Any]:

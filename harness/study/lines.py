@@ -43,6 +43,7 @@ class LineResult:
     usd: Decimal  # with what it spent after its last verdict
     estimated: bool
     outside_author: bool
+    is_learner: bool
     accepted: int
     was_steered: bool  # or had its brief edited
     has_stalled: bool
@@ -101,10 +102,12 @@ def score_lines(
             raise HarnessError(f"`{opponent.name}` forfeited against {brain.name}, so it cannot score these lines.")
     costs, endings = costs_as_run(archive.workspace), Register(archive.workspace).endings()
     outside, results = store.outside_lines(), {}
+    has_learners = any(line.training for line in store.lines().values() if line.name in names)
     for name, versions in judged.items():
         line, points = store.line(name), list[Point]()
         spent, whole = costs[name]
-        inherited = costs[line.ancestor[0]][0][line.ancestor[1]].usd if line.ancestor and not line.replay else 0
+        is_shared = not (line.replay or has_learners)  # a learner does not share the briefs' starting brain
+        inherited = costs[line.ancestor[0]][0][line.ancestor[1]].usd if line.ancestor and is_shared else 0
         for version in versions:
             if version.accepted:
                 incumbent, against = version, scores.against(str(version.brain), line.role, scale.opponents)
@@ -121,6 +124,7 @@ def score_lines(
             usd=whole.usd - inherited,
             estimated=whole.estimated,
             outside_author=name in outside,
+            is_learner=bool(line.training),
             accepted=sum(each.accepted for each in versions[1:]),
             was_steered=len(own) > 1 or bool(steers_in_force(store, name)),
             has_stalled=pressure(store, name).has_stalled,

@@ -27,14 +27,14 @@ def enrol(run: Run, plan: Plan) -> Plan:
     play = partial(run.play, version, "a trial of the brains that it builds on")
     if plan.teacher:
         _try_teacher(plan.teacher, plan, play)
-    squad = _fit_for_a_team(run, plan, play) if plan.squad else []
-    sources = [*filter(None, [plan.teacher]), *squad]
-    for player in sources:
+    if plan.squad:
+        plan = replace(plan, squad=tuple(_fit_for_a_team(run, plan, play)))
+    for player in plan.sources:
         _refuse_a_twin(player, run, plan, play)
     found = {
         "teacher": plan.teacher and store.entrant(plan.teacher, plan.line.role),
-        "squad": tuple(store.entrant(each, plan.line.role) for each in squad),
-        "inherited": inheritance(run.workspace, [each.name for each in sources]),
+        "squad": tuple(store.entrant(each, plan.line.role) for each in plan.squad),
+        "inherited": inheritance(run.workspace, [each.name for each in plan.sources]),
     }
     line = plan.line.model_copy(update={"training": plan.line.training.model_copy(update=found)})
     with Pupil(line, store) as pupil, run.billing_cpu(version, "training", pupil.cpu_seconds):

@@ -72,8 +72,8 @@ def learners_brief(
     return brief.model_copy(update={"guardrails": rules, "max_gate_games": games})
 
 
-def plan_learner(workspace: Workspace, request: Request, brief: Brief) -> Plan:
-    """`request.model` spells the learner."""
+def plan_learner(workspace: Workspace, request: Request, brief: Brief, like: str = "") -> Plan:
+    """`request.model` spells the learner. If the line `like` exists, a new one has the same teacher or squad."""
     method, options = parse(str(request.model))
     require_packages(method)
     if not (workspace.book.cpu_usd(1) or request.cycles or request.minutes):
@@ -84,6 +84,11 @@ def plan_learner(workspace: Workspace, request: Request, brief: Brief) -> Plan:
     )
     if plan.starter is None:
         return plan
+    if (first := workspace.store.lines().get(like)) and first.training:
+        entered, pinned = workspace.store.entered, first.training
+        return replace(
+            plan, teacher=pinned.teacher and entered(pinned.teacher), squad=tuple(map(entered, pinned.squad))
+        )
     with blaming(f"`{METHODS[method].names}`"):
         named = options.get(METHODS[method].names or "")
         teacher = sources.find_teacher(named, plan.cast, workspace) if method == "ppo" and named else None
@@ -94,8 +99,8 @@ def plan_learner(workspace: Workspace, request: Request, brief: Brief) -> Plan:
 def require_budget(workspace: Workspace, plan: Plan, workers: int) -> None:
     if plan.line.training and plan.starter and plan.budget_usd < (least := least_budget(workspace.book, workers)):
         raise BadInput(
-            f"A learner on {workers} cores needs a budget of ${least + Decimal('0.00005'):.4f} or more, to train for a "
-            "moment and be judged. Raise --budget, or lower --workers."
+            f"A learner needs a budget of ${least + Decimal('0.00005'):.4f} or more with --workers {workers}, to train "
+            "for a moment and be judged. Raise --budget."
         )
 
 

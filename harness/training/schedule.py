@@ -31,12 +31,13 @@ def seconds_left(run: Run) -> float:
 
 
 def seconds_to_train(run: Run, number: int) -> float:
-    """What this version is still owed. It takes all that is left, where the rest would make only a short cycle."""
+    """What this version is still owed. It takes all that is left, if it is the last, or the rest is too little."""
     book, left = run.workspace.book, seconds_left(run)
     before, so_far = (book.totals(run.line.name, through_version=n).cpu_seconds for n in (number - 1, number))
     whole = max(USUAL, GROWTH * before)
     owed = whole - (so_far - before)
-    return owed if left - owed - _judging_seconds(run) >= whole else left
+    is_last = number > run.cycles or left - owed - _judging_seconds(run) < whole
+    return left if is_last and math.isfinite(left) else owed
 
 
 def _judging_seconds(run: Run) -> float:

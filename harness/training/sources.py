@@ -13,7 +13,7 @@ from harness.league.field import field
 from harness.matches.match import Player
 from harness.players import find_player
 from harness.workspace.folder import Workspace
-from harness.workspace.records import Inheritance
+from harness.workspace.records import Inheritance, newest_forebears
 from ledger.totals import Totals
 
 LARGEST_SQUAD = 16
@@ -57,18 +57,11 @@ def _unfit(player: Player, cast: Cast, workspace: Workspace) -> str | None:
 
 def inheritance(workspace: Workspace, names: Sequence[str]) -> Inheritance:
     """The lineage of these brains, with what they share counted once. A replay counts as it was recorded."""
-    lines, newest, pending = workspace.store.lines(), dict[str, int](), list(names)
-    while pending:
-        name, _, label = pending.pop().partition("/v")
-        if (name, label) == (showcase.NAME, ""):
-            newest[name] = 0
-        elif name in lines and label.isdigit():
-            newest[name] = max(newest.get(name, 0), int(label))
-            pending += () if lines[name].replay else lines[name].forebears
+    lines = workspace.store.lines()
     spent, as_run, total = workspace.book.by_version(), costs_as_run(workspace), Totals()
-    for name, number in newest.items():
+    for name, number in newest_forebears(names, lines).items():
         if name not in lines:
-            total += showcase.lineage()
+            total += showcase.lineage() if name == showcase.NAME else Totals()
         elif lines[name].replay:
             total += Totals(as_run[name][0][number].usd, estimated=as_run[name][0][number].estimated)
         else:

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Sequence
 from harness import showcase
 from harness.arenas import house_brains, load_arena
 from harness.brain import Brain
-from harness.held_out import held_out
+from harness.held_out import held_out, learners_code
 from harness.prompts import say
-from harness.workspace.records import Version
+from harness.workspace.records import Line, Version
 from harness.workspace.store import Store
 
 TELLING_LENGTH, TELLING_LINES = 30, 5  # fewer or shorter lines can be the same by chance
@@ -15,8 +15,10 @@ LEFT_OUT = "(Sealed source is left out. --sealed shows it.)"
 
 
 class Secrets:
-    def __init__(self, sealed: Sequence[Brain] = (), public: Iterable[Brain] = ()) -> None:
+    def __init__(self, sealed: Sequence[Brain] = (), public: Iterable[Brain] = (), lines: Iterable[Line] = ()) -> None:
         self._ids, self._whole = {each.id for each in sealed}, {" ".join(each.source.split()) for each in sealed}
+        squads = ((line.name, each.brain) for line in lines if line.training for each in line.training.squad)
+        self._coaches = {name for name, brain in squads if brain in self._ids}  # whose files hold it, laid out anew
         known = {line for each in public if each.id not in self._ids for line in _telling(each.source)}
         self._lines = [_telling(source) - known for source in {each.source for each in sealed}]
 
@@ -32,18 +34,18 @@ class Secrets:
     def covers(self, version: Version, source: str) -> bool:
         """A disguised copy is known by its verdict."""
         is_copy = bool(self._ids and version.verdict and say("near_copy") in version.verdict.reason)
-        return is_copy or version.brain in self._ids or self.is_in(source)
+        return is_copy or version.line in self._coaches or version.brain in self._ids or self.is_in(source)
 
 
 def find_secrets(store: Store, references: Iterable[str]) -> Secrets:
     """What any line's brief has sealed is sealed in the whole report."""
-    sealed, public = [showcase.brain(), *store.sealed_brains()], list[Brain]()
+    sealed, public = [showcase.brain(), *store.sealed_brains()], [*learners_code()]
     for reference in references:
         house = house_brains(reference)
         sealed += [house[name] for name in load_arena(reference).sealed]
         sealed += [each.brain for each in held_out(reference, store).values()]
         public += house.values()
-    return Secrets(sealed, public)
+    return Secrets(sealed, public, store.lines().values())
 
 
 def _telling(text: str) -> set[str]:

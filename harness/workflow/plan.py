@@ -63,6 +63,10 @@ class Plan:
     steps: int | None = None  # of a learner, in each cycle
 
     @property
+    def sources(self) -> list[Player]:
+        return [each for each in (self.teacher, *self.squad) if each]
+
+    @property
     def recorded_briefs(self) -> list[Brief]:
         cycles = self.recording.cycles if self.recording and self.as_recorded else ()
         return [_untimed(cycle.brief) for cycle in cycles]

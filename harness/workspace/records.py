@@ -1,6 +1,6 @@
 """What a workspace remembers about a line. These are stored as JSON, so a new field needs a default."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from typing import Literal
 
@@ -48,6 +48,10 @@ class Inheritance(Frozen):
     tokens_usd: Decimal = Decimal(0)
     cpu_usd: Decimal = Decimal(0)
     estimated: bool = False
+
+    @property
+    def usd(self) -> Decimal:
+        return self.tokens_usd + self.cpu_usd
 
 
 class Training(Frozen):
@@ -211,3 +215,18 @@ class Note(Frozen):
 
 def incumbent_among(versions: Sequence[Version]) -> Version:
     return [version for version in versions if version.accepted][-1]
+
+
+def newest_forebears(names: Sequence[str], lines: Mapping[str, Line]) -> dict[str, int]:
+    """Each line's newest version among these brains and all that they were built on. Any other brain has 0."""
+    newest, pending, seen = dict[str, int](), list(names), set[str]()
+    while pending:
+        if (name := pending.pop()) not in seen:
+            seen.add(name)
+            line, _, number = name.partition("/v")
+            if line in lines and number.isdigit():
+                newest[line] = max(newest.get(line, 0), int(number))
+                pending += lines[line].forebears
+            elif name not in lines:
+                newest[name] = 0
+    return newest

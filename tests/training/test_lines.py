@@ -3,32 +3,39 @@
 import json
 import threading
 import time
+from dataclasses import replace
 from decimal import Decimal
 
 import numpy as np
 import pytest
 
+from brains.learners import soccer_network
 from brains.learners.team import team
-from brains.learners.writing import packed
+from brains.learners.writing import packed, trained_brain
 from harness import showcase
 from harness.arenas import house_brains
 from harness.audit import audit
 from harness.brain import Brain
 from harness.brief import Brief
 from harness.errors import BadInput
+from harness.held_out import is_copy
 from harness.league.archive import Archive
 from harness.league.members import retire
 from harness.matches.crew import Crew
+from harness.matches.executor import Executor
 from harness.matches.match import Match, Player
 from harness.recording import record_line
 from harness.steering import steer
 from harness.study.design import StudyRequest, design_study
+from harness.study.groups import find_groups
 from harness.training import trainer
 from harness.training.plan import TrainingRequest, plan_training, require_budget
 from harness.training.pupil_link import as_brain, recruits
+from harness.training.schedule import seconds_to_train
 from harness.training.sources import inheritance
 from harness.workflow.plan import Request, make_plan
 from harness.workflow.progress import Watcher
+from harness.workflow.run import Run
 from harness.workflow.start import run_line
 from harness.workspace.folder import Workspace
 from harness.workspace.records import Entrant, Line, Provenance, Training, Verdict, Version
@@ -212,6 +219,37 @@ def test_learners_join_briefs_in_a_study_at_one_budget(workspace):
     assert {(plan.budget_usd, plan.brief.rivals) for plan in design.plans.values()} == {(CENT, ("wall",))}
     with pytest.raises(BadInput, match="equal dollars"):
         design_study(workspace, StudyRequest(**request))
+
+
+def test_what_a_brief_seals_is_kept_from_a_coach_beside_it(workspace):
+    brief = write_brief(workspace.root, "guardrails: {sealed: [snooker]}", arena="soccer")
+    request = StudyRequest([brief], model="relay", learners=["coach", "ppo:imitate=showcase"], budget_usd=CENT)
+    design = design_study(workspace, request)
+    squad = [each.name for each in design.plans["study1-coach-1"].squad]
+    assert "wall" in squad and "snooker" not in squad
+    assert design.inherited_usd == {"ppo:imitate=showcase": showcase.lineage().total_usd}
+
+
+def test_two_networks_are_no_copies_of_each_other():
+    one, same, other = (as_brain(trained_brain(soccer_network, np.full(3, each))) for each in (1.0, 1.0, 2.0))
+    assert is_copy(Brain(one.source + "# mine", one.arrays), same) and not is_copy(one, other)
+
+
+def test_a_clone_and_its_teacher_are_not_independent(workspace):
+    teacher = Entrant(name="teacher/v001", role="team", brain="")
+    for name, training in (("teacher", None), ("clone", Training(method="ppo", options={}, teacher=teacher))):
+        workspace.store.add_line(Line(name=name, arena="soccer", role="team", seed=len(name), training=training))
+    with pytest.raises(BadInput, match="not independent"):
+        find_groups(workspace, ["teacher", "clone"])
+
+
+def test_cycles_grow_and_the_last_takes_what_is_left(workspace):
+    workspace.store.add_line(line := Line(name="line", arena="soccer", role="team", seed=0))
+    run = Run(workspace, line, Brief(goal=""), 4 * CENT, 9, Executor(1), Watcher())
+    assert seconds_to_train(run, 2) == 60
+    workspace.book.charge_cpu(Charge("line", 2, "propose", "training"), 400)
+    assert (seconds_to_train(run, 2), seconds_to_train(run, 3)) == (-340, 300)
+    assert seconds_to_train(replace(run, cycles=2), 3) == pytest.approx(3600 - 400 - 100 - 73, abs=1)
 
 
 def test_a_free_core_goes_to_whoever_has_spent_least():
