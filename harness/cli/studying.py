@@ -13,6 +13,7 @@ from rich.table import Table
 from rich.text import Text
 
 from checks.arms import fewest_lines
+from harness.brief import UNCAPPED
 from harness.cli.terminal import new_console, show, show_json, show_table
 from harness.differences import written
 from harness.marks import dollars, printable
@@ -80,7 +81,7 @@ def show_differences(arms: Sequence[str], differences: Mapping[str, Sequence[Seq
     show("\nThe arms differ in:")
     goals = {key: values for key, values in differences.items() if key.endswith("goal")}
     rows = [
-        (key, *(" / ".join(map(written, each)) for each in values))
+        (key, *(" / ".join(_written(key, value) for value in each) for each in values))
         for key, values in differences.items()
         if key not in goals
     ]
@@ -91,6 +92,10 @@ def show_differences(arms: Sequence[str], differences: Mapping[str, Sequence[Seq
             for text in filter(None, texts):
                 show(f"\n{arm}, {key}:\n{textwrap.indent(text, '  ')}")
     return show()
+
+
+def _written(key: str, value: Any) -> str:
+    return "no limit" if key in ("cycles", "max_minutes") and (value or 0) >= UNCAPPED else written(value)
 
 
 def show_study(workspace: Workspace, design: Design, executor: Executor, parallel: int | None, as_json: bool) -> None:

@@ -22,7 +22,8 @@ from harness.workspace.records import Version
 
 def enrol(run: Run, plan: Plan) -> Plan:
     """The plan with its line complete, and with the untrained brain as its starter."""
-    assert plan.line.training
+    training = plan.line.training
+    assert training
     store, version = run.workspace.store, Version(line=plan.line.name, number=1, brief=plan.brief)
     play = partial(run.play, version, "a trial of the brains that it builds on")
     if plan.teacher:
@@ -36,7 +37,7 @@ def enrol(run: Run, plan: Plan) -> Plan:
         "squad": tuple(store.entrant(each, plan.line.role) for each in plan.squad),
         "inherited": inheritance(run.workspace, [each.name for each in plan.sources]),
     }
-    line = plan.line.model_copy(update={"training": plan.line.training.model_copy(update=found)})
+    line = plan.line.model_copy(update={"training": training.model_copy(update=found)})
     with Pupil(line, store) as pupil, run.billing_cpu(version, "training", pupil.cpu_seconds):
         brain = as_brain(pupil.call(run.check_time, "brain"))
     return replace(plan, line=line, starter=Player(f"untrained {plan.request.model}", brain))

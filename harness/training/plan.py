@@ -86,9 +86,8 @@ def plan_learner(workspace: Workspace, request: Request, brief: Brief, like: str
         return plan
     if (first := workspace.store.lines().get(like)) and first.training:
         entered, pinned = workspace.store.entered, first.training
-        return replace(
-            plan, teacher=pinned.teacher and entered(pinned.teacher), squad=tuple(map(entered, pinned.squad))
-        )
+        teacher = entered(pinned.teacher) if pinned.teacher else None
+        return replace(plan, teacher=teacher, squad=tuple(map(entered, pinned.squad)))
     with blaming(f"`{METHODS[method].names}`"):
         named = options.get(METHODS[method].names or "")
         teacher = sources.find_teacher(named, plan.cast, workspace) if method == "ppo" and named else None
