@@ -2,6 +2,7 @@ import json
 import subprocess
 
 import anyio
+import pytest
 from mcp import Client, StdioServerParameters
 
 from tests.scripts import HARNESS, PERFECT, claim, cli, write_brief
@@ -17,6 +18,7 @@ async def text(agent, tool, failed=False, **arguments):
     return result.content[0].text
 
 
+@pytest.mark.slow
 def test_an_agent_authors_a_line_with_slow_calls_polled_and_cancelled(tmp_path):
     words = "--brief", write_brief(tmp_path, "guardrails: {switch_off: tune}"), "--cycles", 2
 

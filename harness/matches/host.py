@@ -1,7 +1,6 @@
 """What matches need from the operating system: cores, shared memory and process groups."""
 
 import contextlib
-import fcntl
 import os
 import signal
 import sys
@@ -9,6 +8,7 @@ import tempfile
 from collections.abc import Iterator
 from typing import IO
 
+from harness.files import try_lock
 from sim.cache import cache_root
 
 
@@ -21,12 +21,9 @@ def claimed_core(allowed: list[int]) -> Iterator[int]:
     """A core that no other referee on this machine holds, while there is one."""
     for core in allowed:
         with lock_file(f"core-{core}") as lock:
-            try:
-                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                continue
-            yield core
-            return
+            if try_lock(lock):
+                yield core
+                return
     yield allowed[os.getpid() % len(allowed)]
 
 

@@ -13,6 +13,7 @@ from harness.foreign.loading import showing_its_errors
 from harness.matches import host
 from harness.matches.batches import Batch, BatchResult
 from harness.matches.channel import SeatPlan
+from harness.matches.first_load import FirstLoads
 from harness.matches.match import Comparison, Fault
 from harness.matches.nursery import Nursery
 from harness.matches.recorder import Recorded
@@ -31,7 +32,7 @@ class Referee:
         self._nursery, self._sandbox, self._report = nursery, sandbox, report
         self._cores = host.cores()
         self._seats: list[Seat] = []  # the least recently used first
-        self._retired_seconds = 0.0
+        self._retired_seconds, self._first_loads = 0.0, FirstLoads()
 
     def cpu_seconds(self) -> float:
         return time.process_time() + self._retired_seconds + sum(seat.cpu_seconds() for seat in self._seats)
@@ -39,13 +40,17 @@ class Referee:
     def play(self, batch: Batch) -> BatchResult:
         reference = batch.match.arena
         with nullcontext() if reference in SHIPPED_ARENAS else showing_its_errors(f"{reference} failed during a game"):
-            return self._play(batch)
+            try:
+                return self._play(batch)
+            finally:
+                self._first_loads.release_all()
 
     def _play(self, batch: Batch) -> BatchResult:
         match, arena = batch.match, load_arena(batch.match.arena)
         seating = batch.seating(arena)
         plans = [stage(player, arena, role, self._sandbox) for player, role, _ in seating]
         alone = [player.brain.id in batch.loners for player, _, _ in seating]
+        self._first_loads.claim((plan.folder for plan in plans), lambda: self._report(0))
         seats = self._take_seats([replace(plan, alone=each) for plan, each in zip(plans, alone, strict=True)])
         seeds, ticks = [match.game_seed(game) for game in batch.games], match.ticks or arena.ticks
         params = [[tuple(player.brain.program.params.values())] * len(seeds) for player, _, _ in seating]
@@ -92,6 +97,8 @@ class Referee:
             for place in turn:
                 if fault := seats[place].wait(tick, report):
                     faults[place] = fault
+                if tick < len(seats):  # by when each has usually had a turn
+                    self._first_loads.release(seats[place].plan.folder)
             if faults:
                 break
             try:
@@ -103,6 +110,7 @@ class Referee:
             if time.monotonic() > next_report:
                 next_report = time.monotonic() + SECONDS_BETWEEN_REPORTS
                 report()
+                self._first_loads.release_all()
                 faults = _excesses(seats, tick, games.ticks_played(), patience)
         return _excesses(seats, tick, games.ticks_played(), patience) | faults
 

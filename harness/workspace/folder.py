@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import IO, Self
 
 from harness.errors import BadInput
-from harness.files import write_atomically
+from harness.files import try_lock, write_atomically
 from harness.settings import Settings, load_settings
 from harness.workspace.disk import SpareRoom, is_full
 from harness.workspace.locker import Locker
@@ -132,8 +132,4 @@ def connect(database: Path | str) -> sqlite3.Connection:
 
 def _try_lock(file: IO[str], kind: int, after_seconds: float = 0) -> bool:
     time.sleep(after_seconds)
-    try:
-        fcntl.flock(file, kind | fcntl.LOCK_NB)
-    except BlockingIOError:
-        return False
-    return True
+    return try_lock(file, kind)

@@ -131,6 +131,7 @@ def test_a_guest_that_cannot_be_found_says_why(checkout, tmp_path, name, paths, 
         find_pairing(f"{tmp_path}/{name}", "chaser", import_paths=[tmp_path / each for each in paths])
 
 
+@pytest.mark.slow
 def test_a_guest_in_a_package_needs_no_import_path_and_outlives_its_checkout(guest, checkout, tmp_path):
     guest(f"def do_move(self):\n    return {CHASE}", file="their checkout/aisoccer/Runner.py")
     added = cli(tmp_path, "league", "add", checkout / "aisoccer/Runner.py:Mine")
@@ -160,6 +161,7 @@ def move(view):
 """
 
 
+@pytest.mark.slow
 def test_an_export_makes_the_same_moves_with_nothing_of_ours_installed(executor, checkout, tmp_path):
     (tmp_path / "mine.py").write_text(TRAVELLER)
     np.savez(tmp_path / "mine.npz", offset=[9.0, 20.0])

@@ -87,6 +87,7 @@ def test_games_stay_on_the_bill_after_ctrl_c_as_measured_and_after_a_kill_as_unc
     assert killed.estimated and killed.cpu_usd - stopped.cpu_usd == killed.uncertain_cpu_usd > Decimal("0.0001")
 
 
+@pytest.mark.slow
 def test_lines_and_readers_work_side_by_side(tmp_path):
     write_brief(tmp_path, "cycles: 1")
     with (
@@ -119,6 +120,7 @@ def test_a_key_that_the_server_echoes_reaches_no_file_and_no_output(tmp_path):
     assert not any(KEY[-12:] in text for text in kept)
 
 
+@pytest.mark.slow
 def test_a_full_disk_stops_the_run_without_losing_the_answer_that_it_paid_for(tmp_path):
     if not shutil.which("unshare") or subprocess.run([*OWN_MOUNTS, "true"], capture_output=True).returncode:
         pytest.skip("A small disk of its own needs Linux user namespaces")

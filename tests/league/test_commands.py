@@ -3,10 +3,12 @@ import signal
 import subprocess
 
 import psutil
+import pytest
 
 from tests.scripts import HARNESS, PERFECT, STICKS, cli
 
 
+@pytest.mark.slow
 def test_a_user_adds_a_brain_plays_rounds_unattended_and_reads_every_report(tmp_path):
     def league(*words, code=0):
         done = cli(tmp_path, "league", *words)

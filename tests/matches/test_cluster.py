@@ -129,6 +129,7 @@ def test_games_that_are_called_off_stop_on_the_workers_and_are_still_billed(remo
     assert remote.play([against_erratic(PERFECT, 2)])[0].ticks
 
 
+@pytest.mark.slow
 def test_a_study_whose_authors_tune_is_the_same_on_a_cluster(remote, executor, tmp_path):
     def tuner(line):
         return Script([call("write_brain", source=DIAL), call("tune", games=1200), call("submit", **claim())])

@@ -6,6 +6,7 @@ import pytest
 
 from harness.arenas import house_brains
 from harness.brain import BadBrain, Brain, read_brain
+from harness.matches.first_load import FirstLoads
 from harness.matches.match import Match, Player
 from tests.scripts import STICKS
 
@@ -155,3 +156,11 @@ def test_a_compiled_brains_error_names_its_line(executor):
     source = "def share(a):\n    return 1 / a\ndef move(view):\n    return view.my_pos * share(view.my_vel[0, 0])\n"
     detail = executor.play([soccer(compiled(source))])[0].fault.detail
     assert "line 4, in share" in detail and detail.endswith("ZeroDivisionError: division by zero")
+
+
+def test_a_new_brain_is_first_loaded_by_one_referee_at_a_time(tmp_path):
+    one, other, waits = FirstLoads(), FirstLoads(), []
+    one.claim([tmp_path / "new"], lambda: waits.append("one"))
+    other.claim([tmp_path / "new"], lambda: (waits.append("other"), one.release_all()))
+    other.claim([tmp_path / "new"], lambda: waits.append("again"))
+    assert waits == ["other"]

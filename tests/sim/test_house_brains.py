@@ -25,6 +25,7 @@ def test_the_planner_beats_the_yardstick_by_eighteen(executor):
     assert result.scores.mean() >= 18
 
 
+@pytest.mark.slow
 def test_every_visible_rival_is_between_the_starter_and_the_planner(executor):
     matches = [match(name, TEAM.starter, 32) for name in VISIBLE if name != TEAM.starter]
     matches += [match("planner", name, 4) for name in VISIBLE]

@@ -150,6 +150,7 @@ def test_lines_run_at_once_and_none_passes_its_budget(workspace, executor, tmp_p
         assert line.ending.kind == "stopped" and Decimal("0.02") < line.usd <= Decimal("0.1")
 
 
+@pytest.mark.slow
 def test_a_killed_study_resumes_without_asking_anything_twice(tmp_path):
     def start():
         words = "compare", *briefs(tmp_path), "--model", "relay", "--repeats", 1, "--cycles", 1, "--json"

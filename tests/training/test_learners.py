@@ -48,13 +48,13 @@ def build(spelling, role="team", seed=0):
 @pytest.mark.parametrize(
     ("spelling", "steps", "terms"),
     [
-        case("ppo", 20, SOCCER, "networks"),
+        case("ppo", 20, SOCCER | {"is_written": False}, "networks"),
         case("es", 10, SOCCER, "networks"),
-        case("gp", 4, SOCCER, "programs"),
+        case("gp", 8, SOCCER | {"rivals": "wall"}, "programs"),
         case("coach", 4, SOCCER | {"rivals": "wall"}, "programs"),
         case("reinforce", 10, TERRITORY, "territory"),
         case("tabular", 30, GUARD, "passrush"),
-        case("tabular:reward=outcomes", 20, TACKLE, "passrush"),
+        case("tabular:reward=outcomes", 20, TACKLE, "passrush", pytest.mark.slow),
         case("ppo:reward=goals", 60, SOCCER, "networks", pytest.mark.slow),
         case("ppo:imitate=snooker", 12, SOCCER, "networks", pytest.mark.slow),
         case("gp:vocabulary=geometry", 15, SOCCER, "programs", pytest.mark.slow),
@@ -76,12 +76,13 @@ def test_a_learner_beats_its_untrained_self_held_out(workspace, executor, spelli
         learner.tell(rng, [as_played(each) for each in results])
 
     yardstick = Player("yardstick", house[terms["yardstick"]])
-    players = untrained, replace(player, weights=learner.best()[None]), replace(player, brain=as_brain(learner.brain()))
-    before, after, written = executor.play(
+    players = [untrained, replace(player, weights=learner.best()[None])]
+    players += [replace(player, brain=as_brain(learner.brain()))] * terms.get("is_written", True)  # `es` shares ppo's
+    before, after, *written = executor.play(
         [Match(brief.arena, each, yardstick, terms["games"], 1, terms.get("ticks"), brief.role) for each in players]
     )
     assert not before.fault and after.score.interval[0] > before.score.interval[1]
-    assert written.scores.tolist() == after.scores.tolist()
+    assert all(each.scores.tolist() == after.scores.tolist() for each in written)
 
     resumed = build(spelling, cast.role.name, seed=99)
     resumed.state = dict(np.load(io.BytesIO(packed(learner.state))))
