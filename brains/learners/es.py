@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import jax
 import numpy as np
 
-from brains.learners import soccer_network, writing
-from brains.learners.gradients import descended, fresh, random_layers
-from brains.learners.protocol import Bout, Played, Terms, Weights, Written
+from brains.learners import soccer_network
+from brains.learners.gradients import NetworkLearner, descended, fresh, random_layers
+from brains.learners.protocol import Bout, Played, Terms
 from brains.learners.soccer_network import HIDDEN, INPUTS, OUTPUTS, SIZE
 
 PAIRS, BOUTS, TICKS = 64, 2, 900  # each of a pair plays a game in each bout
@@ -17,20 +17,13 @@ AVERAGING = 0.05
 PER_TERRITORY, PER_TOUCH = 0.2, 0.05  # in goals: short games have too few of those to rank by
 
 
-class Es:
+class Es(NetworkLearner):
+    policy = soccer_network
+
     def __init__(self, terms: Terms, rng: np.random.Generator) -> None:
         self._is_shaped = terms.options["reward"] == "shaped"
         network = random_layers((INPUTS, HIDDEN, HIDDEN, OUTPUTS), rng)
         self.state, self._descended = fresh(network) | {"mean": network}, jax.jit(descended)
-
-    def practice_brain(self) -> Written:
-        return writing.practice_brain(soccer_network)
-
-    def best(self) -> Weights:
-        return np.append(self.state["mean"], np.float32(0))
-
-    def brain(self) -> Written:
-        return writing.trained_brain(soccer_network, self.best())
 
     def ask(self, rng: np.random.Generator) -> Sequence[Bout]:
         self._nudges = rng.standard_normal((PAIRS, SIZE), np.float32)

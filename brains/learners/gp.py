@@ -65,9 +65,10 @@ RICH = (
 VOCABULARIES = {"geometry": GEOMETRY, "rich": RICH}
 
 LONGEST = 48  # words. A program is a row of (word, constant) pairs, the root first, padded with -1
-PEOPLE, ELDERS, BOUTS, TICKS = 128, 32, 3, 700
+PEOPLE, ELDERS, BOUTS, TICKS = 96, 32, 3, 900
 TOURNAMENT, WAYS = 2, {"cross": 0.2, "branch": 0.25, "retune": 0.15, "edit": 0.4}
-DOUBT, FADING = 4.0, 0.95  # a record counts as if it had so many more average steps, and old steps count for less
+NEWCOMERS = 6  # at most, in a step. More would be mostly lucky ones, and would crowd out the proven
+DOUBT, FADING = 4.0, 0.97  # a record counts as if it had so many more average steps, and old steps count for less
 PER_WORD, PER_TERRITORY = 0.02, 0.08  # in goals
 INTERPRETER = """
 
@@ -139,7 +140,9 @@ class Gp:
         fitness -= PER_WORD * (self._people[:, ::2] >= 0).sum(axis=1)
         leads, steps = (FADING * np.pad(self.state[name], (0, PEOPLE - ELDERS)) for name in ("leads", "steps"))
         leads, steps = leads + fitness - fitness[:ELDERS].mean(), steps + 1
-        kept = np.argsort(-leads / (steps + DOUBT), kind="stable")[:ELDERS]
+        order = np.argsort(-leads / (steps + DOUBT), kind="stable")
+        is_new = order >= ELDERS
+        kept = order[~is_new | (is_new.cumsum() <= NEWCOMERS)][:ELDERS]
         self.state = {"programs": self._people[kept], "leads": leads[kept], "steps": steps[kept]}
 
     def _child(self) -> Any:

@@ -2,12 +2,14 @@
 
 import itertools
 from collections.abc import Sequence
+from types import ModuleType
 from typing import Any
 
 import numpy as np
 import optax
 
-from brains.learners.protocol import Arrays, Weights
+from brains.learners import writing
+from brains.learners.protocol import Arrays, Weights, Written
 
 LAST_LAYER_SCALE = 0.05  # so that an untrained network has no strong opinions
 LONGEST_GRADIENT = 1.0
@@ -37,3 +39,22 @@ def discounted(values: Any, carried: Any) -> Any:
     for time in reversed(range(sums.shape[1] - 1)):
         sums[:, time] += carried[:, time] * sums[:, time + 1]
     return sums
+
+
+class NetworkLearner:
+    """It plays by a running mean of its weights, which stands in for lowering the rate to zero."""
+
+    policy: ModuleType
+    state: Arrays
+
+    def practice_brain(self) -> Written:
+        return writing.practice_brain(self.policy)
+
+    def best(self) -> Weights:
+        return np.append(self.state["mean"], np.float32(0))  # with no noise
+
+    def brain(self) -> Written:
+        return writing.trained_brain(self.policy, self.best())
+
+    def trainee(self) -> Arrays:
+        return {name: self.state[name] for name in ("weights", *optax.ScaleByAdamState._fields)}

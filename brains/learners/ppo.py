@@ -10,9 +10,9 @@ import jax.numpy as jnp
 import numpy as np
 from numba import njit
 
-from brains.learners import soccer_network, writing
-from brains.learners.gradients import descended, discounted, fresh, random_layers
-from brains.learners.protocol import Arrays, Bout, Played, Terms, Weights, Written
+from brains.learners import soccer_network
+from brains.learners.gradients import NetworkLearner, descended, discounted, fresh, random_layers
+from brains.learners.protocol import Arrays, Bout, Played, Terms
 from brains.learners.soccer_network import HIDDEN, HOLD, INPUTS, OUTPUTS, PAIRS, SIZE, forward, sense
 from sim.soccer.rules import BALL_TOP_SPEED, PITCH_LENGTH, TEAM_SIZE, TOP_ACCELERATION
 
@@ -24,14 +24,16 @@ EPOCHS, BATCH = 2, 512  # team decisions
 RATE, HALVING_STEPS = 1e-3, 600
 NOISE, LEAST_NOISE, ENTROPY = 1.0, 0.3, 0.004
 LONGEST_PUSH, OVERREACH = 1.5, 0.02  # a push far beyond the cap drowns the noise, and so stops exploring
-AVERAGING = 0.1  # the brain is a running mean of the weights, which stands in for lowering the rate to zero
+AVERAGING = 0.1
 CRITIC = (INPUTS, 96, 96, 1)
 CLONING_STEPS, WARMING_STEPS = 40, 8  # then the critic learns alone, so that its noise does not undo the clone
 PER_PITCH, PER_TOP_SPEED, PER_PITCH_TO_RUN = 0.6, 0.1, 0.6  # the potential, in goals
 
 
-class Ppo:
+class Ppo(NetworkLearner):
     """The weights are the network's, the logarithm of its noise, and the critic's."""
+
+    policy = soccer_network
 
     def __init__(self, terms: Terms, rng: np.random.Generator) -> None:
         self._is_shaped = terms.options["reward"] == "shaped"
@@ -39,15 +41,6 @@ class Ppo:
         network = random_layers((INPUTS, HIDDEN, HIDDEN, OUTPUTS), rng)
         weights = np.concatenate([network, [np.log(NOISE)], random_layers(CRITIC, rng)], dtype=np.float32)
         self.state = fresh(weights) | {"mean": network, "step": np.array(0)}
-
-    def practice_brain(self) -> Written:
-        return writing.practice_brain(soccer_network)
-
-    def best(self) -> Weights:
-        return np.append(self.state["mean"], np.float32(0))
-
-    def brain(self) -> Written:
-        return writing.trained_brain(soccer_network, self.best())
 
     def ask(self, rng: np.random.Generator) -> Sequence[Bout]:
         step, weights = int(self.state["step"]), np.asarray(self.state["weights"])
@@ -59,7 +52,7 @@ class Ppo:
 
     def tell(self, rng: np.random.Generator, played: Sequence[Played]) -> None:
         seen = {name: np.concatenate([each.samples[name] for each in played]) for name in played[0].samples}
-        step, trainee = int(self.state["step"]), {name: self.state[name] for name in ("weights", "count", "mu", "nu")}
+        step, trainee = int(self.state["step"]), self.trainee()
         batch, practised = self._experience(seen), step - self._lessons
         rows = np.concatenate([rng.permutation(len(batch["inputs"])).reshape(-1, BATCH) for _ in range(EPOCHS)])
         if practised < 0:

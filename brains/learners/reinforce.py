@@ -8,9 +8,9 @@ import jax.numpy as jnp
 import numpy as np
 from numba import njit
 
-from brains.learners import territory_network, writing
-from brains.learners.gradients import descended, discounted, fresh, random_layers
-from brains.learners.protocol import Arrays, Bout, Played, Terms, Weights, Written
+from brains.learners import territory_network
+from brains.learners.gradients import NetworkLearner, descended, discounted, fresh, random_layers
+from brains.learners.protocol import Arrays, Bout, Played, Terms
 from brains.learners.territory_network import FIELDS, HIDDEN, INPUTS, forward, sense
 from sim.territory.rules import MOST_OFFERS
 
@@ -19,19 +19,12 @@ DISCOUNT, BATCH = 0.995, 4096  # moves
 RATE, HALVING_STEPS, AVERAGING = 0.003, 150, 0.2
 
 
-class Reinforce:
+class Reinforce(NetworkLearner):
+    policy = territory_network
+
     def __init__(self, terms: Terms, rng: np.random.Generator) -> None:
         network = random_layers((INPUTS, HIDDEN, 1), rng)
         self.state = fresh(network) | {"mean": network, "step": np.array(0)}
-
-    def practice_brain(self) -> Written:
-        return writing.practice_brain(territory_network)
-
-    def best(self) -> Weights:
-        return np.append(self.state["mean"], np.float32(0))
-
-    def brain(self) -> Written:
-        return writing.trained_brain(territory_network, self.best())
 
     def ask(self, rng: np.random.Generator) -> Sequence[Bout]:
         explorer = np.append(self.state["weights"], np.float32(1))[None]
@@ -40,7 +33,7 @@ class Reinforce:
     def tell(self, rng: np.random.Generator, played: Sequence[Played]) -> None:
         moves = [_moves(each) for each in played]
         rows = {name: np.concatenate([each[name] for each in moves]) for name in moves[0]}
-        step, trainee = int(self.state["step"]), {name: self.state[name] for name in ("weights", "count", "mu", "nu")}
+        step, trainee = int(self.state["step"]), self.trainee()
         count = len(rows["move"])
         for chosen in np.resize(rng.permutation(count), (-(-count // BATCH), BATCH)):
             batch = {name: each[chosen] for name, each in rows.items()}

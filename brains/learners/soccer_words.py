@@ -11,8 +11,8 @@ from sim.soccer.rules import PITCH_LENGTH, PITCH_WIDTH, PLAYER_TOP_SPEED, TEAM_S
 
 OWN_GOAL, THEIR_GOAL = complex(0, PITCH_WIDTH / 2), complex(PITCH_LENGTH, PITCH_WIDTH / 2)
 BRAKING_TICKS = 3.0
-LONGEST_CHASE, REACH = 90.0, 24.0  # ticks, and pixels
-SHOT_SPEED, CONTACT, URGENCY = 22.0, 22.0, 2.0
+LONGEST_CHASE, REACH = 90.0, 32.0  # ticks, and pixels
+SHOT_SPEED, CONTACT, URGENCY = 22.0, 18.0, 3.0
 
 # The ranks count the team-mates who could reach the ball sooner, and who are nearer their own goal.
 Sight = namedtuple("Sight", "me velocity ball flight opponent closest_mate closest_opponent wait ball_rank depth_rank")
@@ -75,12 +75,13 @@ def strike(see: Any, target: complex) -> complex:
 
 @njit(forceinline=True)
 def _wait(see: Any) -> float:
-    """The ticks until this player could meet the ball."""
+    """The ticks until this player could meet the ball from its own goal's side."""
     ticks = 1.0
     while ticks < LONGEST_CHASE:
         ball = ball_after(see, ticks)
         can_turn = distance(ball, see.me + see.velocity * ticks) < TOP_ACCELERATION * ticks * (ticks + 1) / 2 + REACH
-        if can_turn and distance(ball, see.me) < PLAYER_TOP_SPEED * ticks + REACH:
+        is_goal_side = see.me.real < ball.real - ticks * see.flight.real
+        if can_turn and is_goal_side and distance(ball, see.me) < PLAYER_TOP_SPEED * ticks + REACH:
             break
         ticks += 1 + ticks / 6
     return ticks

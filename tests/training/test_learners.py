@@ -101,7 +101,7 @@ def uncompiled(written):
 def test_a_written_program_moves_as_the_interpreter_does(vocabulary):
     learner, rng, words = build(f"gp:vocabulary={vocabulary}"), np.random.default_rng(0), set()
     interpreted = uncompiled(learner.practice_brain())
-    for program in learner.ask(rng)[0].weights[::2]:
+    for program in learner.ask(rng)[0].weights:
         learner.state["programs"][0] = program
         words |= set(program[::2])
         places = {name: rng.uniform(0, 800, (5, 2)) for name in ("my_pos", "opp_pos")}
