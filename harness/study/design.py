@@ -108,10 +108,8 @@ def _check_authors(arms: Sequence[Arm], request: StudyRequest) -> None:
 
 def _find_or_found(workspace: Workspace, request: StudyRequest, arms: tuple[Arm, ...]) -> Study:
     """The same arms mean the same study, so that the command resumes it and never pays twice."""
-    studies, keeps_verdicts = (
-        Register(workspace).studies(),
-        not (arms[0].model or request.live_gates),
-    )  # briefs come first
+    studies = Register(workspace).studies()
+    keeps_verdicts = not (arms[0].model or request.live_gates)  # briefs come before learners
     limits = {key: value for key in OVERRIDES if (value := getattr(request, key)) is not None}
     for study in reversed(studies.values()):
         is_meant = request.name in (None, study.name) and request.seed in (None, study.seed)

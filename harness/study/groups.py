@@ -68,7 +68,8 @@ def _check_independent(lines: Sequence[Line], store: Store) -> None:
         twin = seen.setdefault((line.seed, *(each.brain for each in store.versions(line.name)[:2])), line)
         if lines.count(line) > 1 or (twin != line and (twin.replay or line.replay)):
             raise BadInput(f"`{line.name}` repeats `{twin.name}`, and one line cannot count twice.")
-        if shared := [each.name for each in lines if each.name in newest_forebears(line.forebears, every)]:
+        forebears = newest_forebears(line.forebears, every)
+        if shared := [each.name for each in lines if each.name in forebears]:
             raise BadInput(f"`{line.name}` started from `{shared[0]}`, so the two are not independent.")
 
 

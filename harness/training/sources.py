@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from harness import showcase
 from harness.arenas import house_brains
+from harness.brain import Brain
 from harness.cast import Cast
 from harness.errors import BadInput
 from harness.held_out import held_out, is_copy
@@ -29,25 +30,25 @@ def find_teacher(name: str, cast: Cast, workspace: Workspace) -> Player:
 
 def find_squad(names: str | None, cast: Cast, workspace: Workspace) -> list[Player]:
     """By default the house rivals, the user's own brains and each line's incumbent, where they are in the league."""
-    store = workspace.store
+    store, sealed = workspace.store, (*cast.sealed, *workspace.store.sealed_brains())
     if names is not None:
         listed = dict.fromkeys(name.strip() for name in names.split(","))
         squad = [find_player(name, cast.reference, cast.role, store) for name in listed]
         for player in squad:
-            if problem := _unfit(player, cast, workspace):
+            if problem := _unfit(player, sealed, workspace):
                 raise BadInput(f"`{player.name}` {problem}.")
     else:
         house, entrants = house_brains(cast.reference), field(Archive(workspace, cast.reference))
         current = (e for e in entrants if "/" not in e.name or e.name == store.incumbent(e.name.split("/")[0]).name)
         players = (Player(e.name, house[e.name]) if e.name in house else store.entered(e) for e in current)
-        squad = [each for each in players if not _unfit(each, cast, workspace)]
+        squad = [each for each in players if not _unfit(each, sealed, workspace)]
     if not 2 <= len(squad) <= LARGEST_SQUAD:
         raise BadInput(f"A squad has 2 to {LARGEST_SQUAD} brains, and this has {len(squad)}. Name them with --squad.")
     return squad
 
 
-def _unfit(player: Player, cast: Cast, workspace: Workspace) -> str | None:
-    if any(is_copy(player.brain, each) for each in (*cast.sealed, *workspace.store.sealed_brains())):
+def _unfit(player: Player, sealed: Sequence[Brain], workspace: Workspace) -> str | None:
+    if any(is_copy(player.brain, each) for each in sealed):
         return "is sealed or held out, and a team's file holds its players' code"
     if player.brain.guest:
         return "is an ai-soccer class, which cannot be written into a team's file"
