@@ -10,8 +10,8 @@ CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\u
 ESTIMATE_NOTE = "~ marks a cost that is partly estimated."
 SMALLEST_SHOWN = Decimal("0.0001")
 OUTSIDE_AUTHOR_NOTE = (
-    "† is by an outside author, which could read files by its own means. Its cost is a lower bound: hidden reasoning "
-    "is left out, and each turn is taken to read the conversation so far from the cache."
+    "† is by an outside author, which could read files by its own means. Its cost is a lower bound, since hidden "
+    "reasoning is left out."
 )
 
 

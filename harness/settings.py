@@ -89,7 +89,7 @@ class ModelSettings(Frozen):
     context_tokens: Tokens | None = None
     output_limit_parameter: Literal["max_tokens", "max_completion_tokens"] | None = None
     images: bool | None = None
-    timeout_seconds: Annotated[float, Field(gt=0, le=86_400)] = 600
+    timeout_seconds: Annotated[float, Field(gt=0, le=86_400)] = 1800  # a model can think in silence for long
 
 
 Games = Annotated[int, Field(ge=2, le=10_000, multiple_of=2)]  # even, so that sides alternate

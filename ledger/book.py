@@ -16,7 +16,7 @@ from ledger.entries import Answer, Call, Charge, Kind, Receipt, Reservation
 from ledger.money import to_picos, to_usd
 from ledger.prices import Rates, cpu_cost
 from ledger.totals import SUMS, Totals, from_sums
-from ledger.usage import BUCKETS, Usage
+from ledger.usage import BUCKETS, Service, Usage
 
 SCHEMA = chain.SCHEMA
 CPU_USD_PER_HOUR = Decimal("0.04")
@@ -51,14 +51,23 @@ class Book:
                 raise BudgetSpent(left, needed)
             return self._append("cpu_reservation", charge, needed, {**self._cpu_details(seconds), "estimated": 1})
 
-    def reserve(self, call: Call, worst: WorstCase, budget_usd: Decimal) -> Reservation:
-        """Holds the longest answer that the line's budget allows, or raises `BudgetSpent`."""
+    def reserve(
+        self, call: Call, worst: WorstCase, budget_usd: Decimal, sent_at: datetime | None = None
+    ) -> Reservation:
+        """Holds the longest answer that the line's budget allows, or raises `BudgetSpent`.
+
+        `sent_at` dates a request that has already gone out.
+        """
         with self.writing():
             output = worst.output_within(budget_usd - self.spent_usd(call.charge.line))
-            bound = {"raw_usage": _json(asdict(worst.usage(output))), "prices": _json(asdict(worst.rates))}
-            details = {**_naming(call), **bound, "estimated": 1}
-            entry = self._append("reservation", call.charge, worst.cost(output), details)
-        return Reservation(entry, call, output)
+            entry = self._hold(call, worst.usage(output), worst.rates, sent_at)
+        return Reservation(entry, call, output, worst.cost(output))
+
+    def reduce(self, reservation: Reservation, usage: Usage, rates: Rates, cause: str) -> None:
+        """Replaces a failed request's reservation with one for `usage`, which is the most that it can have used."""
+        with self.writing():
+            self.release(reservation, cause)
+            self._hold(reservation.call, usage, rates)
 
     def settle(self, reservation: Reservation, receipt: Receipt, response: str) -> None:
         call, charge = reservation.call, reservation.call.charge
@@ -84,15 +93,15 @@ class Book:
 
     def answer(self, line: str, version: int, turn: int, purpose: str = "author") -> Answer | None:
         row = self._connection.execute(
-            f"""SELECT model, response, picodollars, estimated, {", ".join(BUCKETS)}
+            f"""SELECT model, response, picodollars, estimated, service, {", ".join(BUCKETS)}
                 FROM ledger_entries JOIN ledger_responses ON entry = id
                 WHERE line = ? AND version = ? AND turn = ? AND purpose = ? ORDER BY id LIMIT 1""",
             (line, version, turn, purpose),
         ).fetchone()
         if row is None:
             return None
-        model, response, picos, estimated, *buckets = row
-        return Answer(model, response, Usage(*buckets), to_usd(picos), bool(estimated))
+        model, response, picos, estimated, service, *buckets = row
+        return Answer(model, response, Usage(*buckets), to_usd(picos), bool(estimated), Service(**json.loads(service)))
 
     def response(self, entry: int) -> str | None:
         row = self._connection.execute("SELECT response FROM ledger_responses WHERE entry = ?", (entry,)).fetchone()
@@ -100,19 +109,23 @@ class Book:
 
     def prompts_sent(self, line: str, model: str, purpose: str, most: int) -> list[Sent]:
         """The latest that were answered, oldest first. Each is dated by its reservation."""
-        query = f"""SELECT (SELECT time FROM ledger_entries WHERE id = call.settles), turn, {", ".join(BUCKETS)}
+        query = f"""SELECT (SELECT time FROM ledger_entries WHERE id = call.settles), turn, cache_lifetime,
+                    {", ".join(BUCKETS)}
                     FROM ledger_entries AS call WHERE line = ? AND model = ? AND purpose = ? AND kind = 'call'
                     ORDER BY version DESC, turn DESC LIMIT ?"""
-        rows = self._connection.execute(query, (line, model, purpose, most)).fetchall()[::-1]
-        return [Sent(datetime.fromisoformat(at), Usage(*counts).prompt, not turn) for at, turn, *counts in rows if at]
+        rows = self._connection.execute(query, (line, model, purpose, most)).fetchall()
+        sent = []
+        for time, turn, lifetime, *counts in reversed(rows):
+            usage = Usage(*counts)
+            if time:
+                sent.append(Sent(datetime.fromisoformat(time), usage.prompt, turn == 0, lifetime, usage.output))
+        return sent
 
-    def response_for(self, purpose: str, model: str) -> str | None:
-        """The first answer that any line bought from this model for this purpose."""
-        query = (
-            "SELECT response FROM ledger_responses JOIN ledger_entries ON id = entry WHERE purpose = ? AND model = ?"
-        )
-        row = self._connection.execute(query, (purpose, model)).fetchone()
-        return str(row[0]) if row else None
+    def responses_for(self, purpose: str, model: str) -> list[str]:
+        """The answers that any line bought from this model for this purpose, oldest first."""
+        query = """SELECT response FROM ledger_responses JOIN ledger_entries ON id = entry
+                   WHERE purpose = ? AND model = ? ORDER BY id"""
+        return [response for (response,) in self._connection.execute(query, (purpose, model))]
 
     def spent_usd(self, line: str) -> Decimal:
         """What counts against a line's budget: both accounts, and open reservations."""
@@ -154,11 +167,17 @@ class Book:
     def _cpu_details(self, seconds: float) -> chain.Row:
         return {"cpu_microseconds": _microseconds(seconds), "prices": _json({"cpu_hour": self._cpu_usd_per_hour})}
 
-    def _append(self, kind: Kind, charge: Charge, usd: Decimal, details: chain.Row) -> int:
+    def _hold(self, call: Call, usage: Usage, rates: Rates, time: datetime | None = None) -> int:
+        bound = {"raw_usage": _json(asdict(usage)), "prices": _json(asdict(rates)), "estimated": 1}
+        return self._append("reservation", call.charge, rates.cost(usage), {**_naming(call), **bound}, time)
+
+    def _append(
+        self, kind: Kind, charge: Charge, usd: Decimal, details: chain.Row, time: datetime | None = None
+    ) -> int:
         row = asdict(charge)
         row.update(kind=kind, account=_account(row.pop("overhead")), picodollars=to_picos(usd), estimated=0)
         with self.writing():
-            return chain.append(self._connection, {**row, **details}, self.clock())
+            return chain.append(self._connection, {**row, **details}, time or self.clock())
 
     @contextmanager
     def writing(self) -> Iterator[None]:

@@ -7,8 +7,6 @@ from decimal import Decimal
 from ledger.prices import Rates
 from ledger.usage import Usage
 
-STAKE = 3  # a call that is lost stays on the bill, so its reservation is at most one part in so many of what is left
-
 
 class BudgetSpent(Exception):
     """What is left would not pay for a useful call."""
@@ -32,7 +30,6 @@ class WorstCase:
     prompt: Usage
     least_output: int
     most_output: int
-    roomy_output: int | None = None  # if given, the limit passes this only as far as `STAKE` allows
 
     def usage(self, output: int) -> Usage:
         return replace(self.prompt, output=output)
@@ -40,12 +37,14 @@ class WorstCase:
     def cost(self, output: int) -> Decimal:
         return self.rates.cost(self.usage(output))
 
-    def output_within(self, left_usd: Decimal) -> int:
+    def affordable_output(self, left_usd: Decimal) -> int:
+        """The highest output limit that the money covers, or 0 if it does not cover the least."""
         limits = range(self.least_output, self.most_output + 1)
         affordable = bisect_right(limits, left_usd, key=self.cost)
-        if not affordable:
-            raise BudgetSpent(left_usd, self.cost(self.least_output))
-        if self.roomy_output is None:
-            return limits[affordable - 1]
-        staked = bisect_right(limits, left_usd / STAKE, key=self.cost)
-        return min(limits[affordable - 1], max(limits[max(staked - 1, 0)], self.roomy_output))
+        return limits[affordable - 1] if affordable else 0
+
+    def output_within(self, left_usd: Decimal) -> int:
+        """The highest output limit that the money covers. Raises `BudgetSpent` if it does not cover the least."""
+        if output := self.affordable_output(left_usd):
+            return output
+        raise BudgetSpent(left_usd, self.cost(self.least_output))

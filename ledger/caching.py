@@ -23,6 +23,11 @@ class Sent:
     time: datetime
     tokens: int
     opens: bool
+    lifetime: str | None = None  # that was asked for
+    output: int = 0  # the tokens of its answer
+
+    def is_cached_at(self, time: datetime, lifetime: str) -> bool:
+        return time - self.time < LIFETIMES[lifetime]
 
 
 def saving(rates: Rates, usage: Usage) -> Decimal:
@@ -48,7 +53,7 @@ def cheapest_lifetime(prices: Prices, prompts: Sequence[Sent], lifetimes: Sequen
 def _cost_under(lifetime: str, prices: Prices, prompts: Sequence[Sent]) -> Decimal:
     cost = Decimal(0)
     for before, sent in zip([None, *prompts], prompts, strict=False):
-        is_held = before and not sent.opens and sent.time - before.time < LIFETIMES[lifetime]
+        is_held = before and not sent.opens and before.is_cached_at(sent.time, lifetime)
         read = min(before.tokens, sent.tokens) if before and is_held else 0
         cost += prices.cost(Usage(cache_read=read, **{f"cache_write_{lifetime}": sent.tokens - read}))
     return cost

@@ -38,6 +38,7 @@ class Reservation:
     id: int
     call: Call
     output_tokens: int  # the limit that the request must carry
+    usd: Decimal
 
 
 @dataclass(frozen=True)
@@ -60,3 +61,4 @@ class Answer:
     usage: Usage
     usd: Decimal
     estimated: bool
+    service: Service

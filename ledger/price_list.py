@@ -55,14 +55,21 @@ def _listing(name: str) -> "ModelInfo | None":
 
 
 def _listed(name: str) -> Prices:
-    listing, now = _listing(name), datetime.now(UTC)
-    if listing is None or not (listing.get_prices(now).input_mtok and listing.get_prices(now).output_mtok):
+    listing = _listing(name)
+    time = _dearest_time_today(listing) if listing else datetime.now(UTC)
+    if listing is None or not (listing.get_prices(time).input_mtok and listing.get_prices(time).output_mtok):
         raise UnknownPrice(f"No price is listed for `{name}`. {PRICE_FORM}")
-    tiers = {STANDARD.tier: _by_length(listing.get_prices(now))}
+    tiers = {STANDARD.tier: _by_length(listing.get_prices(time))}
     for variant in listing.price_variants or ():
         for key in TIER_KEYS & variant.when.keys():
-            tiers[str(variant.when[key])] = _by_length(listing.get_prices(now, variant.when))
+            tiers[str(variant.when[key])] = _by_length(listing.get_prices(time, variant.when))
     return Prices(tiers, US_ONLY_FACTOR.get(name.partition(":")[0], Decimal(1)))
+
+
+def _dearest_time_today(listing: "ModelInfo") -> datetime:
+    """Some prices change with the hour. A run may cross into the peak, so the budget counts on that rate."""
+    hours = [datetime.now(UTC).replace(hour=hour, minute=45) for hour in range(24)]
+    return max(hours, key=lambda time: _above(listing.get_prices(time).output_mtok or Decimal(0), 0))
 
 
 def _by_length(price: "ModelPrice") -> dict[int, Rates]:

@@ -5,6 +5,7 @@ import pytest
 from hypothesis import settings
 
 from harness.matches.executor import Executor
+from harness.models.providers import PROVIDERS
 from harness.workspace.folder import Workspace
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
@@ -19,7 +20,10 @@ def pytest_collection_finish():
 @pytest.fixture(autouse=True)
 def no_ambient_settings(monkeypatch):
     for name in os.environ.copy():
-        if name.startswith(("ANTHROPIC_", "OPENAI_")) or name in ("HARNESS_MODEL", "HARNESS_WORKSPACE"):
+        if name.startswith(tuple(f"{each.upper()}_" for each in PROVIDERS)) or name in (
+            "HARNESS_MODEL",
+            "HARNESS_WORKSPACE",
+        ):
             monkeypatch.delenv(name)
 
 

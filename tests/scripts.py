@@ -9,6 +9,7 @@ from harness.models.conversation import ToolCall, Turn
 from harness.models.estimate import estimated_reply
 from harness.models.naming import RELAY_LIMITS
 from harness.workflow.plan import Request, make_plan
+from harness.workflow.progress import Watcher
 from harness.workflow.start import run_line
 from ledger.price_list import find_prices
 
@@ -51,7 +52,22 @@ class Script:
         return estimated_reply(conversation, turn)
 
     def results(self, turn):
-        return [result.text for result in self.heard[turn].message.results]
+        """Without any reminder."""
+        message = self.heard[turn].message
+        return [result.text.removesuffix(f"\n\n{message.reminder}") for result in message.results]
+
+
+class Listener(Watcher):
+    """Keeps what the user would be shown."""
+
+    def __init__(self):
+        self.notices, self.calls = [], []
+
+    def notice(self, text):
+        self.notices.append(text)
+
+    def call(self, progress):
+        self.calls.append(progress)
 
 
 def write_brief(folder, keys="", goal="Win more often.", arena=STICKS, name="line"):

@@ -23,17 +23,16 @@ from harness.lab.shelf import Shelf
 from harness.lab.tuning import tune
 from harness.models.conversation import ToolCall
 from harness.prompts import say
-from harness.workflow.run import Cancelled, Run
-from harness.workspace.records import Note, Submission, Version
+from harness.workflow.run import Cancelled
+from harness.workspace.records import Note, Submission
 
 MOST_FOUND = 8
 MOST_CITATIONS_OFFERED = 5
 
 
 class Bench:
-    def __init__(self, run: Run, version: Version, sees_images: bool) -> None:
-        self._shelf = shelf = Shelf(run, version)
-        self._store, self._version = run.workspace.store, version
+    def __init__(self, shelf: Shelf, sees_images: bool) -> None:
+        self._shelf, self._store, self._version = shelf, shelf.run.workspace.store, shelf.version
         self._tools = tools.tools_under(shelf.rules)
         self._actions: dict[str, Callable[[Any], Effect]] = {
             "write_brain": lambda call: self._redraft(self._with_source(call.source)),

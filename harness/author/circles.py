@@ -5,6 +5,8 @@ from collections.abc import Sequence
 
 from harness.workspace.records import Step
 
+MOST_IDLE_TURNS = 4  # in a row, with no new call that worked
+
 
 def idle_turns(steps: Sequence[Step]) -> int:
     """How many turns in a row, up to the last, had no call that both worked and was new to the cycle.

@@ -1,27 +1,29 @@
 """The tool loop of a live author. Every turn and every result is stored at once, so it resumes anywhere."""
 
+import contextlib
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
-from decimal import Decimal
 from functools import partial
 
+from harness.author import reminders
 from harness.author.bench import Bench
-from harness.author.circles import idle_turns
+from harness.author.circles import MOST_IDLE_TURNS, idle_turns
 from harness.author.recipe_judge import refuse_a_recipe
 from harness.lab import limits
 from harness.lab.effect import Effect
-from harness.models.conversation import Conversation, Exchange, Message, ToolResult
-from harness.models.model import ContextFull, Model, ModelError
+from harness.lab.shelf import Shelf
+from harness.marks import dollars
+from harness.models.conversation import Conversation, Exchange, Message, ToolCall, ToolResult, Turn
+from harness.models.model import ContextFull, HistoryRejected, Model, ModelError
 from harness.prompts import say
-from harness.workflow.run import Run
-from harness.workspace.records import Allowance, Step, Version
+from harness.settings import SETTINGS_FILE
+from harness.workflow.run import LimitReached, Run
+from harness.workflow.stalls import MOST_STALLS
+from harness.workspace.records import Step, Version
 from ledger.budget import BudgetSpent
 
-MOST_IDLE_TURNS = 4  # in a row, with no new call that worked
-IDLE_TURNS_BEFORE_WARNING = 2
-LAST_TURNS = 3  # the author is told when so few are left
-GATE_CPU_SECONDS = 1800  # kept back from the author, so that its last draft can be judged
-MOST_KEPT_BACK = Decimal("0.2")  # of the budget
+LONG_TOOLS = ("play", "look", "experiment", "tune")  # the others only save a draft, which is always worth its trial
 
 
 @dataclass(frozen=True)
@@ -42,76 +44,155 @@ class LiveAuthor:
         _Loop(run, version, self.model, self.is_cancelled).finish()
 
 
+class _NoMoreTurns(Exception):
+    """The author's part of the cycle is over, though it has not submitted. The message tells the user why."""
+
+    def __init__(self, why: str, was_refused: bool = False) -> None:
+        super().__init__(why)
+        self.was_refused = was_refused
+
+
 class _Loop:
     def __init__(self, run: Run, version: Version, model: Model, is_cancelled: Callable[[], bool]) -> None:
         self._run, self._store, self._version = run, run.workspace.store, version
         self._is_cancelled = is_cancelled
-        self._bench, self._opening = Bench(run, version, bool(model.limits.image_tokens)), self._store.opening(version)
+        self._shelf, self._opening = Shelf(run, version), self._store.opening(version)
+        self._bench = Bench(self._shelf, bool(model.limits.image_tokens))
         self._steps = self._store.steps(version)
         self._model = run.metered(model)
-        self._kept_back = min(run.workspace.book.cpu_usd(GATE_CPU_SECONDS), MOST_KEPT_BACK * run.budget_usd)
+        self._same_start_as = self._version_with_the_same_start()
+        # These count from the start of this run, since the user may have changed the model or its limits.
+        self._longest_turn_seconds = 0.0
+        self._turns_taken = self._turns_without_a_call = 0
+        self._was_told_it_is_late = False
 
     def finish(self) -> None:
         self._answer_calls()
-        while not self._version.proposed and self._may_go_on() and self._take_turn():
-            self._answer_calls()
-        if not self._version.proposed:
-            self._store.save(self._version, proposed="left")
+        try:
+            while not self._version.proposed:
+                self._require_a_reason_to_go_on()
+                self._take_turn()
+                self._answer_calls()
+        except _NoMoreTurns as ending:
+            self._leave(str(ending))
+            self._run.stalls.end_cycle(str(ending), ending.was_refused)
+        else:
+            self._run.stalls.end_cycle("", was_refused=False)
 
-    def _may_go_on(self) -> bool:
-        return idle_turns(self._steps) < MOST_IDLE_TURNS and len(self._steps) < self._version.brief.max_turns
+    def _require_a_reason_to_go_on(self) -> None:
+        """With no draft to judge, a run that must stop does so in mid-cycle, where it can carry on."""
+        has_draft = bool(self._version.brain)
+        if self._steps and self._steps[-1].turn.ending == "refused":
+            raise _NoMoreTurns("Its conversation was refused, and would be again.", was_refused=True)
+        if self._run.stalls.stop:
+            raise _NoMoreTurns("Its turns were cut off.") if has_draft else LimitReached(self._run.stalls.stop)
+        if self._turns_without_a_call >= MOST_STALLS and not has_draft:
+            raise LimitReached(
+                f"The run stopped, as the author made no tool call that could be read in {MOST_STALLS} turns. "
+                "See whether its server can call tools with `harness doctor --model`, or choose another --model."
+            )
+        if self._turns_without_a_call >= MOST_STALLS:
+            raise _NoMoreTurns("It stopped calling tools.")
+        if idle_turns(self._steps) >= MOST_IDLE_TURNS:
+            raise _NoMoreTurns(f"It did nothing new in {MOST_IDLE_TURNS} turns. A stronger --model may do better.")
+        if len(self._steps) >= self._version.brief.max_turns:
+            raise _NoMoreTurns("It has had the brief's `max_turns`.")
+        if has_draft and self._was_told_it_is_late and self._run.authors_seconds() <= self._longest_turn_seconds:
+            raise _NoMoreTurns("Its time is up. Raise --minutes to give it longer.")
 
-    def _take_turn(self) -> bool:
-        """False when the author can say no more, and its draft goes to the gate as it is."""
+    def _take_turn(self) -> None:
         self._run.check_time()
         self._run.show(activity=f"waiting for the author's turn {len(self._steps) + 1}")
-        # A message that was answered before a crash must be rebuilt exactly as it was sent.
-        if not self._run.workspace.book.answer(self._version.line, self._version.number, len(self._steps)):
-            self._version = self._store.save(self._version, allowance=self._allowance())
-        conversation = self._conversation(self._version.allowance)
+        started = time.monotonic()
         try:
-            turn = self._model.next_turn(conversation, self._kept_back)
+            # A message that was answered before a crash must be rebuilt exactly as it was sent.
+            is_paid = self._run.workspace.book.answer(self._version.line, self._version.number, len(self._steps))
+            conversation = self._conversation(self._version.reminder) if is_paid else self._with_new_reminder()
+            turn = self._run.ask(self._model, conversation, self._with_new_reminder)
         except BudgetSpent as error:
-            if self._version.brain:
-                return False
-            raise self._run.out_of_money() from error
+            if not self._version.brain:
+                raise self._run.out_of_money() from error
+            raise _NoMoreTurns("The budget would not cover another turn of so long a conversation.") from error
         except ContextFull as error:
-            if self._steps:
-                return False
-            raise ModelError(f"{error} Even the opening prompt is too long for this model.") from error
-        finally:
-            self._run.show_bill()
-        self._steps.append(Step(message=conversation.message, turn=turn))
+            advice = (
+                f"Choose a model with a larger context, or raise its server's and `context_tokens` in {SETTINGS_FILE}."
+            )
+            if not self._steps:
+                raise ModelError(f"{error} Even the opening prompt is too long. {advice}") from error
+            raise _NoMoreTurns(f"{error} {advice}") from error
+        except HistoryRejected as error:
+            if not self._steps:
+                raise
+            self._run.stalls.count_refusal("Test the model with `harness doctor --model`, or choose another.")
+            raise _NoMoreTurns(str(error), was_refused=True) from error
+        self._longest_turn_seconds = max(self._longest_turn_seconds, time.monotonic() - started)
+        self._keep(turn)
+
+    def _keep(self, turn: Turn) -> None:
+        self._steps.append(Step(message=self._message(self._version.reminder), turn=turn))
         self._store.save_step(self._version, len(self._steps) - 1, self._steps[-1])
+        self._turns_taken += 1
+        if turn.ending == "complete":
+            has_call = any(call.arguments is not None for call in turn.calls)
+            self._turns_without_a_call = 0 if has_call else self._turns_without_a_call + 1
         self._run.watcher.turn(turn, recorded=False)
-        return True
 
-    def _allowance(self) -> Allowance:
-        run, seconds = self._run, self._run.authors_seconds()
-        usd = run.budget_usd - self._kept_back - run.workspace.book.spent_usd(run.line.name)
-        is_short = seconds <= 0 or self._model.nearly_spent(self._conversation(None), self._kept_back)
-        return Allowance(usd=max(usd, Decimal(0)), minutes=max(round(seconds / 60), 0), is_short=is_short)
-
-    def _conversation(self, allowance: Allowance | None) -> Conversation:
-        last = self._steps[-1] if self._steps else None
-        turns_left = self._version.brief.max_turns - len(self._steps)
-        reminder = say(
-            "reminder",
-            turn=last.turn if last else None,
-            turns_left=turns_left if turns_left <= LAST_TURNS else None,
-            allowance=allowance,
+    def _with_new_reminder(self) -> Conversation:
+        """Works out and stores the next message's reminder, and returns the conversation that ends with it."""
+        run, version, seconds = self._run, self._version, self._run.authors_seconds()
+        plan = self._model.plan(self._conversation(""), run.gates_usd)
+        left_usd = run.budget_usd - run.gates_usd - run.workspace.book.spent_usd(run.line.name)
+        is_late = seconds <= 2 * self._longest_turn_seconds
+        now = reminders.allowance_for(plan, left_usd, seconds, is_late)
+        if self._is_too_poor_to_start(plan.turns_left):
+            raise run.out_of_money()
+        is_due = (
+            not self._turns_taken or self._steps[-1].turn.ending == "cut" or reminders.is_news(now, version.allowance)
         )
-        if (idle := idle_turns(self._steps)) >= IDLE_TURNS_BEFORE_WARNING:
-            reminder = f"{reminder}\n{say('going_in_circles', idle=idle, most=MOST_IDLE_TURNS)}".strip()
-        text = reminder if last else f"{self._opening.report}\n\n{reminder}".strip()
+        if is_due and plan.output_tokens and plan.bound == "budget":
+            run.watcher.notice(f"With {dollars(left_usd)} left, a turn can have {plan.output_tokens:,} tokens at most.")
+        text = reminders.reminder(version, self._steps, now if is_due else None, is_late)
+        self._version = self._store.save(version, allowance=now if is_due else version.allowance, reminder=text)
+        self._was_told_it_is_late = is_late
+        return self._conversation(text)
+
+    def _is_too_poor_to_start(self, turns_left: int) -> bool:
+        """An author that is told at once to submit can only hand the incumbent back, at the price of its opening."""
+        is_later_opening = not self._steps and self._version.number > 2
+        needs_turns = not self._version.brief.guardrails.one_shot
+        return is_later_opening and needs_turns and turns_left <= reminders.LAST_PAID_TURNS
+
+    def _version_with_the_same_start(self) -> int | None:
+        if self._version.number <= 2:  # version 1 had no author
+            return None
+        earlier = self._store.version(self._version.line, self._version.number - 1)
+        then, now = self._store.opening(earlier), self._opening
+        return earlier.number if (then.system, then.tools) == (now.system, now.tools) else None
+
+    def _message(self, reminder: str) -> Message:
+        message = Message(results=self._steps[-1].results) if self._steps else Message(text=self._opening.report)
+        return message.with_reminder(reminder)
+
+    def _conversation(self, reminder: str) -> Conversation:
         return Conversation(
             line=self._version.line,
             version=self._version.number,
             system=self._opening.system,
             tools=self._opening.tools,
             history=tuple(Exchange(message=step.message, turn=step.turn) for step in self._steps),
-            message=Message(results=last.results if last else (), text=text),
+            message=self._message(reminder),
+            same_start_as=self._same_start_as,
         )
+
+    def _leave(self, why: str) -> None:
+        """Sends the draft to the gate. One that was left in mid-change gives way to the last that could play."""
+        self._run.watcher.notice(f"The author's part of this cycle is over. {why}")
+        brain, sound = self._version.brain, self._version.sound_draft
+        if sound not in (None, brain) and self._shelf.inspect(self._shelf.draft).breaches:
+            label = self._shelf.locker.draft_label(str(sound))
+            self._run.watcher.notice(f"Its draft breaks a guardrail, so {label}, the last that did not, is judged.")
+            brain = sound
+        self._store.save(self._version, brain=brain, proposed="left")
 
     def _answer_calls(self) -> None:
         """Gives each call of the last turn exactly one result."""
@@ -121,11 +202,15 @@ class _Loop:
             if step.turn.ending != "complete" or self._version.proposed:
                 effect = Effect(say("not_run", submitted=bool(self._version.proposed)), failed=True)
             else:
-                with self._run.cancellable(partial(self._why_cancelled, self._run.executor.cpu_seconds)):
-                    effect = self._bench.use(call)
+                effect = self._use(call)
             result = ToolResult(call_id=call.id, text=effect.text, failed=effect.failed, image=effect.image)
             self._commit(step.model_copy(update={"results": (*step.results, result)}), effect)
             self._run.watcher.tool(call, result, recorded=False)
+
+    def _use(self, call: ToolCall) -> Effect:
+        reserve = self._run.sparing_the_gate() if call.name in LONG_TOOLS else contextlib.nullcontext()
+        with reserve, self._run.cancellable(partial(self._why_cancelled, self._run.executor.cpu_seconds)):
+            return self._bench.use(call)
 
     def _why_cancelled(self, cpu_seconds_before: float) -> str:
         """The time is counted in CPU, so that a busy machine costs the author no work."""
@@ -144,7 +229,8 @@ class _Loop:
             if effect.measured:
                 locker.add_measurement(effect.measured)
             draft = effect.draft.id if effect.draft else self._version.brain
-            self._version = self._store.save(self._version, brain=draft, **effect.changes)
+            sound = draft if draft and self._shelf.has_passed(draft) else self._version.sound_draft
+            self._version = self._store.save(self._version, brain=draft, sound_draft=sound, **effect.changes)
             if effect.note:
                 self._store.add_note(self._version.line, effect.note)
             self._store.save_step(self._version, len(self._steps) - 1, step)

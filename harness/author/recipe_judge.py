@@ -1,6 +1,7 @@
 """Has the run's API model judge a brief's prose for a prescribed design, once for each text."""
 
 import re
+from collections.abc import Iterator
 
 import yaml
 
@@ -8,11 +9,12 @@ from harness import prompts
 from harness.errors import BadInput
 from harness.models.conversation import Conversation, Message, ToolSpec, Turn
 from harness.models.model import Model
-from harness.workflow.run import Run
+from harness.workflow.run import LimitReached, Run
 from ledger.budget import BudgetSpent
 from sim.cache import digest_of
 
 FEWEST_WORDS = 3  # so that "none" or "no recipe" is not taken for a quotation
+ATTEMPTS = ("", ", again")  # each is a purpose of its own in the ledger
 
 
 def question(prose: str, line: str, version: int) -> Conversation:
@@ -31,22 +33,33 @@ def question(prose: str, line: str, version: int) -> Conversation:
 
 
 def refuse_a_recipe(run: Run, model: Model, prose: str, version: int) -> None:
-    """The ledger is the cache: any line's answer from this model to this text is used again."""
-    asked, book = question(prose, run.line.name, version), run.workspace.book
-    if earlier := book.response_for(asked.purpose, model.name):
-        turn = Turn.model_validate_json(earlier)
-    else:
-        try:
-            turn = run.metered(model).next_turn(asked)
-        except BudgetSpent as error:
-            raise run.out_of_money() from error
-        finally:
-            run.show_bill()
-    passage = _passage(turn, prose)
+    """Raises BadInput if the model finds a design in the prose."""
+    passages = (_passage(turn, prose) for turn in _answers(run, model, question(prose, run.line.name, version)))
+    passage = next((each for each in passages if each is not None), None)
     if passage is None:
         run.watcher.notice(f"{model.name} gave no usable verdict on `no_recipe`, so only the fixed checks apply.")
     elif passage:
         raise BadInput(f'`guardrails.no_recipe` refuses "{passage}", as {model.name} finds a design in it. Remove it.')
+
+
+def _answers(run: Run, model: Model, asked: Conversation) -> Iterator[Turn]:
+    """Yields what any line has had from this model for this text, and then buys up to two more for this line."""
+    book, metered = run.workspace.book, run.metered(model)
+    purposes = [asked.purpose + attempt for attempt in ATTEMPTS]
+    for purpose in purposes:
+        yield from map(Turn.model_validate_json, book.responses_for(purpose, model.name))
+    for purpose in purposes:
+        if book.prompts_sent(asked.line, model.name, purpose, most=1):
+            continue
+        try:
+            turn = run.ask(metered, asked.model_copy(update={"purpose": purpose}))
+        except BudgetSpent as error:
+            raise run.out_of_money() from error
+        if run.stalls.stop:
+            raise LimitReached(run.stalls.stop)
+        yield turn
+        if turn.ending == "refused":  # the same words would be refused again
+            return
 
 
 def _passage(turn: Turn, prose: str) -> str | None:

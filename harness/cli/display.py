@@ -1,6 +1,7 @@
 """Shows a run as it goes: a live panel on a terminal, and plain lines anywhere else."""
 
 import textwrap
+import time
 from decimal import Decimal
 from types import TracebackType
 from typing import Self
@@ -14,17 +15,21 @@ from rich.text import Text
 
 from harness.marks import dollars, printable
 from harness.models.conversation import ToolCall, ToolResult, Turn
+from harness.models.spending import CallProgress
 from harness.workflow.progress import Status, Watcher
 from harness.workspace.records import Version
 
 STAGES = ("brief", "measure", "propose", "gate", "league")
 MOST_LINES = 12  # of one turn or tool result
 LONGEST_LINE = 400
+SECONDS_BETWEEN_LINES = 10  # about one call, where there is no panel
 
 
 class Display(Watcher):
     def __init__(self, console: Console) -> None:
         self._console, self._status = console, Status()
+        self._call: CallProgress | None = None  # that is streaming
+        self._call_printed_at = 0.0
         self._spinner = Spinner("dots")
         self._live = Live(console=console, get_renderable=self._panel, transient=True)
 
@@ -37,7 +42,7 @@ class Display(Watcher):
         self._live.stop()
 
     def status(self, status: Status) -> None:
-        before, self._status = self._status, status
+        before, self._status, self._call = self._status, status, None
         if (status.cycle, status.stage) != (before.cycle, before.stage):
             self._print(
                 f"{status.heading}: {status.stage} ({status.games:,} games, {_spending(status)})",
@@ -54,7 +59,18 @@ class Display(Watcher):
         return self._status.budget_usd
 
     def notice(self, text: str) -> None:
+        self._call = None  # so that a failed call does not seem to go on through the wait
         self._print(text, "yellow")
+
+    def call(self, progress: CallProgress) -> None:
+        before, self._call = self._call, None if progress.is_over else progress
+        is_new_part = progress.part != (before.part if before else "")
+        is_due = is_new_part or time.monotonic() > max(self._call_printed_at, progress.started) + SECONDS_BETWEEN_LINES
+        if progress.is_over:
+            self._print(f"  The model {progress}.", "dim")
+        elif is_due and not self._live.is_started:
+            self._call_printed_at = time.monotonic()
+            self._print(f"  ({progress})")
 
     def turn(self, turn: Turn, recorded: bool) -> None:
         if turn.text.strip():
@@ -81,6 +97,8 @@ class Display(Watcher):
         self._spinner.update(text=Text(printable(status.doing)))
         grid.add_row("Stage", Text(" → ").join(stages))
         grid.add_row("Doing", self._spinner)
+        if call := self._call:
+            grid.add_row("Call", Text(printable(str(call))))
         grid.add_row("Games", f"{status.games:,}")
         grid.add_row("Score", Text(printable(status.score)))
         grid.add_row("Spent", _spending(status))

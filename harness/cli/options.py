@@ -30,7 +30,7 @@ ImportPaths = Annotated[
 NoSandbox = Annotated[bool, typer.Option("--no-sandbox", help="Let brains do all that you can. Only for trusted code.")]
 
 
-def _budget(text: str) -> Decimal:
+def parse_budget(text: str) -> Decimal:
     try:
         if 0 < (amount := Decimal(text.removeprefix("$"))) <= 1_000_000:
             return amount
@@ -40,7 +40,7 @@ def _budget(text: str) -> Decimal:
 
 
 LineName = Annotated[str | None, typer.Option(help="The line's name. The brief's by default.")]
-BUDGET = typer.Option(parser=_budget, metavar="USD", help="The most that the line may cost in all.")
+BUDGET = typer.Option(parser=parse_budget, metavar="USD", help="The most that the line may cost in all.")
 Budget = Annotated[Decimal | None, BUDGET]
 Cycles = Annotated[int | None, typer.Option(min=1, help="How many cycles the line should have in all.")]
 Minutes = Annotated[int | None, typer.Option(min=1, max=10**9, help="Wall time, in place of the brief's max_minutes.")]
@@ -53,7 +53,8 @@ ModelName = Annotated[
     str | None,
     typer.Option(
         envvar="HARNESS_MODEL",
-        help="anthropic:ID, openai:ID, compatible:ID, relay or replay:FILE. With none, a shipped brief is replayed.",
+        help="anthropic:ID, openai:ID, openrouter:ID, gemini:ID, deepseek:ID, mistral:ID, ollama:ID, compatible:ID, "
+        "command:CMD, relay or replay:FILE. With none, a shipped brief is replayed.",
     ),
 ]
 

@@ -15,7 +15,7 @@ ORDINARY = Probe("A brain can play, and write in its own folder", "open('notes',
 @dataclass(frozen=True)
 class Finding:
     promise: str
-    kept: bool
+    kept: bool | None  # None if the check could not tell
     detail: str = ""
 
 

@@ -87,6 +87,10 @@ class Shelf:
             self.run.log_trespass(self.version, self._inspections[brain.id].trespass)
         return self._inspections[brain.id]
 
+    def has_passed(self, brain_id: str) -> bool:
+        """Whether a brain has been inspected in this run, and broke no guardrail."""
+        return brain_id in self._inspections and not self._inspections[brain_id].breaches
+
     def match(self, player: Player, opponent: Player, games: int, purpose: str = "practice") -> Match:
         """Practice has the same seeds all through a cycle, so that drafts compare fairly."""
         seed = self.run.line.seed_for(self.version.number, purpose)

@@ -1,14 +1,15 @@
 """`anthropic:ID`, through the Messages API."""
 
 from collections.abc import Iterator
-from typing import Any, ClassVar
+from dataclasses import replace
+from typing import Any
 
 import anthropic
 
 from harness.models.api import ApiModel, StreamEndedEarly, billed, given
 from harness.models.conversation import Conversation, Message, ToolCall, ToolResult, Turn
 from harness.models.history import CallReader, Json, in_order, own_items, well_formed
-from harness.models.model import Reply
+from harness.models.model import Reply, Streamed
 from harness.models.reported import anthropic_service, anthropic_usage
 
 ENDINGS: dict[str, Any] = {
@@ -19,13 +20,14 @@ ENDINGS: dict[str, Any] = {
 }
 GROWING_FIELDS = ("text", "thinking", "signature", "partial_json")
 LEAST_THINKING = 1024
+# A refusal in one of these categories is not billed if it comes before any output.
+FREE_REFUSALS = (None, "cyber", "cryptanalysis", "general_harms")
+COUNT_HIDDEN_THINKING = {"anthropic-beta": "thinking-token-count-2026-05-13"}
 
 
 class AnthropicMessages(ApiModel):
     sdk = anthropic.Anthropic
     sdk_error = anthropic.APIError
-    options: ClassVar = {"thinking", "cache_lifetime"}
-    cache_lifetimes = ("5m", "1h")
 
     def _send(self, conversation: Conversation, max_output_tokens: int) -> Any:
         marker = {"cache_control": {"type": "ephemeral", "ttl": self.limits.cache_lifetime(conversation)}}
@@ -46,6 +48,8 @@ class AnthropicMessages(ApiModel):
                 ],
                 thinking=_thinking(self._settings.thinking, max_output_tokens),
                 output_config=given(effort=self._settings.effort),
+                # A gateway may reject a beta that it does not know.
+                extra_headers=COUNT_HIDDEN_THINKING if self._endpoint.is_official else None,
             ),
         )
 
@@ -64,24 +68,50 @@ class AnthropicMessages(ApiModel):
         ]
         return {"role": "user", "content": [*results, *_text_blocks(part.text)]}
 
+    def _observe(self, event: Json, streamed: Streamed) -> None:
+        match event["type"]:
+            case "message_start":
+                # A write with no stated lifetime is taken at the dearer.
+                usage = anthropic_usage(event["message"].get("usage") or {}, "1h")
+                streamed.prompt = replace(usage, output=0, reasoning=0) if usage.prompt else None
+            case "content_block_start":
+                block = event["content_block"]
+                streamed.part = block.get("name") or ("text" if block["type"] == "text" else "thinking")
+            case "content_block_delta":
+                delta = event["delta"]
+                streamed.characters += len(
+                    delta.get("text") or delta.get("thinking") or delta.get("partial_json") or ""
+                )
+                streamed.hidden_tokens += delta.get("estimated_tokens") or 0
+
     def _read(self, events: Iterator[Json], conversation: Conversation) -> Reply:
-        blocks, stop_reason, raw = _assembled(events)
+        blocks, stop, raw = _assembled(events)
         reader = CallReader(conversation)
         items = [item for block in blocks for item in _sendable(block, reader)]
         while items and items[-1]["type"] in ("thinking", "redacted_thinking"):
             items.pop()  # the API rejects a turn that ends in thought
         native: Json = {"model": self.name, "items": items}
         text = "\n".join(item["text"] for item in items if item["type"] == "text")
-        turn = Turn(text=text, calls=tuple(reader.calls), ending=ENDINGS.get(stop_reason, "cut"), native=native)
+        ending = ENDINGS.get(stop["stop_reason"], "cut")
+        reason = "" if ending == "complete" else _reason(stop)
+        turn = Turn(text=text, calls=tuple(reader.calls), ending=ending, reason=reason, native=native)
         usage = anthropic_usage(raw, self.limits.cache_lifetime(conversation))
-        return billed(conversation, turn, usage, raw, anthropic_service(raw))
+        details = stop.get("stop_details")
+        is_free = bool(ending == "refused" and not blocks and details and details.get("category") in FREE_REFUSALS)
+        return replace(billed(conversation, turn, usage, raw, anthropic_service(raw)), is_free=is_free)
 
 
-def _assembled(events: Iterator[Json]) -> tuple[list[Json], str, Json]:
-    """The blocks, stop reason and usage. The SDK's own assembly guesses at broken tool JSON."""
+def _reason(stop: Json) -> str:
+    details = stop.get("stop_details") or {}
+    words = [details[name] for name in ("category", "explanation") if details.get(name)]
+    return well_formed(": ".join(words) or stop["stop_reason"])
+
+
+def _assembled(events: Iterator[Json]) -> tuple[list[Json], Json, Json]:
+    """The blocks, the way it stopped, and the usage. The SDK's own assembly guesses at broken tool JSON."""
     blocks: dict[int, Json] = {}
     usage: Json = {}
-    stop_reason = ""
+    stop: Json = {}
     for event in events:
         # Counts are running totals: each replaces the one before.
         counts = event.get("message", event).get("usage") or {}
@@ -93,9 +123,9 @@ def _assembled(events: Iterator[Json]) -> tuple[list[Json], str, Json]:
                 block, delta = blocks[event["index"]], event["delta"]
                 block |= {name: (block.get(name) or "") + delta[name] for name in GROWING_FIELDS if name in delta}
             case "message_delta":
-                stop_reason = event["delta"].get("stop_reason") or stop_reason
-            case "message_stop" if stop_reason:  # without one, the final usage is missing too
-                return [*blocks.values()], stop_reason, usage
+                stop |= given(**event["delta"])
+            case "message_stop" if "stop_reason" in stop:  # without one, the final usage is missing too
+                return [*blocks.values()], stop, usage
     raise StreamEndedEarly
 
 

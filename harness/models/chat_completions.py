@@ -1,17 +1,19 @@
-"""`compatible:ID`, through Chat Completions, as local servers and gateways speak it."""
+"""Chat Completions, as gateways, local servers and most other providers speak it."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
-from typing import Any, ClassVar
+from typing import Any
 
 import openai
 
-from harness.models.api import ApiModel, StreamEndedEarly, billed, given
-from harness.models.conversation import Conversation, Message, Turn
-from harness.models.faults import Fault
-from harness.models.history import CallReader, Json, arguments_text, in_order, own_items, well_formed
-from harness.models.model import Reply
+from harness.models.api import ApiModel, StreamEndedEarly, billed, cache_key, given
+from harness.models.chat_stream import MessageDraft, call_pieces, text_of
+from harness.models.conversation import Conversation, Message, ToolCall, ToolResult, Turn
+from harness.models.history import CallReader, Json, arguments_text, in_order, own_items
+from harness.models.model import Reply, Streamed
+from harness.models.options import CACHE_LIFETIMES
+from harness.models.providers import PROVIDERS
 from harness.models.reported import openai_usage
+from harness.prompts import render
 from ledger.usage import STANDARD
 
 ENDINGS: dict[str, Any] = {
@@ -21,112 +23,138 @@ ENDINGS: dict[str, Any] = {
     "function_call": "complete",
     "content_filter": "refused",
 }
-REASONING_FIELDS = ("reasoning_content", "reasoning")  # some servers want these back beside the tool calls
+LONGEST_PROMPT = 10**9  # tokens, to find a model's dearest rates
 
 
 class ChatCompletions(ApiModel):
     sdk = openai.OpenAI
     sdk_error = openai.APIError
-    options: ClassVar = {"output_limit_parameter"}
-    cache_lifetimes = ("30m",)
     sees_images = False
 
     def _send(self, conversation: Conversation, max_output_tokens: int) -> Any:
         history = [message for part in in_order(conversation) for message in self._messages(part)]
+        messages = [*_said("system", conversation.system), *history]
+        if self._needs_cache_markers:
+            _mark_for_caching(messages, self.limits.cache_lifetime(conversation))
         return self._client.chat.completions.create(
             model=self._id,
-            messages=[*_said("system", conversation.system), *history],
+            messages=messages,
             stream=True,
-            stream_options={"include_usage": True},
             **{self._settings.output_limit_parameter or "max_tokens": max_output_tokens},
+            **self._providers_own_parameters(conversation),
             **given(
                 tools=[{"type": "function", "function": tool.model_dump()} for tool in conversation.tools],
                 reasoning_effort=self._settings.effort,
             ),
         )
 
+    def _providers_own_parameters(self, conversation: Conversation) -> Json:
+        if self._is_served_by("mistral"):  # which has no `stream_options`, and reports usage unasked
+            return {"prompt_cache_key": cache_key(conversation)}
+        parameters: Json = {"stream_options": {"include_usage": True}}
+        if self._is_served_by("openrouter"):  # which could otherwise choose a host that is dearer than was reserved
+            rates = self.prices.rates(LONGEST_PROMPT)
+            most = {"prompt": f"{rates.input:f}", "completion": f"{rates.output:f}"}
+            parameters["extra_body"] = {"provider": {"max_price": most}}
+        return parameters
+
+    def _is_served_by(self, name: str) -> bool:
+        return self._endpoint.provider == PROVIDERS[name]
+
+    @property
+    def _needs_cache_markers(self) -> bool:
+        """Claude caches only what is marked. Gateways that pass markers on name it as OpenRouter does."""
+        return self._id.removeprefix("~").startswith("anthropic/")
+
+    def _cache_lifetimes(self) -> tuple[str, ...]:
+        return CACHE_LIFETIMES["messages" if self._needs_cache_markers else "chat"]
+
     def _messages(self, part: Message | Turn) -> list[Json]:
         if isinstance(part, Turn):
-            return own_items(part, self.name) or [_assistant(part)]
+            rebuilt = _assistant({"content": part.text}, [_tool_call(call) for call in part.calls])
+            return own_items(part, self.name) or [rebuilt]
         results = [{"role": "tool", "tool_call_id": each.call_id, "content": each.text} for each in part.results]
-        # A tool's message cannot hold an image.
-        images = [
-            {"type": "image_url", "image_url": {"url": each.image_url}} for each in filter(self._shows, part.results)
-        ]
+        images = []
+        for message, result in zip(results, part.results, strict=True):
+            if self._shows(result) and self._is_served_by("mistral"):  # which takes no user message after a tool's
+                message["content"] = [_text_part(result.text), _image_part(result)]  # type: ignore[assignment]
+            elif self._shows(result):  # elsewhere a tool's message cannot hold an image
+                images.append(_image_part(result))
         if images:
-            return [
-                *results,
-                {"role": "user", "content": images + [{"type": "text", "text": part.text}] * bool(part.text)},
-            ]
+            words = [_text_part(part.text)] if part.text else []
+            return [*results, {"role": "user", "content": images + words}]
         return [*results, *_said("user", part.text)]
 
+    def _observe(self, event: Json, streamed: Streamed) -> None:
+        for choice in event.get("choices") or ():
+            delta = choice.get("delta") or {}
+            content = delta.get("content")
+            thinking = delta.get("reasoning_content") or delta.get("reasoning") or _thinking_of(content)
+            pieces = [("thinking", thinking), ("text", text_of(content))]
+            for function in (piece.get("function") or {} for piece in call_pieces(delta)):
+                streamed.part = function.get("name") or streamed.part
+                pieces.append((streamed.part, str(function.get("arguments") or "")))
+            for part, text in pieces:
+                if text:
+                    streamed.part, streamed.characters = part, streamed.characters + len(text)
+
     def _read(self, events: Iterator[Json], conversation: Conversation) -> Reply:
-        draft = _Draft()
+        draft = MessageDraft([tool.name for tool in conversation.tools])
         for chunk in events:
             draft.add(chunk)
         if not draft.finish_reason:
             raise StreamEndedEarly
-        reader = CallReader(conversation)
-        calls = tuple(reader.read(call["id"], call["name"], call["arguments"]) for call in draft.calls)
-        texts = {name: well_formed(text) for name, text in draft.texts.items()}
-        ending = "refused" if texts["refusal"] else ENDINGS.get(draft.finish_reason, "cut")
-        turn = Turn(text=texts["content"] + texts["refusal"], calls=calls, ending=ending)
-        if reasoning := given(**{name: texts[name] for name in REASONING_FIELDS}):
-            native = {"model": self.name, "items": [_assistant(turn) | reasoning]}
-            turn = turn.model_copy(update={"native": native})
-        raw = draft.raw_usage()
-        usage = openai_usage(raw, self.limits.cache_lifetime(conversation))
-        return billed(conversation, turn, usage, raw, STANDARD)
-
-
-@dataclass
-class _Draft:
-    """An answer, as its chunks arrive."""
-
-    texts: dict[str, str] = field(default_factory=lambda: dict.fromkeys(("content", "refusal", *REASONING_FIELDS), ""))
-    calls: list[Json] = field(default_factory=list)
-    finish_reason: str = ""
-    usage: Json = field(default_factory=dict)
-    timings: Json = field(default_factory=dict)
-
-    def add(self, chunk: Json) -> None:
-        self.usage = chunk.get("usage") or self.usage
-        self.timings = chunk.get("timings") or self.timings
-        for choice in chunk.get("choices") or ():
-            self.finish_reason = choice.get("finish_reason") or self.finish_reason
-            if self.finish_reason == "error":
-                raise Fault(choice.get("error") or "error")
-            delta = choice.get("delta") or {}
-            for name in self.texts:
-                self.texts[name] += delta.get(name) or ""
-            for piece in delta.get("tool_calls") or ():
-                self._add_to_call(piece)
-
-    def _add_to_call(self, piece: Json) -> None:
-        index, function = piece.get("index"), piece.get("function") or {}
-        call = next((call for call in reversed(self.calls) if call["index"] == index), None)
-        # Some servers give every call the same index, or none: a name with another id starts a new one.
-        if call is None or (function.get("name") and call["name"] and piece.get("id") not in (None, "", call["id"])):
-            call = {"index": index, "id": None, "name": None, "arguments": ""}
-            self.calls.append(call)
-        call |= given(id=call["id"] or piece.get("id"), name=function.get("name"))
-        more = function.get("arguments") or ""
-        call["arguments"] = call["arguments"] + more if isinstance(more, str) else more
-
-    def raw_usage(self) -> Json:
-        if self.usage.get("prompt_tokens_details") or not self.timings.get("cache_n"):
-            return self.usage
-        return self.usage | {"timings": self.timings}  # where llama.cpp reports its cache hits
+        reader, fields = CallReader(conversation), draft.fields
+        calls = [call.extras | _tool_call(reader.read(call.id, call.name, call.arguments)) for call in draft.calls]
+        refusal = fields.pop("refusal", "")
+        ending = "refused" if refusal else ENDINGS.get(draft.finish_reason.lower(), "cut")
+        turn = Turn(
+            text=text_of(fields.get("content")) + refusal,
+            calls=tuple(reader.calls),
+            ending=ending,
+            reason="" if ending == "complete" else refusal or draft.finish_reason,
+            native={"model": self.name, "items": [_assistant(fields, calls)]},
+        )
+        usage = openai_usage(draft.raw_usage, self.limits.cache_lifetime(conversation))
+        return billed(conversation, turn, usage, draft.raw_usage, STANDARD)
 
 
 def _said(role: str, text: str) -> list[Json]:
     return [{"role": role, "content": text}] if text else []
 
 
-def _assistant(turn: Turn) -> Json:
-    """An empty turn is sent too, since many chat templates insist that the roles alternate."""
-    calls = [
-        {"id": call.id, "type": "function", "function": {"name": call.name, "arguments": arguments_text(call)}}
-        for call in turn.calls
-    ]
-    return {"role": "assistant", "content": turn.text, **given(tool_calls=calls)}
+def _text_part(text: str) -> Json:
+    return {"type": "text", "text": text}
+
+
+def _image_part(result: ToolResult) -> Json:
+    return {"type": "image_url", "image_url": {"url": result.image_url}}
+
+
+def _thinking_of(content: object) -> str:
+    parts = content if isinstance(content, list) else []
+    return "".join(text_of(part.get("thinking")) for part in parts)
+
+
+def _tool_call(call: ToolCall) -> Json:
+    return {"id": call.id, "type": "function", "function": {"name": call.name, "arguments": arguments_text(call)}}
+
+
+def _assistant(fields: Json, calls: list[Json]) -> Json:
+    """The author's message. Chat templates insist that the roles alternate, and some servers that none is empty."""
+    message = {"role": "assistant", "content": "", **fields, **given(tool_calls=calls)}
+    if not calls and not text_of(message["content"]).strip():
+        message["content"] = render("empty_turn")
+    return message
+
+
+def _mark_for_caching(messages: list[Json], lifetime: str) -> None:
+    """Marks the system prompt, and the ends of this request and the one before, as the Messages adapter does."""
+    roles = [message["role"] for message in messages]
+    ends = [at for at, following in enumerate([*roles[1:], "assistant"]) if following == "assistant"]
+    for at, message in enumerate(messages):
+        if message["role"] != "assistant" and message["content"]:
+            if isinstance(message["content"], str):
+                message["content"] = [_text_part(message["content"])]
+            if at in ends[-2:] or message["role"] == "system":
+                message["content"][-1]["cache_control"] = {"type": "ephemeral", "ttl": lifetime}

@@ -38,10 +38,25 @@ class ToolResult(Frozen):
 
 
 class Message(Frozen):
-    """From the harness: one result for each call of the last turn, then any further words."""
+    """From the harness: one result for each call of the last turn or, if it made none, words."""
 
     results: tuple[ToolResult, ...] = ()
     text: str = ""
+    reminder: str = ""  # a copy of what `with_reminder` added
+
+    def with_reminder(self, reminder: str) -> "Message":
+        """Adds words to the last result, or to the text if there are no results.
+
+        Text after the results would be a new user turn. That makes Claude answer with nothing, Mistral refuse the
+        request, and older OpenAI models drop their reasoning.
+        """
+        if not reminder:
+            return self
+        if not self.results:
+            return Message(text=f"{self.text}\n\n{reminder}".strip(), reminder=reminder)
+        *others, last = self.results
+        reminded = last.model_copy(update={"text": f"{last.text}\n\n{reminder}"})
+        return Message(results=(*others, reminded), reminder=reminder)
 
     @property
     def images(self) -> int:
@@ -54,6 +69,7 @@ class Turn(Frozen):
     text: str = ""
     calls: tuple[ToolCall, ...] = ()
     ending: Literal["complete", "cut", "refused"] = "complete"
+    reason: str = ""  # the provider's own, for a turn that is not complete
     native: JsonValue = None  # the provider's own form, to be sent back unchanged
 
 
@@ -74,3 +90,6 @@ class Conversation(Frozen):
     history: tuple[Exchange, ...] = ()
     message: Message
     cache_lifetime: str | None = None  # one of the model's, or else its first
+    least_output: int = 1024  # tokens, for a small edit and a submission. No call is made with a lower limit
+    cache_expired: bool = False  # since the last request. Only estimates go by it
+    same_start_as: int | None = None  # an earlier version whose system prompt and tools were these

@@ -7,38 +7,46 @@ from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
 from harness.errors import BadInput
+from harness.models.providers import PROVIDERS, Provider
 from harness.settings import SETTINGS_FILE, ModelSettings
 
-OFFICIAL_URLS = {"anthropic": "https://api.anthropic.com", "openai": "https://api.openai.com/v1"}
 NO_KEY = "no-key"  # the SDKs insist on sending something
 
 
 @dataclass(frozen=True)
 class Endpoint:
+    provider: Provider
     url: str
     key_variable: str | None
     key: str = field(repr=False)
+
+    @property
+    def is_official(self) -> bool:
+        return self.url == self.provider.url
 
     def redacted(self, text: str) -> str:
         return text.replace(self.key, "[key]") if self.key_variable else text
 
 
-def find_endpoint(api: str, settings: ModelSettings, base_url: str | None) -> Endpoint:
+def find_endpoint(prefix: str, settings: ModelSettings, base_url: str | None) -> Endpoint:
     """A provider's usual key goes to that provider alone, and a named key to the server it was named with."""
-    official = OFFICIAL_URLS.get(api)
-    home = _checked(api, settings.base_url) if settings.base_url is not None else official
-    url = _checked(api, base_url) if base_url is not None else home
+    provider = PROVIDERS[prefix]
+    official = provider.url
+    home = _checked(prefix, settings.base_url) if settings.base_url is not None else official
+    url = _checked(prefix, base_url) if base_url is not None else home
     if url is None:
         raise BadInput(f"`{settings.model}` needs a server. Add, say, --base-url http://127.0.0.1:8080/v1.")
     if base_url is None and settings.base_url is None:
-        _refuse_ambient_url(api, url)
+        _refuse_ambient_url(prefix, url)
     if settings.key_variable and home not in (None, url):
         raise BadInput(
             f"${settings.key_variable} was named for {home}, so it is not sent to {url}. "
             f"Drop --base-url, or change `base_url` in {SETTINGS_FILE}."
         )
-    variable = settings.key_variable or (f"{api.upper()}_API_KEY" if url == official else None)
-    return Endpoint(url, variable, _key(variable, settings.model) if variable else NO_KEY)
+    variable = settings.key_variable or (provider.key_variable if url == official else None)
+    if official is None:  # a server that has a short name needs the same treatment under its address
+        provider = next((each for each in PROVIDERS.values() if (each.api, each.url) == ("chat", url)), provider)
+    return Endpoint(provider, url, variable, _key(variable, settings.model) if variable else NO_KEY)
 
 
 @contextmanager
@@ -52,7 +60,7 @@ def ambient_settings_hidden() -> Iterator[None]:
         os.environ.update(hidden)
 
 
-def _checked(api: str, url: str) -> str:
+def _checked(prefix: str, url: str) -> str:
     try:
         parts = urlsplit(url)
         usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
@@ -64,18 +72,18 @@ def _checked(api: str, url: str) -> str:
             "The base URL should look like http://127.0.0.1:8080/v1, with no password or query. "
             f"Name a key with `key_variable` in {SETTINGS_FILE}."
         )
-    return _normalised(api, url)
+    return _normalised(prefix, url)
 
 
-def _normalised(api: str, url: str) -> str:
+def _normalised(prefix: str, url: str) -> str:
     """Anthropic's SDK adds the /v1 itself, and OpenAI's does not."""
-    return url.rstrip("/").removesuffix("/v1" if api == "anthropic" else "")
+    return url.rstrip("/").removesuffix("/v1" if prefix == "anthropic" else "")
 
 
-def _refuse_ambient_url(api: str, official: str) -> None:
+def _refuse_ambient_url(prefix: str, official: str) -> None:
     """The key beside such a variable may be a gateway's or the provider's, and a wrong guess leaks it."""
-    variable = f"{api.upper()}_BASE_URL"
-    if _normalised(api, os.environ.get(variable) or official) != official:
+    variable = f"{prefix.upper()}_BASE_URL"
+    if _normalised(prefix, os.environ.get(variable) or official) != official:
         raise BadInput(
             f"${variable} is set, and the harness does not guess where a key should go. "
             f"For the provider itself, add --base-url {official}. For another server, give --base-url, "

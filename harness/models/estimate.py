@@ -41,13 +41,24 @@ def count_tokens(text: str) -> int:
 
 
 def estimated_prompt(conversation: Conversation) -> Usage:
-    """The previous request is read from the cache, and what has come since is written to it."""
+    """The previous request is read from the cache, unless it has expired, and the rest is written to it."""
     counts = [count_tokens(conversation.system + "".join(tool.model_dump_json() for tool in conversation.tools))]
     for exchange in conversation.history:
         counts += [_message_tokens(exchange.message), turn_tokens(exchange.turn)]
     counts.append(_message_tokens(conversation.message))
-    read = sum(counts[:-2]) if conversation.history else 0
-    return Usage(cache_read=read, cache_write_5m=sum(counts) - read)
+    read = sum(counts[:-2]) if conversation.history and not conversation.cache_expired else 0
+    return Usage(cache_read=read, **{f"cache_write_{conversation.cache_lifetime or '5m'}": sum(counts) - read})
+
+
+def prose_tokens(conversation: Conversation) -> int:
+    """The prompt's tokens without the tools' schemas, reasoning or any framing, which servers render as they like."""
+    texts = [conversation.system, *(tool.description for tool in conversation.tools)]
+    for message in (*(exchange.message for exchange in conversation.history), conversation.message):
+        texts += [message.text, *(result.text for result in message.results)]
+    for turn in (exchange.turn for exchange in conversation.history):
+        texts.append(turn.text.rpartition("</think>")[2])  # chat templates drop what comes before that
+        texts += [str(value) for call in turn.calls for value in (call.arguments or {}).values()]
+    return sum(map(count_tokens, texts))
 
 
 def estimated_reply(conversation: Conversation, turn: Turn) -> Reply:

@@ -2,18 +2,33 @@
 
 import json
 import re
-from dataclasses import dataclass
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from email.utils import mktime_tz, parsedate_tz
 
 from harness.models.endpoint import Endpoint
-from harness.models.model import ContextFull, ModelError, Unavailable
+from harness.models.model import ContextFull, HistoryRejected, LimitTooHigh, ModelError, Unavailable
+from harness.settings import SETTINGS_FILE, ModelSettings
 
 IN_STREAM = 200  # the status of an error that arrives as an event
 # The server may have gone on working after it, or a gateway before it, stopped waiting.
 OUTCOME_UNKNOWN = {408, 499, 502, 504, 520, 524}
-OUT_OF_CREDIT = re.compile(r"spend_limit|insufficient_quota|billing_error|billing_hard_limit|credit balance")
-TOO_LONG = re.compile(r"context[_ ](length|size|window|limit)|prompt is too long|prompt_too_long|request_too_large")
-FINAL_IN_STREAM = re.compile(r"invalid_|authentication_error|permission_error|not_found_error|policy")
 LONGEST_QUOTE = 400
+
+# These match an error's code.
+MAY_PASS = re.compile(r"rate_limit|overloaded|server_error|api_error|timeout|unavailable|slow_down")
+WILL_REPEAT = re.compile(r"invalid|authentication|permission|not_found|policy|mismatch|image")
+# These match its code or its words.
+OUT_OF_CREDIT = re.compile(r"spend_limit|insufficient_quota|billing_(error|hard_limit|not_active)|credit[_ ]balance")
+TOO_LONG = re.compile(r"context[_ ](length|size|window|limit)|prompt is too long|prompt_too_long|request_too_large")
+OUTPUT_LIMIT = re.compile(r"max_?(completion_?|output_?|new_?)?tokens|output tokens|in the (completion|output)")
+TOO_HIGH = re.compile(r"too (large|high|big)|maximum|at most|exceed|range|less than|<=|greater than|fewer")
+STATED_LIMIT = re.compile(r"(?:\d > |at most |\[1, |equal to |<= |maximum (?:value |is |of )+|only afford )`?(\d+)")
+STATED_CONTEXT = re.compile(r"context (?:length|size|window) (?:is |of |only )*\(?(\d+)|\d \+ \d+ > (\d+)")
+BAD_HISTORY = re.compile(r"signature|reasoning_content|reasoning_details|encrypted.content|after role")
+# The words by which a server names each of the user's settings.
+SETTINGS = {"effort": "effort", "thinking": "thinking", "service_tier": "service_tier", "images": "image"}
 
 
 @dataclass
@@ -22,37 +37,95 @@ class Fault(Exception):
 
     body: object
     status: int = IN_STREAM
-    retry_after: str = ""
+    headers: Mapping[str, str] = field(default_factory=dict)
 
 
-def explained(fault: Fault, model: str, endpoint: Endpoint, generating: bool) -> ModelError:
-    """`generating` says that part of an answer had arrived."""
-    status, words = fault.status, json.dumps(fault.body, default=str).lower()
-    where = "in its stream" if status == IN_STREAM else f"(HTTP {status})"
-    said = f"{model} failed {where}: {_quote(fault.body, endpoint)}."
-    billed = generating or status in OUTCOME_UNKNOWN
-    if status == 402 or OUT_OF_CREDIT.search(words):
-        return ModelError(f"{said} Raise the account's spend limit or credit.", maybe_billed=billed)
-    if status in (401, 403):
+def explained(fault: Fault, settings: ModelSettings, endpoint: Endpoint, generating: bool) -> ModelError:
+    """The error to raise for a fault. `generating` says that part of an answer had arrived."""
+    where = "in its stream" if fault.status == IN_STREAM else f"(HTTP {fault.status})"
+    said = f"{settings.model} failed {where}: {_quote(fault.body, endpoint)}."
+    error = _sorted(fault, said, settings, endpoint)
+    error.maybe_billed = generating or fault.status in OUTCOME_UNKNOWN
+    return error
+
+
+def _sorted(fault: Fault, said: str, settings: ModelSettings, endpoint: Endpoint) -> ModelError:
+    """Goes by the error's code first, since its type, its status and its words can each mislead."""
+    code, words = _code(fault.body), json.dumps(fault.body, default=str).lower()
+    status = int(code) if fault.status == IN_STREAM and re.fullmatch(r"[45]\d\d", code) else fault.status
+    is_rate_limit = "rate_limit" in code
+    # No wait helps a request that is over the rate limit by itself.
+    is_too_large = status == 413 or "request too large" in words
+    if OUT_OF_CREDIT.search(code if is_rate_limit else words) or (status == 402 and "only afford" not in words):
+        return ModelError(f"{said} Raise the account's spend limit or credit.")
+    if status in (401, 403) or (status == 400 and "api key" in words):
         return ModelError(f"{said} {_key_advice(endpoint)}")
+    if status == 404 and "price" in words:
+        return ModelError(f"{said} The model now costs more than its listed price. Give the new one with --price.")
     if status == 404:
         return ModelError(f"{said} Check the model's id, and the base URL {endpoint.url}.")
-    if status == 413 or (status != 429 and TOO_LONG.search(words)):
-        return ContextFull(said, maybe_billed=billed)
-    may_pass = not FINAL_IN_STREAM.search(words) if status == IN_STREAM else status in (408, 409, 429)
-    if may_pass or status >= 499:
-        wait = float(fault.retry_after) if re.fullmatch(r"\d+(\.\d+)?", fault.retry_after) else 0
-        return Unavailable(said, maybe_billed=billed, retry_after=wait)
-    return ModelError(said, maybe_billed=billed)
+    is_about_context = bool(TOO_LONG.search(words)) and status != 429 and not is_rate_limit
+    may_pass = _may_pass(status, code, fault.headers) and not (is_about_context or is_too_large)
+    if may_pass:
+        return Unavailable(said, retry_after=_asked_wait(fault.headers))
+    if OUTPUT_LIMIT.search(words) and (is_about_context or TOO_HIGH.search(words)) and "budget_tokens" not in words:
+        stated = (STATED_CONTEXT if is_about_context else STATED_LIMIT).search(words)
+        tokens = int(stated[stated.lastindex or 1]) if stated else None
+        return LimitTooHigh(said, for_context=is_about_context, stated_tokens=tokens)
+    if is_about_context or is_too_large:
+        return ContextFull(said)
+    if BAD_HISTORY.search(words):
+        return HistoryRejected(said)
+    return ModelError(f"{said} {_settings_advice(words, settings)}".strip())
+
+
+def _may_pass(status: int, code: str, headers: Mapping[str, str]) -> bool:
+    if headers.get("x-should-retry") in ("true", "false"):
+        return headers["x-should-retry"] == "true"
+    if status == IN_STREAM:
+        return bool(MAY_PASS.search(code)) or not WILL_REPEAT.search(code)
+    return status in (408, 409, 429) or status >= 499 or "rate_limit" in code
+
+
+def _code(body: object) -> str:
+    """The most specific name that the server gave its error."""
+    code: object = ""
+    while isinstance(body, dict | list) and body:
+        if isinstance(body, list):  # as Gemini wraps its errors
+            body = body[0]
+            continue
+        details = body.get("details")
+        own = details.get("error_code") if isinstance(details, dict) else None
+        code = own or body.get("code") or body.get("type") or code
+        body = body.get("error")
+    return str(code).lower()
+
+
+def _asked_wait(headers: Mapping[str, str]) -> float:
+    """In seconds. `Retry-After` holds either those or a date."""
+    for name, seconds in (("retry-after-ms", 0.001), ("retry-after", 1)):
+        if re.fullmatch(r"\d+(\.\d+)?", headers.get(name, "")):
+            return float(headers[name]) * seconds
+    date = parsedate_tz(headers.get("retry-after"))
+    return max(mktime_tz(date) - time.time(), 0) if date else 0
 
 
 def _key_advice(endpoint: Endpoint) -> str:
     if endpoint.key_variable:
         return f"Check the key in ${endpoint.key_variable}."
-    return "No key was sent to this server. Name one with `key_variable` in harness.toml."
+    return f"No key was sent to this server. Name one with `key_variable` in {SETTINGS_FILE}."
+
+
+def _settings_advice(words: str, settings: ModelSettings) -> str:
+    if "max_completion_tokens" in words and not settings.output_limit_parameter:
+        return f'Set `output_limit_parameter = "max_completion_tokens"` for this model in {SETTINGS_FILE}.'
+    blamed = [f"`{name}`" for name, word in SETTINGS.items() if word in words and getattr(settings, name)]
+    return f"Change or remove {' or '.join(blamed)} for this model in {SETTINGS_FILE}." if blamed else ""
 
 
 def _quote(body: object, endpoint: Endpoint) -> str:
+    if isinstance(body, list) and body:
+        body = body[0]
     while isinstance(body, dict) and (inner := body.get("error") or body.get("message")):
         body = inner
     # Providers quote a wrong key with its middle starred out, which still gives part of it away.

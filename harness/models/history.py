@@ -18,21 +18,26 @@ class CallReader:
 
     def __init__(self, conversation: Conversation) -> None:
         self.calls: list[ToolCall] = []
+        self._tools = {tool.name for tool in conversation.tools}
         self._taken = {call.id for exchange in conversation.history for call in exchange.turn.calls}
 
     def read(self, call_id: str | None, name: str | None, arguments: object) -> ToolCall:
         number = len(self._taken)
         while not call_id or call_id in self._taken or not re.fullmatch(r"[\w-]{1,64}", call_id, re.ASCII):
-            call_id, number = f"call_{number}", number + 1
+            call_id, number = f"call{number:05d}", number + 1  # Mistral takes nine letters and digits, and no other
         self._taken.add(call_id)
-        valid_name = re.sub(r"[^\w-]", "_", name or "_", flags=re.ASCII)[:64]
-        self.calls.append(ToolCall(id=call_id, name=valid_name, arguments=_parsed(arguments)))
+        self.calls.append(ToolCall(id=call_id, name=self._valid_name(name or "_"), arguments=_parsed(arguments)))
         return self.calls[-1]
+
+    def _valid_name(self, name: str) -> str:
+        """Some models put a namespace or a number beside a tool's name, as in `functions.play:0`."""
+        tools = self._tools.intersection(re.findall(r"[\w-]+", name))
+        return tools.pop() if len(tools) == 1 else re.sub(r"[^\w-]", "_", name, flags=re.ASCII)[:64]
 
 
 def _parsed(arguments: object) -> Json | None:
     """Strict, since a lenient parser makes a plausible call out of a truncated one."""
-    if isinstance(arguments, str):
+    while isinstance(arguments, str):  # some servers encode them twice
         try:
             arguments = from_json(arguments.strip() or "{}", allow_inf_nan=False)
         except ValueError:

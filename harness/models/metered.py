@@ -1,32 +1,31 @@
 """Every call to a model goes through here: journalled, reserved, retried and billed."""
 
-import random
 import time
 from collections.abc import Callable
 from decimal import Decimal
-from functools import partial
-from itertools import count
 
-from harness.interrupts import uninterrupted
-from harness.models.bounds import ROOMY_OUTPUT, USEFUL_OUTPUT, worst_case
+from harness.interrupts import finishing_first, uninterrupted
 from harness.models.conversation import Conversation, Turn
-from harness.models.model import ContextFull, Model, ModelError, Reply, Unavailable, Unreachable
+from harness.models.model import LimitTooHigh, Model, ModelError, Reply, StreamingModel
+from harness.models.oversight import check_reply
+from harness.models.planning import CallPlan, Planner
+from harness.models.retries import Retries
+from harness.models.spending import CallProgress, CallWatch
 from harness.workspace.disk import SpareRoom
 from ledger.book import Book
-from ledger.budget import STAKE, WorstCase
-from ledger.caching import Sent, cheapest_lifetime
-from ledger.entries import Answer, Call, Charge, Receipt, Reservation
-from ledger.usage import Usage
+from ledger.entries import Call, Charge, Receipt, Reservation
+from ledger.prices import FREE
 
-ATTEMPTS = 8
-ATTEMPTS_AT_FIRST_CONTACT = 3  # a server that has never answered is more likely mistyped than busy
-LONGEST_BACK_OFF, LONGEST_ASKED_WAIT = 60, 300  # seconds
-PROMPTS_RECALLED = 100  # in choosing a cache lifetime
 NOTHING = Decimal(0)
+FINISHING = "Finishing a call that is being paid for. Ctrl-C again gives it up."
+
+
+def _ignore(news: object) -> None:
+    """The default for whoever does not want to hear."""
 
 
 class MeteredModel:
-    """`on_retry` is given a sentence for the user before each wait."""
+    """A model within a budget. `on_retry` is given a sentence for the user before each retry or wait."""
 
     def __init__(
         self,
@@ -36,117 +35,116 @@ class MeteredModel:
         on_retry: Callable[[str], None] | None = None,
         sleep: Callable[[float], None] = time.sleep,
         spare_room: SpareRoom | None = None,
+        on_progress: Callable[[CallProgress], None] = _ignore,
     ) -> None:
         self.model = model
+        self.last_call: tuple[CallPlan, Reply] | None = None  # None if the last turn came from the journal
         self._book = book
         self._budget_usd = budget_usd
-        self._on_retry = on_retry
+        self._notice = on_retry or _ignore
         self._sleep = sleep
         self._spare_room = spare_room
+        self._on_progress = on_progress
+        self._planner = Planner(model, book)
         self._has_answered = False
 
-    def next_turn(self, conversation: Conversation, keep_back_usd: Decimal = NOTHING) -> Turn:
-        """Raises `BudgetSpent`, `ContextFull` or another `ModelError`."""
+    def plan(self, conversation: Conversation, keep_back_usd: Decimal = NOTHING) -> CallPlan:
+        """How the next call would be made. Raises `ContextFull`."""
+        left = self._budget_usd - keep_back_usd - self._book.spent_usd(conversation.line)
+        return self._planner.plan(conversation, left)
+
+    def next_turn(
+        self,
+        conversation: Conversation,
+        keep_back_usd: Decimal = NOTHING,
+        reword: Callable[[], Conversation] | None = None,
+    ) -> Turn:
+        """Raises `BudgetSpent`, `ContextFull` or another `ModelError`.
+
+        If the server refuses the output limit, `reword` is asked for a conversation that states the new one.
+        """
         line, version, turn = conversation.line, conversation.version, len(conversation.history)
+        self.last_call = None
         if paid := self._book.answer(line, version, turn, conversation.purpose):
             return Turn.model_validate_json(paid.response)
-        ask = self._ask_outsider if self.model.limits.billed_by_estimate else self._buy
-        return ask(conversation, self._budget_usd - keep_back_usd)
+        if self.model.limits.billed_by_estimate:
+            plan, reply = self._ask_outsider(conversation, keep_back_usd)
+        else:
+            plan, reply = self._buy(conversation, keep_back_usd, reword)
+        self.last_call = plan, reply
+        return Turn.model_validate_json(reply.turn.model_dump_json())  # exactly what a resumed run would read
 
-    def nearly_spent(self, conversation: Conversation, keep_back_usd: Decimal = NOTHING) -> bool:
-        """Whether two more calls like the last would leave too little to reserve a third."""
-        try:
-            worst = self._worst_case(conversation)
-        except ContextFull:
-            return False  # not a matter of money, and `next_turn` reports it
-        previous = self._previous(conversation)
-        short_answer = worst.rates.cost(Usage(output=USEFUL_OUTPUT))
-        likely = max(previous.usd, short_answer) if previous else worst.cost(USEFUL_OUTPUT) / 2
-        left = self._budget_usd - keep_back_usd - self._book.spent_usd(conversation.line)
-        return left < 2 * likely + worst.cost(2 * USEFUL_OUTPUT)
-
-    def _ask_outsider(self, conversation: Conversation, budget_usd: Decimal) -> Turn:
+    def _ask_outsider(self, conversation: Conversation, keep_back_usd: Decimal) -> tuple[CallPlan, Reply]:
         """Nobody is owed for a question left unanswered, so nothing is held while the author thinks."""
-        worst, left = self._worst_case(conversation), budget_usd - self._book.spent_usd(conversation.line)
-        reply = self.model.answer(conversation, worst.output_within(left))
+        plan, asked_at = self.plan(conversation, keep_back_usd), self._book.clock()
+        budget_usd = self._budget_usd - keep_back_usd
+        limit = plan.worst.output_within(budget_usd - self._book.spent_usd(conversation.line))
+        reply = self.model.answer(plan.conversation, limit)
         with self._book.writing():
-            reservation = self._book.reserve(self._call(conversation), worst, budget_usd)
-            self._settle(reservation, reply)
-        return self._accepted(reservation, reply)
+            self._settle(self._book.reserve(self._call(plan), plan.worst, budget_usd, asked_at), reply)
+        return plan, reply
 
-    def _buy(self, conversation: Conversation, budget_usd: Decimal) -> Turn:
-        attempts = count(1)
+    def _buy(
+        self, conversation: Conversation, keep_back_usd: Decimal, reword: Callable[[], Conversation] | None
+    ) -> tuple[CallPlan, Reply]:
+        retries = Retries(self._has_answered)
         while True:
-            asked = self._with_cache_lifetime(conversation, budget_usd - self._book.spent_usd(conversation.line))
-            reservation = self._book.reserve(self._call(asked), self._worst_case(asked), budget_usd)
+            plan = self.plan(conversation, keep_back_usd)
+            reservation = self._book.reserve(self._call(plan), plan.worst, self._budget_usd - keep_back_usd)
             try:
-                reply = self.model.answer(asked, reservation.output_tokens)
+                with finishing_first(lambda: self._notice(FINISHING)):
+                    reply = self._attempt(plan, reservation)
             except ModelError as error:
-                if not error.maybe_billed:
-                    self._book.release(reservation, str(error))
-                self._wait_or_give_up(error, next(attempts))
+                lost_usd = self._book_failure(reservation, error)
+                if isinstance(error, LimitTooHigh) and not lost_usd:
+                    self._planner.lower_limit(plan, error)
+                    self._notice(f"{error} Trying again with a lower output limit.")
+                    conversation = reword() if reword else conversation
+                else:
+                    seconds, news = retries.wait_after(error, reservation.usd, lost_usd)
+                    self._notice(news)
+                    self._sleep(seconds)
             else:
-                self._keep(partial(self._settle, reservation, reply))
-                return self._accepted(reservation, reply)
+                check_reply(self.model, plan, reservation.output_tokens, reply)
+                return plan, reply
 
-    def _with_cache_lifetime(self, conversation: Conversation, left_usd: Decimal) -> Conversation:
-        """The lifetime that would have been cheapest for the line's recent calls, this one included."""
-        lifetimes = self.model.limits.cache_lifetimes
-        prompts = self._book.prompts_sent(conversation.line, self.model.name, conversation.purpose, PROMPTS_RECALLED)
-        if prompts and conversation.history:
-            prompts.append(Sent(self._book.clock(), prompts[-1].tokens, opens=False))
-        cheapest = cheapest_lifetime(self.model.prices, prompts, lifetimes)
-        chosen = conversation.model_copy(update={"cache_lifetime": cheapest})
-        # A longer lifetime needs a larger reservation, which the end of a budget cannot spare.
-        if self._worst_case(chosen).cost(ROOMY_OUTPUT) <= left_usd / STAKE:
-            return chosen
-        return conversation.model_copy(update={"cache_lifetime": lifetimes[0]})
-
-    def _call(self, conversation: Conversation) -> Call:
-        charge = Charge(conversation.line, conversation.version, conversation.stage, conversation.purpose)
-        return Call(charge, self.model.name, len(conversation.history), conversation.cache_lifetime)
-
-    def _previous(self, conversation: Conversation) -> Answer | None:
-        turn = len(conversation.history) - 1
-        return self._book.answer(conversation.line, conversation.version, turn, conversation.purpose)
-
-    def _worst_case(self, conversation: Conversation) -> WorstCase:
-        previous = self._previous(conversation)
-        reported = previous.usage if previous and previous.model == self.model.name and not previous.estimated else None
-        return worst_case(self.model, conversation, reported)
-
-    def _wait_or_give_up(self, error: ModelError, attempt: int) -> None:
-        if not isinstance(error, Unavailable):
-            raise error
-        first_contact = isinstance(error, Unreachable) and not self._has_answered
-        if attempt >= (ATTEMPTS_AT_FIRST_CONTACT if first_contact else ATTEMPTS):
-            advice = f"Gave up after {attempt} attempts. Run the same command to carry on."
-            raise ModelError(f"{error} {advice}") from error
-        back_off = min(2**attempt, LONGEST_BACK_OFF) * random.uniform(0.5, 1)
-        seconds = max(back_off, min(error.retry_after, LONGEST_ASKED_WAIT))
-        if self._on_retry:
-            self._on_retry(f"{error} Trying again in {seconds:.0f} s.")
-        self._sleep(seconds)
-
-    def _keep(self, settle: Callable[[], None]) -> None:
-        """The answer has been paid for, so neither Ctrl-C nor a full disk may lose it."""
+    def _attempt(self, plan: CallPlan, reservation: Reservation) -> Reply:
+        watch = CallWatch(plan, self.model.prices, reservation.usd, self._on_progress)
+        if isinstance(self.model, StreamingModel):
+            reply = self.model.stream(plan.conversation, reservation.output_tokens, watch.update)
+        else:
+            reply = self.model.answer(plan.conversation, reservation.output_tokens)
+        # The answer has been paid for, so neither Ctrl-C nor a full disk may lose it.
         with uninterrupted():
             if self._spare_room:
-                self._spare_room.insist(settle)
+                self._spare_room.insist(lambda: self._settle(reservation, reply))
             else:
-                settle()
+                self._settle(reservation, reply)
+        watch.finish(reply.usage, self._receipt(reply).rates.cost(reply.usage))
+        return reply
+
+    def _book_failure(self, reservation: Reservation, error: ModelError) -> Decimal:
+        """Returns what stays on the bill as uncertain."""
+        if not error.maybe_billed:
+            self._book.release(reservation, str(error))
+            return NOTHING
+        if error.most_used:
+            rates = self.model.prices.rates(error.most_used.prompt, self.model.limits.dearest_service)
+            if (usd := rates.cost(error.most_used)) < reservation.usd:
+                self._book.reduce(reservation, error.most_used, rates, str(error))
+                return usd
+        return reservation.usd
+
+    def _call(self, plan: CallPlan) -> Call:
+        asked = plan.conversation
+        charge = Charge(asked.line, asked.version, asked.stage, asked.purpose)
+        return Call(charge, self.model.name, len(asked.history), asked.cache_lifetime)
+
+    def _receipt(self, reply: Reply) -> Receipt:
+        prices = FREE if reply.is_free else self.model.prices
+        rates = prices.rates(reply.usage.prompt, reply.service)
+        return Receipt(reply.usage, rates, reply.raw_usage, reply.service, reply.estimated)
 
     def _settle(self, reservation: Reservation, reply: Reply) -> None:
         self._has_answered = True
-        rates = self.model.prices.rates(reply.usage.prompt, reply.service)
-        receipt = Receipt(reply.usage, rates, reply.raw_usage, reply.service, reply.estimated)
-        self._book.settle(reservation, receipt, reply.turn.model_dump_json())
-
-    def _accepted(self, reservation: Reservation, reply: Reply) -> Turn:
-        if reply.usage.output > reservation.output_tokens and self.model.prices.rates().output and not reply.estimated:
-            raise ModelError(
-                f"{self.model.name} wrote {reply.usage.output:,} tokens against a limit of "
-                f"{reservation.output_tokens:,}, so the budget cannot be kept. "
-                "If the server knows the limit by another name, set `output_limit_parameter` in harness.toml."
-            )
-        return Turn.model_validate_json(reply.turn.model_dump_json())  # exactly what a resumed run would read
+        self._book.settle(reservation, self._receipt(reply), reply.turn.model_dump_json())

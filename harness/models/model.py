@@ -1,7 +1,8 @@
 """Whatever gives the author's next turn."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 from pydantic import JsonValue
 
@@ -15,12 +16,13 @@ from ledger.usage import STANDARD, Service, Usage
 class Limits:
     """What bounds the size and the cost of a call."""
 
-    max_output_tokens: int = 16_000
+    max_output_tokens: int = 64_000  # a strong brain is about 13,000, and thinking can take three times that
     context_tokens: int | None = None
     cache_lifetimes: tuple[str, ...] = ("5m",)  # to choose from, the shortest first
     dearest_service: Service = STANDARD
     billed_by_estimate: bool = False  # no provider bills it, so `estimated_reply` is the whole truth
     image_tokens: int = 0  # the most that one of our images can cost, if it sees them
+    may_truncate: bool = False  # whether its server might shorten a prompt without saying so
 
     def cache_lifetime(self, conversation: Conversation) -> str:
         return conversation.cache_lifetime or self.cache_lifetimes[0]
@@ -33,6 +35,17 @@ class Reply:
     raw_usage: JsonValue = None
     estimated: bool = False
     service: Service = STANDARD
+    is_free: bool = False  # the provider reports its usage, but does not bill it
+
+
+@dataclass
+class Streamed:
+    """What has arrived of an answer."""
+
+    prompt: Usage | None = None  # if the server has reported it yet
+    part: str = ""  # `thinking`, `text` or a tool's name. Empty until the model starts
+    characters: int = 0
+    hidden_tokens: int = 0  # of thinking that the server counts but does not send
 
 
 class Model(Protocol):
@@ -50,6 +63,15 @@ class Model(Protocol):
         ...
 
 
+@runtime_checkable
+class StreamingModel(Protocol):
+    """A model that can also say how its answer is coming on."""
+
+    def stream(self, conversation: Conversation, max_output_tokens: int, watch: Callable[[Streamed], None]) -> Reply:
+        """Does what `answer` does, and calls `watch` as each piece arrives."""
+        ...
+
+
 class ModelError(HarnessError):
     """No turn came. Unless `maybe_billed`, the attempt is known to have cost nothing."""
 
@@ -57,6 +79,7 @@ class ModelError(HarnessError):
         super().__init__(message)
         self.maybe_billed = maybe_billed
         self.retry_after = retry_after  # seconds, if the server asked for a wait
+        self.most_used: Usage | None = None  # if that is known to be less than was reserved
 
 
 class Unavailable(ModelError):
@@ -67,5 +90,18 @@ class Unreachable(Unavailable):
     """No connection was made."""
 
 
+class LimitTooHigh(ModelError):
+    """The server will not take so high an output limit. It may have said what it would take."""
+
+    def __init__(self, message: str, *, for_context: bool, stated_tokens: int | None) -> None:
+        super().__init__(message)
+        self.for_context = for_context  # the limit does not fit beside this prompt, but might beside a shorter one
+        self.stated_tokens = stated_tokens  # the size of the context if so, and otherwise the highest limit
+
+
 class ContextFull(ModelError):
     """The conversation no longer fits the model's context."""
+
+
+class HistoryRejected(ModelError):
+    """The server will not take the earlier turns back, so only a new conversation can go on."""

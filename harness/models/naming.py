@@ -7,21 +7,23 @@ from typing import TYPE_CHECKING
 from harness.errors import BadInput, suggestion
 from harness.models.endpoint import find_endpoint
 from harness.models.model import Limits, Model
+from harness.models.options import CACHE_LIFETIMES, check_options
+from harness.models.providers import PROVIDERS, listed_name
 from harness.settings import SETTINGS_FILE, ModelSettings, Settings
 from ledger.price_list import UnknownPrice, find_prices
-from ledger.prices import Prices
+from ledger.prices import FREE, Prices
 
 if TYPE_CHECKING:
     from httpx2 import Client
 
 # Imported on demand, since an SDK takes up to a second to load.
 ADAPTERS = {
-    "anthropic": ("harness.models.anthropic_messages", "AnthropicMessages"),
-    "openai": ("harness.models.openai_responses", "OpenAIResponses"),
-    "compatible": ("harness.models.chat_completions", "ChatCompletions"),
+    "messages": ("harness.models.anthropic_messages", "AnthropicMessages"),
+    "responses": ("harness.models.openai_responses", "OpenAIResponses"),
+    "chat": ("harness.models.chat_completions", "ChatCompletions"),
 }
 OPENING = threading.Lock()  # a client is made with the keys hidden, from every thread
-RELAY_LIMITS = Limits(max_output_tokens=32_000, billed_by_estimate=True)
+RELAY_LIMITS = Limits(cache_lifetimes=CACHE_LIFETIMES["messages"], billed_by_estimate=True)
 
 
 def open_model(
@@ -32,11 +34,11 @@ def open_model(
     http_client: "Client | None" = None,
 ) -> Model:
     chosen = settings.models.get(name) or ModelSettings(model=name)
-    api = _api(chosen.model, settings)
+    prefix = _prefix(chosen.model, settings)
     prices = model_prices(name, settings, price)
-    module, adapter = ADAPTERS[api]
+    module, adapter = ADAPTERS[PROVIDERS[prefix].api]
     with OPENING:
-        endpoint = find_endpoint(api, chosen, base_url)
+        endpoint = find_endpoint(prefix, chosen, base_url)
         model: Model = getattr(import_module(module), adapter)(chosen, prices, endpoint, http_client)
     return model
 
@@ -44,13 +46,16 @@ def open_model(
 def model_prices(name: str, settings: Settings, price: str | None = None) -> Prices:
     """Needs no key, so it also serves a dry run."""
     chosen = settings.models.get(name) or ModelSettings(model=name)
-    _api(chosen.model, settings)
+    provider = PROVIDERS[_prefix(chosen.model, settings)]
+    check_options(chosen)
     if price is not None:
         return _prices(price, "--price")
     if chosen.price is not None:
         return _prices(chosen.price, f"{SETTINGS_FILE}: `models.{name}.price`")
+    if provider.is_free:
+        return FREE
     try:
-        listed = find_prices(chosen.model)
+        listed = find_prices(listed_name(chosen.model))
     except UnknownPrice as error:
         raise BadInput(
             f"No price is known for `{chosen.model}`, so no budget could be kept. Check the name, or add "
@@ -74,18 +79,19 @@ def any_prices(text: str, settings: Settings, source: str) -> Prices:
 
 def _prices(text: str, source: str) -> Prices:
     try:
-        return find_prices(text)
+        return find_prices(listed_name(text))
     except UnknownPrice as error:
         raise BadInput(f"{source} is {text!r}. {error}.") from error
 
 
-def _api(name: str, settings: Settings) -> str:
-    api, _, model_id = name.partition(":")
-    if api in ADAPTERS and model_id.strip():
-        return api
-    known = [*(f"{prefix}:ID" for prefix in ADAPTERS), "relay", "replay:FILE", *settings.models]
-    nearest = suggestion(f"{api}:ID" if model_id else name, known)
+def _prefix(name: str, settings: Settings) -> str:
+    prefix, _, model_id = name.partition(":")
+    if prefix in PROVIDERS and model_id.strip():
+        return prefix
+    providers = [f"{each}:ID" for each in PROVIDERS]
+    known = [*providers, "command:CMD", "relay", "replay:FILE", *settings.models]
+    nearest = suggestion(f"{prefix}:ID" if model_id else name, known)
     raise BadInput(
-        f"`{name}` is not a model. Name one as anthropic:ID, openai:ID, compatible:ID, relay or replay:FILE, "
+        f"`{name}` is not a model. Name one as {', '.join(providers)}, command:CMD, relay or replay:FILE, "
         f"or in {SETTINGS_FILE}.{' ' + nearest if nearest.endswith('?') else ''}"
     )

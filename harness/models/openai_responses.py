@@ -1,16 +1,15 @@
 """`openai:ID`, through the Responses API, with nothing stored at the provider."""
 
-import hashlib
 from collections.abc import Iterator
-from typing import Any, ClassVar
+from typing import Any
 
 import openai
 
-from harness.models.api import ApiModel, StreamEndedEarly, billed, given
+from harness.models.api import ApiModel, StreamEndedEarly, billed, cache_key, given
 from harness.models.conversation import Conversation, Message, ToolCall, ToolResult, Turn
 from harness.models.faults import Fault
 from harness.models.history import CallReader, Json, arguments_text, in_order, own_items, well_formed
-from harness.models.model import Reply
+from harness.models.model import Reply, Streamed
 from harness.models.reported import openai_usage
 from ledger.usage import Service
 
@@ -18,8 +17,6 @@ from ledger.usage import Service
 class OpenAIResponses(ApiModel):
     sdk = openai.OpenAI
     sdk_error = openai.APIError
-    options: ClassVar = {"cache_lifetime", "service_tier"}
-    cache_lifetimes = ("30m", "12h")
 
     def _send(self, conversation: Conversation, max_output_tokens: int) -> Any:
         lifetime = self.limits.cache_lifetime(conversation)
@@ -30,7 +27,7 @@ class OpenAIResponses(ApiModel):
             stream=True,
             store=False,
             include=["reasoning.encrypted_content"],
-            prompt_cache_key=hashlib.sha256(conversation.line.encode()).hexdigest()[:32],
+            prompt_cache_key=cache_key(conversation),
             # Left out, it would be the project's setting, which may cost more than was reserved.
             service_tier=self._settings.service_tier or "default",
             **given(
@@ -56,6 +53,14 @@ class OpenAIResponses(ApiModel):
             return result.text
         return [{"type": "input_text", "text": result.text}, {"type": "input_image", "image_url": result.image_url}]
 
+    def _observe(self, event: Json, streamed: Streamed) -> None:
+        if event["type"].startswith("response.output_item."):
+            item = event["item"]
+            streamed.part = item.get("name") or ("thinking" if item["type"] == "reasoning" else "text")
+        elif event["type"].endswith(".delta"):
+            streamed.part = streamed.part or "text"
+            streamed.characters += len(event.get("delta") or "")
+
     def _read(self, events: Iterator[Json], conversation: Conversation) -> Reply:
         output, response = _assembled(events)
         reader = CallReader(conversation)
@@ -65,7 +70,8 @@ class OpenAIResponses(ApiModel):
         parts = [part for item in items if item["type"] == "message" for part in item["content"]]
         text = "\n".join(part.get("text") or part.get("refusal") or "" for part in parts)
         native: Json = {"model": self.name, "items": items}
-        turn = Turn(text=text, calls=tuple(reader.calls), ending=_ending(response, parts), native=native)
+        ending, reason = _ending(response, parts)
+        turn = Turn(text=text, calls=tuple(reader.calls), ending=ending, reason=reason, native=native)
         raw = response.get("usage") or {}
         service = Service(response.get("service_tier") or Service.tier)
         usage = openai_usage(raw, self.limits.cache_lifetime(conversation))
@@ -106,11 +112,13 @@ def _well_formed(part: Json) -> Json:
     return {name: well_formed(value) if isinstance(value, str) else value for name, value in part.items()}
 
 
-def _ending(response: Json, parts: list[Json]) -> Any:
-    reason = response.get("incomplete_details", {}).get("reason")
-    if reason == "content_filter" or any(part["type"] == "refusal" for part in parts):
-        return "refused"
-    return "complete" if response["status"] == "completed" else "cut"
+def _ending(response: Json, parts: list[Json]) -> tuple[Any, str]:
+    """How the turn ended, and the provider's reason if it is not complete."""
+    reason = response.get("incomplete_details", {}).get("reason") or ""
+    refusals = [part.get("refusal") or "" for part in parts if part["type"] == "refusal"]
+    if reason == "content_filter" or refusals:
+        return "refused", " ".join(refusals) or reason
+    return ("complete", "") if response["status"] == "completed" else ("cut", reason)
 
 
 def _said(role: str, text: str) -> list[Json]:

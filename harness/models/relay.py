@@ -109,7 +109,7 @@ class Relay:
             earlier=earlier_text(conversation),
             tools=conversation.tools,
             max_output_tokens=max_output_tokens,
-            reminder=conversation.message.text if conversation.history else "",
+            reminder=conversation.message.reminder if conversation.history else "",
         )
         return estimated_reply(conversation, self.mailbox.ask(request))
 

@@ -1,17 +1,18 @@
 """Each provider's usage as disjoint buckets."""
 
 from harness.models.history import Json
+from harness.models.providers import PROVIDERS
 from ledger.usage import Service, Usage
 
 
 def usage_of(model: str, raw: Json | None, cache_lifetime: str | None) -> Usage | None:
     """Reads stored usage again, as the model's adapter did. None for a model that has no adapter here."""
-    match model.partition(":")[0]:
-        case "anthropic":
-            return anthropic_usage(raw or {}, cache_lifetime or "5m")
-        case "openai" | "compatible":
-            return openai_usage(raw or {}, cache_lifetime or "30m")
-    return None
+    provider = PROVIDERS.get(model.partition(":")[0])
+    if provider is None:
+        return None
+    if provider.api == "messages":
+        return anthropic_usage(raw or {}, cache_lifetime or "5m")
+    return openai_usage(raw or {}, cache_lifetime or "30m")
 
 
 def anthropic_usage(raw: Json, cache_lifetime: str) -> Usage:
@@ -42,7 +43,10 @@ def openai_usage(raw: Json, cache_lifetime: str) -> Usage:
     details = raw.get(f"{prompt}_tokens_details") or {}
     split = {life: _count(details, "cache_write_tokens_details", f"ttl_{life}_tokens") for life in ("30m", "12h")}
     writes = _writes(_count(details, "cache_write_tokens"), split, cache_lifetime)
-    read = _count(details, "cached_tokens") or _count(raw, "timings", "cache_n")
+    # OpenAI, DeepSeek and llama.cpp each have their own name for a cache read.
+    read = (
+        _count(details, "cached_tokens") or _count(raw, "prompt_cache_hit_tokens") or _count(raw, "timings", "cache_n")
+    )
     return Usage(
         input=max(0, _count(raw, f"{prompt}_tokens") - read - sum(writes.values())),
         cache_read=read,
@@ -55,7 +59,7 @@ def openai_usage(raw: Json, cache_lifetime: str) -> Usage:
 
 def _writes(total: int, split: dict[str, int], asked_lifetime: str) -> dict[str, int]:
     """Writes that the split does not account for have the lifetime that was asked for."""
-    split = split | {asked_lifetime: split[asked_lifetime] + max(0, total - sum(split.values()))}
+    split = split | {asked_lifetime: split.get(asked_lifetime, 0) + max(0, total - sum(split.values()))}
     return {f"cache_write_{life}": tokens for life, tokens in split.items()}
 
 

@@ -5,6 +5,7 @@ from decimal import Decimal
 
 from harness.brief import UNCAPPED
 from harness.models.conversation import ToolCall, ToolResult, Turn
+from harness.models.spending import CallProgress
 from harness.workspace.records import Version
 
 
@@ -36,6 +37,9 @@ class Watcher:
     def status(self, status: Status) -> None: ...
 
     def notice(self, text: str) -> None: ...
+
+    def call(self, progress: CallProgress) -> None:
+        """Hears of a paid call as it streams. An error raised here loses the call."""
 
     def turn(self, turn: Turn, recorded: bool) -> None: ...
 

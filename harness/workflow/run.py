@@ -9,11 +9,15 @@ from typing import Any
 
 from harness.brief import Brief
 from harness.cast import Cast, assemble
+from harness.marks import dollars
 from harness.matches.executor import Done, Executor, Progress
 from harness.matches.match import Match, MatchResult
+from harness.models.conversation import Conversation, Turn
 from harness.models.metered import MeteredModel
 from harness.models.model import Model
+from harness.prompts import render
 from harness.workflow.progress import Status, Watcher
+from harness.workflow.stalls import Stalls
 from harness.workspace.disk import SpareRoom
 from harness.workspace.folder import Workspace
 from harness.workspace.records import Limits, Line, Version
@@ -24,6 +28,7 @@ from ledger.meter import CpuMeter
 # CPU that can be used before a worker next reports: compiling the simulator, and each worker's start.
 UNREPORTED_SECONDS, UNREPORTED_SECONDS_PER_WORKER = 60, 3
 GATE_SHARE, MOST_GATE_SECONDS = 0.15, 1200  # of a run's time, kept back so that its last draft can be judged
+GATE_CPU_SECONDS, GATE_BUDGET_SHARE = 1800, Decimal("0.05")  # likewise of its budget, whichever is less
 SECONDS_AN_ENTRY = 10  # of CPU, for each worker
 
 
@@ -57,7 +62,9 @@ class Run:
     in_study: bool = False  # so it plays no league, and is scored once the study is over
     follow_edits: Callable[[], object] = object
     spare_room: SpareRoom | None = None
+    stalls: Stalls = field(default_factory=Stalls)
     _why_cancelled: Callable[[], str] = str
+    _spares_the_gate: bool = False
 
     def __post_init__(self) -> None:
         self.started -= self.executor.queued_seconds  # what it lost before this run is not this run's to make up
@@ -92,9 +99,28 @@ class Run:
         finally:
             self._why_cancelled = str
 
+    @contextlib.contextmanager
+    def sparing_the_gate(self) -> Iterator[None]:
+        """Work in this block is cancelled when it reaches the money or the time that is kept for the gate."""
+        self._spares_the_gate = True
+        try:
+            yield
+        finally:
+            self._spares_the_gate = False
+
+    @property
+    def gates_usd(self) -> Decimal:
+        """What is kept back from the author, so that its last draft can be judged."""
+        usual = min(self.workspace.book.cpu_usd(GATE_CPU_SECONDS), GATE_BUDGET_SHARE * self.budget_usd)
+        # Games cannot start without room for their reservation, so that is kept on top of as much again.
+        least = 2 * self.workspace.book.cpu_usd(sum(reserved_seconds(self.executor.size)))
+        return max(usual, least)
+
     def check_time(self) -> None:
         if why := self._why_cancelled():
             raise Cancelled(why)
+        if self._spares_the_gate and self.authors_seconds() <= 0:
+            raise Cancelled(render("reserve", what="time"))
         if self._seconds_left() <= 0:
             raise self.out_of_time()
 
@@ -129,7 +155,20 @@ class Run:
     def metered(self, model: Model) -> MeteredModel:
         """The model, within this run's budget and time."""
         book = self.workspace.book
-        return MeteredModel(model, book, self.budget_usd, self.watcher.notice, self._wait, self.spare_room)
+        notice, progress = self.watcher.notice, self.watcher.call
+        return MeteredModel(model, book, self.budget_usd, notice, self._wait, self.spare_room, progress)
+
+    def ask(
+        self, model: MeteredModel, conversation: Conversation, reword: Callable[[], Conversation] | None = None
+    ) -> Turn:
+        """Gets the model's next turn. If that is cut off or refused, it tells the user and counts a stall."""
+        try:
+            turn = model.next_turn(conversation, self.gates_usd, reword)
+        finally:
+            self.show_bill()
+        if model.last_call and (news := self.stalls.count(*model.last_call)):
+            self.watcher.notice(news)
+        return turn
 
     @contextlib.contextmanager
     def billing_cpu(self, version: Version, purpose: str, read: Callable[[], float]) -> Iterator[CpuMeter]:
@@ -137,16 +176,25 @@ class Run:
         stage = self.status.stage
         charge = Charge(self.line.name, version.number, stage, purpose, overhead=stage == "league")
         step, unseen = reserved_seconds(self.executor.size)
+        budget_usd = self.budget_usd - self.gates_usd if self._spares_the_gate else self.budget_usd
         try:
-            with CpuMeter(self.workspace.book, charge, self.budget_usd, read, step, unseen) as meter:
+            with CpuMeter(self.workspace.book, charge, budget_usd, read, step, unseen) as meter:
                 yield meter
         except BudgetSpent as error:
+            if self._spares_the_gate:
+                raise Cancelled(render("reserve", what="money")) from error
             raise self.out_of_money() from error
         finally:
             self.show_bill()
 
     def out_of_money(self) -> LimitReached:
-        return LimitReached(f"The budget of ${self.budget_usd} is as good as spent. Raise --budget to carry on.")
+        bill = self.workspace.book.totals(self.line.name)
+        left = dollars(max(self.budget_usd - bill.total_usd, Decimal(0)))
+        held = f", with {dollars(bill.uncertain_usd)} held for calls that were lost" if bill.uncertain_usd else ""
+        return LimitReached(
+            f"The budget of ${self.budget_usd} is as good as spent{held}: the {left} left would not cover useful work. "
+            "Raise --budget to carry on."
+        )
 
     def log_trespass(self, version: Version, attempt: str | None) -> None:
         is_authored = version.number > 1

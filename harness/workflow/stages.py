@@ -20,7 +20,7 @@ from harness.workflow.course import choose_course, enter_course, notice_plateau
 from harness.workflow.run import LimitReached, Run
 from harness.workspace.records import Version
 
-MOST_EMPTY_CYCLES = 3
+MOST_EMPTY_CYCLES = 2
 
 
 class Author(Protocol):
@@ -40,13 +40,15 @@ def brief(author: Author | None, run: Run) -> int | None:
     versions = store.versions(run.line.name)
     if not versions[-1].finished:
         return versions[-1].number
+    if run.stalls.stop:
+        raise LimitReached(run.stalls.stop)
     run.follow_edits()
     has_stalled = notice_plateau(run, versions)
     if len(versions) > run.cycles or (run.line.training and not can_afford_a_cycle(run)):
         return None
     recent = versions[-MOST_EMPTY_CYCLES:]
     if run.status.cycle and len(versions) > MOST_EMPTY_CYCLES and not any(each.brain for each in recent):
-        raise LimitReached(f"The author wrote no brain in {MOST_EMPTY_CYCLES} cycles. Try a stronger --model.")
+        raise LimitReached(f"The author wrote no brain in {MOST_EMPTY_CYCLES} cycles. {run.stalls.last_ending}".strip())
     if not run.has_time_for_a_cycle():
         raise run.out_of_time()
     number, parent = len(versions) + 1, store.incumbent(run.line.name).number

@@ -126,6 +126,7 @@ class Allowance(Frozen):
     usd: Decimal
     minutes: int
     is_short: bool  # of money or time, so that it should submit
+    output_tokens: int = 0  # in one turn
 
 
 class Limits(Frozen):
@@ -151,7 +152,9 @@ class Version(Frozen):
     brain: str | None = None  # the author's latest draft, until the cycle ends
     summary: str = ""
     submission: Submission | None = None
-    allowance: Allowance | None = None  # as in the latest message
+    allowance: Allowance | None = None  # as the author was last told
+    reminder: str = ""  # in the latest message
+    sound_draft: str | None = None  # the cycle's latest draft that passed the guardrails
     proposed: Literal["submitted", "left"] | None = None  # how the author's part ended
     verdict: Verdict | None = None
     recorded_outcome: Outcome | None = None

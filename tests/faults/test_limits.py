@@ -16,7 +16,7 @@ from harness.workspace.schema import MIGRATIONS
 from harness.workspace.store import Store
 from tests.faults.runs import author
 from tests.models.talk import model_for
-from tests.models.wire import AnthropicServer, ChatServer, Fail, Say, Use
+from tests.models.wire import AnthropicServer, ChatServer, Fail
 from tests.scripts import ALWAYS_TWO, PERFECT, Script, call, claim, run, submitting, write_brief
 
 
@@ -36,7 +36,7 @@ def brief(tmp_path):
 def test_an_author_that_repeats_calls_that_work_is_warned_and_then_stopped(workspace, executor, brief, circle):
     script = Script(*circle * 40)
     run(workspace, executor, brief, script)
-    assert ["nothing new" in each.message.text for each in script.heard] == [False] * (len(circle) + 2) + [True] * 2
+    assert ["nothing new" in each.message.reminder for each in script.heard] == [False] * (len(circle) + 2) + [True] * 2
     assert workspace.store.version("line", 2).proposed == "left"
 
 
@@ -46,13 +46,6 @@ def test_playing_again_after_each_edit_is_not_a_circle(workspace, executor, brie
     ]
     run(workspace, executor, brief, Script(*(turn for edit in edits for turn in edit), submitting(PERFECT)))
     assert workspace.store.version("line", 2).proposed == "submitted"
-
-
-@pytest.mark.parametrize("ending", ["cut", "refused"])
-def test_an_author_whose_turns_are_never_whole_runs_nothing_and_is_stopped(workspace, executor, brief, ending):
-    server = AnthropicServer(lambda body: Say("So.", (Use("write_brain", {"source": PERFECT}),), ending=ending))
-    run(workspace, executor, brief, model_for(server))
-    assert (len(server.charges), workspace.store.version("line", 2).brain) == (4, None)
 
 
 def test_a_back_off_ends_when_the_minutes_are_up(workspace, executor, tmp_path, monkeypatch):
@@ -103,16 +96,37 @@ def test_games_stop_at_the_budget(tmp_path, executor, brief):
         assert workspace.book.totals().total_usd == 0
 
 
-def test_a_small_budget_ends_in_a_judged_version_and_is_never_passed(workspace, executor, brief):
-    def diligent(body):
-        if "nearly spent" in str(body["messages"][-1]):
-            return Say(calls=(Use("write_brain", {"source": PERFECT}), Use("submit", claim("Counts."))))
-        return Say(calls=(Use("note", {"hypothesis": f"Idea {len(server.charges)}. " * 150}),))
+def test_a_long_tool_call_cannot_spend_the_money_that_is_kept_for_the_gate(tmp_path, executor, brief, monkeypatch):
+    monkeypatch.setattr("harness.workflow.run.SECONDS_AN_ENTRY", 0.2)
+    monkeypatch.setattr("harness.workflow.run.UNREPORTED_SECONDS", 1)
+    monkeypatch.setattr("harness.workflow.run.UNREPORTED_SECONDS_PER_WORKER", 0)
+    (tmp_path / "harness.toml").write_text("cpu_usd_per_hour = 360")
+    script = Script(
+        [call("write_brain", source=PERFECT), call("experiment", code="while True: pass")], [call("submit", **claim())]
+    )
+    with Workspace.open(tmp_path) as workspace:
+        run(workspace, executor, brief, script, budget_usd=Decimal("0.7"))
+        assert "money that is left is needed" in script.results(1)[1]
+        assert workspace.store.version("line", 2).accepted and workspace.book.spent_usd("line") <= Decimal("0.7")
 
-    server = AnthropicServer(diligent)
-    assert "Raise --budget" in run(workspace, executor, brief, model_for(server), budget_usd=Decimal("0.25"), cycles=20)
-    assert workspace.store.incumbent("line").proposed == "submitted"
-    assert Decimal("0.14") < workspace.book.totals().total_usd <= Decimal("0.25")
+
+def test_a_long_tool_call_cannot_use_the_time_that_is_kept_for_the_gate(workspace, executor, brief, monkeypatch):
+    class Clock(Watcher):
+        skipped = 0
+
+        def status(self, status):
+            self.skipped = 110 * 60 if status.activity == "experiment" else self.skipped
+
+    clock = Clock()
+    monkeypatch.setattr(
+        "harness.workflow.run.time", SimpleNamespace(monotonic=lambda: time.monotonic() + clock.skipped)
+    )
+    script = Script([call("experiment", code="while True: pass")], [call("write_brain", source=PERFECT)])
+    assert run(workspace, executor, brief, script, clock) is None
+    assert (
+        "time that is left is needed" in script.results(1)[0] and "time is nearly" in script.heard[1].message.reminder
+    )
+    assert workspace.store.incumbent("line").proposed == "left"
 
 
 def test_many_commands_can_create_a_workspace_at_once(tmp_path):

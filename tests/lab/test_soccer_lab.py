@@ -9,6 +9,7 @@ from PIL import Image
 from harness.arenas import house_brains
 from harness.author.bench import Bench
 from harness.brain import Brain
+from harness.lab.shelf import Shelf
 from harness.matches.match import Match, Player
 from harness.models.conversation import ToolCall
 from harness.workflow import stages
@@ -90,7 +91,7 @@ def test_look_gives_a_sheet_or_text_and_states_for_a_drill(workspace, executor, 
     version = run.enter_stage("propose", stages.brief(None, run))
 
     def use(name, sees_images=False, **arguments):
-        return Bench(run, version, sees_images).use(ToolCall(id="a", name=name, arguments=arguments))
+        return Bench(Shelf(run, version), sees_images).use(ToolCall(id="a", name=name, arguments=arguments))
 
     text, sheet = use("look", opponent="wall", save_as="leaks"), use("look", True, opponent="wall", count=6)
     assert text.text.count("Game ") == 4 and "touch by" in text.text and not text.image and len(text.text) < 4000

@@ -3,13 +3,14 @@
 import hashlib
 import itertools
 import json
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 
-from tests.models.wire import BYTES_PER_TOKEN, AnthropicServer, require
+from tests.models.wire import AnthropicServer, require, tokens_in
 
 LIFETIMES = {"5m": timedelta(minutes=5), "1h": timedelta(hours=1)}
 LOOKBACK = 20  # blocks before a marker in which an earlier write is found
 SHORTEST_CACHED = 1024  # tokens
+TOOL_NOTES = 300  # tokens that the API adds to explain tool use
 
 
 def blocks_of(body):
@@ -23,13 +24,12 @@ def prefixes(blocks):
     hashes = itertools.accumulate(
         ["", *texts], lambda so_far, text: hashlib.sha256((so_far + text).encode()).hexdigest()
     )
-    return [*hashes][1:], [*itertools.accumulate(len(text) // BYTES_PER_TOKEN for text in texts)]
+    return [*hashes][1:], [*itertools.accumulate(map(tokens_in, texts), initial=TOOL_NOTES)][1:]
 
 
 class CachingServer(AnthropicServer):
     def __init__(self, script):
         super().__init__(script)
-        self.now = datetime(2027, 1, 1, tzinfo=UTC)
         self._held = {}  # a prefix's last use and lifetime
         self._signed = {}  # the prompt that each signature was given for
 
@@ -45,7 +45,10 @@ class CachingServer(AnthropicServer):
         require(lifetimes == sorted(lifetimes, reverse=True), "a longer lifetime follows a shorter one")
         for before, block in zip(prefixes(blocks)[0], blocks[1:], strict=False):
             if block.get("type") == "thinking":
-                require(self._signed[block["signature"]] == before, "the prompt before a thought has changed")
+                require(
+                    self._signed[block["signature"].partition("H")[0]] == before,
+                    "the prompt before a thought has changed",
+                )
 
     def _prompt_charge(self, body):
         blocks = blocks_of(body)

@@ -23,7 +23,7 @@ def listening(server, seconds_an_event=0.0):
                 response = server.handle(request)
             with contextlib.suppress(ConnectionError):
                 self.send_response(response.status_code)
-                for name in {"content-type", "retry-after"} & response.headers.keys():
+                for name in {"content-type", "retry-after", "retry-after-ms"} & response.headers.keys():
                     self.send_header(name, response.headers[name])
                 self.end_headers()
                 for event in response.iter_bytes():

@@ -1,5 +1,6 @@
 """A metered conversation with a fake provider."""
 
+import json
 import sqlite3
 from decimal import Decimal
 
@@ -26,6 +27,12 @@ def after(conversation, turn, words="Done."):
     history = (*conversation.history, Exchange(message=conversation.message, turn=turn))
     message = Message(results=results, text="" if results else words)
     return conversation.model_copy(update={"history": history, "message": message})
+
+
+def streaming(*events):
+    """A transport's handler that answers every request with these events."""
+    text = "".join(f"event: {event.get('type', 'message')}\ndata: {json.dumps(event)}\n\n" for event in events)
+    return lambda request: httpx2.Response(200, text=text)
 
 
 def model_for(server, handler=None, **options):

@@ -76,7 +76,7 @@ def test_the_saving_and_the_cost_of_rereading_agree_with_the_providers_counts():
 
 
 @pytest.mark.parametrize(
-    ("minutes", "budget", "options"), [(10, "5", None), (45, "5", {"ttl": "12h"}), (45, "0.1", None), (800, "5", None)]
+    ("minutes", "budget", "options"), [(10, "5", None), (45, "5", {"ttl": "12h"}), (45, "0.02", None), (800, "5", None)]
 )
 def test_openai_is_asked_for_12_hours_only_when_that_pays_and_can_be_spared(minutes, budget, options):
     server = ResponsesServer([Say("Hello.")] * 2)
@@ -101,6 +101,7 @@ def test_a_brief_that_is_edited_in_mid_cycle_does_not_break_signed_thoughts(work
     with pytest.raises(KeyboardInterrupt):
         run(workspace, executor, write_brief(tmp_path), model_for(server))
     run(workspace, executor, write_brief(tmp_path, "max_turns: 3", goal="Another goal."), model_for(server))
-    for body in server.bodies[1:]:  # what is left has changed, but that message was never answered
-        assert body["messages"][-1]["content"].pop()["text"].startswith("Left for all cycles")
+    for body in server.bodies[1:]:  # a run that resumes says what is left, but that message had never been answered
+        result = body["messages"][-1]["content"][-1]
+        result["content"] = result["content"].partition("\n\n")[0]
     assert not server.complaints and server.bodies[2] == server.bodies[1]

@@ -5,7 +5,6 @@ import traceback
 import httpx2
 import pytest
 
-from harness.models.bounds import worst_case
 from harness.models.conversation import Message
 from harness.models.model import ContextFull, ModelError
 from tests.models.talk import OPENING, Talk, model_for
@@ -147,9 +146,9 @@ def test_a_server_that_is_not_there_is_given_up_on_quickly_and_costs_nothing(ser
 @pytest.mark.parametrize("page", ["<html>Hello</html>", "event: x\ndata: {oops\n\n", "event: x\ndata: [1]\n\n"])
 def test_a_server_that_speaks_another_language_fails_cleanly(serve, page):
     talk = Talk(model_for(serve([]), lambda request: httpx2.Response(200, text=page)))
-    with pytest.raises(ModelError, match="after 8 attempts"):
+    with pytest.raises(ModelError, match=r"not in the API's format.*Check the base URL.*may have been billed"):
         talk.step()
-    assert max(talk.waits) <= 60
+    assert talk.column("kind") == ["reservation"]
 
 
 def test_a_call_without_its_result_is_never_sent(serve):
@@ -181,7 +180,7 @@ def test_an_image_goes_only_to_a_model_that_sees_it_and_is_reserved_for(serve, i
     plain, (first, second) = talk.conversation, talk.conversation.message.results
     pictured = first.model_copy(update={"image": b"\x89PNG\xff\xfe\xfb"})
     talk.conversation = plain.model_copy(update={"message": Message(results=(pictured, second))})
-    with_it, without = (worst_case(talk.metered.model, each, None).prompt.prompt for each in (talk.conversation, plain))
+    with_it, without = (talk.metered.plan(each).worst.prompt.prompt for each in (talk.conversation, plain))
     assert with_it - without == 5000 * images
     assert talk.step().text == "Seen."
     assert ("iVBOR//++w==" in server.requests[1].content.decode()) == images

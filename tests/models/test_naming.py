@@ -1,13 +1,17 @@
+import json
 import os
 import re
 import subprocess
 import sys
 from decimal import Decimal
 
+import httpx2
 import pytest
 
 from harness.errors import BadInput
+from harness.models.model import ModelError
 from harness.models.naming import model_prices, open_model, relay_prices
+from harness.models.providers import PROVIDERS
 from harness.settings import SETTINGS_TEMPLATE, ModelSettings, Settings, load_settings
 from tests.models.talk import OPENING
 from tests.models.wire import AnthropicServer, ResponsesServer, Say
@@ -34,6 +38,56 @@ def test_a_providers_key_goes_to_the_provider(serve, variable, host, monkeypatch
     assert not server.requests
     model.answer(OPENING, 100)
     assert (server.requests[0].url.host, server.requests[0].headers["authorization"]) == (host, "Bearer made-up")
+
+
+@pytest.mark.parametrize(
+    ("name", "url", "variable", "output_usd"),
+    [
+        ("openrouter:anthropic/claude-sonnet-5.6", "https://openrouter.ai/api/v1", "OPENROUTER_API_KEY", "10"),
+        ("gemini:gemini-4-carbon", "https://generativelanguage.googleapis.com/v1beta/openai", "GEMINI_API_KEY", "20"),
+        ("deepseek:deepseek-v4-pro", "https://api.deepseek.com", "DEEPSEEK_API_KEY", "3.96"),  # at its peak hours
+        ("mistral:mistral-large-4", "https://api.mistral.ai/v1", "MISTRAL_API_KEY", "2.1"),
+        ("ollama:qwen3-coder:30b", "http://127.0.0.1:11434/v1", None, "0"),
+    ],
+)
+def test_a_short_name_has_its_server_its_price_and_a_key_that_goes_nowhere_else(
+    name, url, variable, output_usd, monkeypatch
+):
+    for provider in PROVIDERS.values():
+        monkeypatch.setenv(provider.key_variable or "UNUSED", f"value-of-{provider.key_variable}")
+    sent = []
+
+    def refuse(request):
+        sent.append((str(request.url), request.headers["authorization"], json.loads(request.content)["model"]))
+        return httpx2.Response(400)
+
+    for base_url in (None, LOCAL):  # the transport is a mock, so nothing leaves this process
+        model = open_model(
+            name, Settings(), base_url, http_client=httpx2.Client(transport=httpx2.MockTransport(refuse))
+        )
+        with pytest.raises(ModelError):
+            model.answer(OPENING, 100)
+    key, model_id = f"value-of-{variable}" if variable else "no-key", name.partition(":")[2]
+    assert sent == [
+        (f"{url}/chat/completions", f"Bearer {key}", model_id),
+        (f"{LOCAL}/chat/completions", "Bearer no-key", model_id),
+    ]
+    assert model.prices.rates().output == Decimal(output_usd)
+
+
+@pytest.mark.parametrize(
+    ("name", "option"),
+    [
+        (CLAUDE, {"thinking": 8000}),
+        (CLAUDE, {"thinking": "disabled"}),
+        ("anthropic:claude-opus-5-5", {"thinking": "disabled"}),
+        (CLAUDE, {"effort": "none"}),
+        (CLAUDE, {"effort": "minimal"}),
+    ],
+)
+def test_a_setting_that_the_model_rejects_is_named_before_any_request(name, option):
+    with pytest.raises(BadInput, match=f"`{next(iter(option))}`"):
+        model_prices("mine", Settings(models={"mine": ModelSettings(model=name, **option)}))
 
 
 def test_nothing_in_the_environment_goes_to_another_server(serve, monkeypatch):
@@ -70,6 +124,8 @@ def test_a_base_url_in_the_environment_is_neither_followed_nor_ignored(monkeypat
     [
         ("antropic:x", None, None, "Did you mean `anthropic:ID`"),
         ("gpt-6", None, None, "relay or replay:FILE"),
+        ("gemini:gemini-4-carbon", None, None, r"Set \$GEMINI_API_KEY"),
+        ("mistral:unheard-of", None, None, "--price"),
         ("openai:", None, None, "not a model"),
         (CLAUDE, None, None, r"Set \$ANTHROPIC_API_KEY"),
         ("anthropic:claude-unheard-of", None, None, "--price"),

@@ -3,22 +3,16 @@
 import json
 from decimal import Decimal
 
-import httpx2
 import pytest
 
 from harness.errors import BadInput
 from harness.models.model import ContextFull, ModelError
 from harness.models.reported import anthropic_service, anthropic_usage, openai_usage
 from ledger.usage import Service, Usage
-from tests.models.talk import OPENING, Talk, model_for
+from tests.models.talk import OPENING, Talk, model_for, streaming
 from tests.models.wire import AnthropicServer, ChatServer, ResponsesServer, Say, Use
 
 THINKING = Say("Writing.", (Use("write", {"code": "x"}),), thought="A deep thought.")
-
-
-def streaming(*events):
-    text = "".join(f"event: {event.get('type', 'message')}\ndata: {json.dumps(event)}\n\n" for event in events)
-    return lambda request: httpx2.Response(200, text=text)
 
 
 def second_request(server, **options):
@@ -38,6 +32,7 @@ def test_anthropic_gets_its_thinking_back_unchanged_and_its_options():
 @pytest.mark.parametrize(("limit", "expected"), [(16000, 8000), (4096, 3072), (1500, None)])
 def test_a_thinking_budget_shrinks_with_the_output_limit(limit, expected):
     server = AnthropicServer([THINKING])
+    server.model = "anthropic:claude-haiku-4-5"
     model_for(server, thinking=8000).answer(OPENING, limit)
     assert server.bodies[0].get("thinking", {}).get("budget_tokens") == expected
 
@@ -119,11 +114,11 @@ def test_openai_failures_that_the_sdk_does_not_raise_are_noticed(event, error, a
 def test_a_compatible_server_gets_its_reasoning_back_and_the_limit_by_the_chosen_name():
     body = second_request(ChatServer([THINKING] * 2), output_limit_parameter="max_completion_tokens")
     assert body["messages"][2]["reasoning_content"] == "A deep thought."
-    assert "max_tokens" not in body and body["max_completion_tokens"] == 16_000
+    assert "max_tokens" not in body and body["max_completion_tokens"] == 64_000
 
 
 def test_a_server_that_ignores_the_output_limit_is_billed_in_full_and_stopped():
-    server = ChatServer([Say("On and on", output_tokens=20_000, ignores_limit=True)])
+    server = ChatServer([Say("On and on", output_tokens=70_000, ignores_limit=True)])
     talk = Talk(model_for(server))
     with pytest.raises(ModelError, match="output_limit_parameter"):
         talk.step()

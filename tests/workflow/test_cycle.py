@@ -97,15 +97,36 @@ def test_the_calls_of_a_cut_turn_are_not_run(workspace, executor, brief):
     cut = Turn(calls=[ToolCall(id="a", name="submit", arguments={"summary": "x"})], ending="cut")
     author = Script(cut, submitting(PERFECT))
     run(workspace, executor, brief, author)
-    assert "cut off" in author.heard[1].message.text
+    assert "cut off" in author.heard[1].message.reminder
     assert workspace.store.incumbent("line").number == 2
 
 
-def test_an_author_that_only_talks_is_stopped(workspace, executor, brief):
-    author = Script(*[Turn(text="Hmm.")] * 50)
-    assert "wrote no brain in 3 cycles" in run(workspace, executor, brief, author, cycles=10)
-    assert len(author.heard) == 12
+def test_an_author_that_writes_nothing_in_two_cycles_is_stopped(workspace, executor, brief):
+    author = Script(*[[call("read_brain")]] * 50)
+    stopped = run(workspace, executor, brief, author, cycles=10)
+    assert "wrote no brain in 2 cycles" in stopped and "--model" in stopped
+    assert len(author.heard) == 10
     assert workspace.store.version("line", 2).verdict.reason == "The cycle ended with no brain written."
+
+
+def test_an_author_hears_what_is_left_at_the_start_and_then_only_when_that_halves(workspace, executor, brief):
+    notes = [[call("note", hypothesis=f"{number}. " + "Many words. " * 150)] for number in range(12)]
+    author = Script(*notes, submitting(PERFECT))
+    run(workspace, executor, brief, author, budget_usd=Decimal(5))
+    first, *later = (each.message for each in author.heard)
+    assert "about 64,000 tokens" in first.text and "# MORE" in first.text and "$4.98" in first.text
+    assert not any(message.text or message.reminder for message in later)
+    poorer = Script(*notes, *notes, submitting(PERFECT))
+    run(workspace, executor, brief, poorer, line="poorer", budget_usd=Decimal("0.3"))
+    reminded = [each.message for each in poorer.heard[1:] if each.message.reminder]
+    assert 0 < len(reminded) < len(poorer.heard) / 2
+    assert all(not each.text and each.results[-1].text.endswith(each.reminder) for each in reminded)
+
+
+def test_a_draft_left_broken_gives_way_to_the_last_that_could_play(workspace, executor, tmp_path):
+    author = Script([call("write_brain", source=PERFECT)], [call("edit_brain", old="max(", new="(", check=False)])
+    run(workspace, executor, write_brief(tmp_path, "max_turns: 2"), author)
+    assert workspace.store.player(workspace.store.incumbent("line")).brain.source == PERFECT
 
 
 @pytest.mark.parametrize("second_turn", [ContextFull("full"), [call("read_brain")]])
@@ -148,7 +169,7 @@ def test_a_run_stays_within_its_budget_and_a_higher_one_carries_on(workspace, ex
     author = Script(*[[call("note", hypothesis=f"{number}. " + "Many words. " * 150)] for number in range(30)])
     assert "Raise --budget" in run(workspace, executor, brief, author, budget_usd=Decimal("0.15"))
     assert Decimal("0.08") < workspace.book.totals().total_usd <= Decimal("0.15")
-    assert "nearly spent" in author.heard[-1].message.text
+    assert "nearly spent" in author.heard[-1].message.reminder
     richer = Script(submitting(PERFECT))
     run(workspace, executor, brief, richer, budget_usd=Decimal(1))
     assert len(richer.heard[0].history) == len(author.heard)

@@ -123,9 +123,21 @@ def test_an_api_model_judges_the_prose_once_and_before_any_authoring(workspace, 
 @pytest.mark.parametrize("passage", ["", "-", "more", "in mor", "Words that the brief does not hold."])
 def test_a_clean_or_unfounded_judgement_lets_the_author_start(workspace, executor, tmp_path, passage):
     calls = (Use("write_brain", {"source": PERFECT}), Use("submit", claim("Counts.")))
-    _, model = api_author(Say("", (Use("verdict", {"passage": passage}),)), Say("", calls))
+    judgements = [Say("", (Use("verdict", {"passage": passage}),))] * (1 if passage in ("", "-") else 2)
+    _, model = api_author(*judgements, Say("", calls))
     run(workspace, executor, write_brief(tmp_path, "guardrails: {no_recipe: true}"), model)
     assert verdict(workspace, 2).outcome == "accepted"
+
+
+def test_a_judge_that_gives_no_usable_answer_is_asked_again_and_then_by_the_next_line(workspace, executor, tmp_path):
+    brief = write_brief(tmp_path, "guardrails: {no_recipe: true}", "Win. Think of the pile in fours.")
+    submit, found = Say("", (Use("submit", claim()),)), Say("", (Use("verdict", {"passage": "the pile in fours"}),))
+    server, model = api_author(Say("Hmm."), Say("Hmm."), submit, submit, Say("Hmm."), found)
+    run(workspace, executor, brief, model, cycles=2)
+    for line in ("other", "line"):
+        with pytest.raises(BadInput, match='refuses "the pile in fours"'):
+            run(workspace, executor, brief, model, line=line, cycles=3)
+    assert len(server.bodies) == 6
 
 
 def test_an_incumbents_forfeit_is_no_gain_for_the_candidate(workspace, executor, tmp_path):

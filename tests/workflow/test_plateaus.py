@@ -206,7 +206,7 @@ def test_one_shot_attempts_are_blind_and_alike_and_the_gate_keeps_the_best(works
     prying = [call("read_brain", name=name) for name in ("incumbent", "draft", "v002", "d1")] + [call("play")]
     author = Script(attempt(PERFECT), prying, attempt("def move(view):\n    return 2\n"))
     run(workspace, executor, write_brief(tmp_path, "guardrails: {one_shot: true}"), author, cycles=2)
-    first, second = ((each.system, each.tools, each.message.text.split("Left for")[0]) for each in author.heard[:2])
+    first, second = ((each.system, each.tools, each.message.text.split("A turn may")[0]) for each in author.heard[:2])
     assert first == second and [tool.name for tool in first[1]] == ["write_brain", "edit_brain", "read_brain", "submit"]
     assert not any("% 4" in text for text in author.results(2)) and "no tool `play`" in author.results(2)[-1]
     assert "return 1" in author.results(2)[0] and workspace.store.incumbent("line").number == 2
