@@ -83,9 +83,16 @@ class MessageDraft:
 
     @property
     def raw_usage(self) -> Json:
-        if self._usage.get("prompt_tokens_details") or not self._timings.get("cache_n"):
-            return self._usage
-        return self._usage | {"timings": self._timings}  # where llama.cpp reports its cache hits
+        """The server's usage, to which the counts that it gave in its own way are added under OpenAI's names."""
+        usage = dict(self._usage)
+        # These are DeepSeek's name and llama.cpp's.
+        if read := usage.get("prompt_cache_hit_tokens") or self._timings.get("cache_n"):
+            usage["prompt_tokens_details"] = {**(usage.get("prompt_tokens_details") or {}), "cached_tokens": read}
+        # Gemini counts thinking only in the total.
+        prompt, output, total = (usage.get(f"{name}_tokens") or 0 for name in ("prompt", "completion", "total"))
+        if prompt and output and total > prompt + output and not usage.get("completion_tokens_details"):
+            usage["completion_tokens_details"] = {"reasoning_tokens": total - prompt - output}
+        return usage
 
     def _add_to_call(self, piece: Json) -> None:
         function = piece.get("function") or {}
@@ -127,10 +134,13 @@ class MessageDraft:
             return True
         if call_id and call_id == call.id:  # some servers give every call the same id
             return _opens_an_object(more) and call.is_whole and call.arguments not in ("{}", more)
+        has_new_id = bool(call_id and call.id)
         if call.arguments == "":
-            return bool(call_id and call.id and not more)
-        # A new id is not enough, since some servers give each piece its own.
-        return call.is_whole and (not more or _opens_an_object(more))
+            return has_new_id and not more
+        if call.is_whole:
+            return has_new_id or not more or _opens_an_object(more)
+        # A new id is not enough, since some servers give each piece its own. No text inside JSON starts like this.
+        return has_new_id and str(more).startswith('{"')
 
 
 def call_pieces(delta: Json) -> list[Json]:

@@ -1,5 +1,6 @@
 """Plans a call from the line's earlier ones: its cache lifetime, its output limit, and how many more will fit."""
 
+import itertools
 import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -86,7 +87,7 @@ class Planner:
             # A limit below its usual turn would more likely than not buy a cut one.
             worst = replace(worst, least_output=min(max(worst.least_output, usual), worst.most_output))
         output = worst.affordable_output(left_usd)
-        turns = _turns_left(worst, usual, previous, left_usd) if output else 0
+        turns = _turns_left(worst, usual, max(usual, _usual_growth(recent)), previous, left_usd) if output else 0
         return CallPlan(asked, worst, previous, output, self._bound(output, worst), turns)
 
     def _worst_case(self, conversation: Conversation, previous: Answer | None) -> WorstCase:
@@ -112,11 +113,17 @@ class Planner:
         return "server" if output < self._model.limits.max_output_tokens else "setting"
 
 
-def _turns_left(worst: WorstCase, usual_output: int, previous: Answer | None, left_usd: Decimal) -> int:
+def _usual_growth(recent: Sequence[Sent]) -> int:
+    """The tokens that a turn and its results add to the prompt."""
+    pairs = itertools.pairwise(recent[-TURNS_RECALLED:])
+    return statistics.median_low([sent.tokens - before.tokens for before, sent in pairs if not sent.opens] or [0])
+
+
+def _turns_left(worst: WorstCase, usual_output: int, growth: int, previous: Answer | None, left_usd: Decimal) -> int:
     """The last turn needs its whole reservation. Each one before it costs its price, and makes that larger."""
     last = previous.usage if previous else Usage()
     rereading = Usage(cache_read=last.prompt) if last.cache_read or last.cache_write else Usage(input=last.prompt)
-    # An answer is written, sent back with the next prompt, and added to every later reservation.
-    each = worst.rates.cost(rereading + Usage(output=usual_output, cache_write_5m=2 * usual_output))
+    # What a turn adds to the prompt is paid for once, and is then a part of every reservation.
+    each = worst.rates.cost(rereading + Usage(output=usual_output, cache_write_5m=2 * growth))
     spare = max(left_usd - worst.cost(max(usual_output, worst.least_output)), Decimal(0))
     return min(1 + int(spare / each), PLENTY_OF_TURNS) if each else PLENTY_OF_TURNS

@@ -43,10 +43,7 @@ def openai_usage(raw: Json, cache_lifetime: str) -> Usage:
     details = raw.get(f"{prompt}_tokens_details") or {}
     split = {life: _count(details, "cache_write_tokens_details", f"ttl_{life}_tokens") for life in ("30m", "12h")}
     writes = _writes(_count(details, "cache_write_tokens"), split, cache_lifetime)
-    # OpenAI, DeepSeek and llama.cpp each have their own name for a cache read.
-    read = (
-        _count(details, "cached_tokens") or _count(raw, "prompt_cache_hit_tokens") or _count(raw, "timings", "cache_n")
-    )
+    read = _count(details, "cached_tokens") or _count(raw, "timings", "cache_n")  # as older entries have llama.cpp's
     return Usage(
         input=max(0, _count(raw, f"{prompt}_tokens") - read - sum(writes.values())),
         cache_read=read,

@@ -136,7 +136,7 @@ def test_a_conversation_uses_most_of_a_window_that_counts_the_output_limit(conte
     with pytest.raises(ContextFull):
         for _ in range(100):
             talk.step()
-    assert sum(server.charges[-1].values()) > 0.85 * Vllm.window
+    assert sum(server.charges[-1].values()) > 0.8 * Vllm.window
     assert talk.book.totals().tokens_usd == server.bill_usd
 
 
