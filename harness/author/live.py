@@ -11,7 +11,7 @@ from harness.author.recipe_judge import refuse_a_recipe
 from harness.lab import limits
 from harness.lab.effect import Effect
 from harness.models.conversation import Conversation, Exchange, Message, ToolResult
-from harness.models.model import ContextFull, Model, ModelError
+from harness.models.model import ContextFull, Model, ModelError, NoMoreTurns
 from harness.prompts import say
 from harness.workflow.run import Run
 from harness.workspace.records import Allowance, Step, Version
@@ -79,6 +79,8 @@ class _Loop:
             if self._steps:
                 return False
             raise ModelError(f"{error} Even the opening prompt is too long for this model.") from error
+        except NoMoreTurns:
+            return False
         finally:
             self._run.show_bill()
         self._steps.append(Step(message=conversation.message, turn=turn))

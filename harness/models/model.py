@@ -67,5 +67,9 @@ class Unreachable(Unavailable):
     """No connection was made."""
 
 
-class ContextFull(ModelError):
+class NoMoreTurns(ModelError):
+    """The author's part of this cycle is over, so its draft goes to the gate as it is."""
+
+
+class ContextFull(NoMoreTurns):
     """The conversation no longer fits the model's context."""
