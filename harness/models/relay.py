@@ -32,6 +32,10 @@ class RelayRequest(Frozen):
     max_output_tokens: int
     reminder: str = ""  # the part of the text that is not results
 
+    @property
+    def whole_text(self) -> str:
+        return f"{self.earlier}\n\n{self.text}".strip()
+
 
 @dataclass(frozen=True)
 class Mailbox:
@@ -49,15 +53,29 @@ class Mailbox:
         finally:
             sql("UPDATE relay SET ended_at = ? WHERE line = ?", (time.time(), self.line))
 
-    def ask(self, request: RelayRequest) -> Turn:
+    @contextlib.contextmanager
+    def reserved(self) -> Iterator[Self]:
+        """Attended by a command, so that a person's `relay next` or `mcp` passes over it unless it is named."""
+        with self.workspace.holding(_reservation(self.line)), self.attended():
+            yield self
+
+    def ask(self, request: RelayRequest, while_waiting: Callable[[RelayRequest], None] | None = None) -> Turn:
+        """Waits for the reply. `while_waiting` is called several times a second, and may raise to give up."""
         with self.workspace.transaction():
             asked, reply = self.read()
             if not (asked and reply and (asked.version, asked.turn) == (request.version, request.turn)):
                 query = "UPDATE relay SET request = ?, reply = NULL, cancelled = 0 WHERE line = ?"
                 self.workspace.connection.execute(query, (request.model_dump_json(), self.line))
         while not (reply := self.read()[1]):
+            if while_waiting:
+                while_waiting(request)
             time.sleep(POLL_SECONDS)
         return reply
+
+    def withdraw(self) -> bool:
+        """Takes back the request. False if it already has a reply, which then stands."""
+        query = "UPDATE relay SET request = NULL WHERE line = ? AND reply IS NULL"
+        return self.workspace.connection.execute(query, (self.line,)).rowcount > 0
 
     def pending(self) -> RelayRequest | None:
         request, reply = self.read()
@@ -100,6 +118,7 @@ class Relay:
     prices: Prices
     name: str = "relay"
     limits: Limits = RELAY_LIMITS
+    while_waiting: Callable[[RelayRequest], None] | None = None
 
     def answer(self, conversation: Conversation, max_output_tokens: int) -> Reply:
         request = RelayRequest(
@@ -111,13 +130,20 @@ class Relay:
             max_output_tokens=max_output_tokens,
             reminder=conversation.message.text if conversation.history else "",
         )
-        return estimated_reply(conversation, self.mailbox.ask(request))
+        return estimated_reply(conversation, self.mailbox.ask(request, self.while_waiting))
+
+
+def _reservation(line: str) -> str:
+    """The name of the lock that is held while a command is the line's author."""
+    return f".command-{line}"
 
 
 def find_mailbox(workspace: Workspace, line: str | None) -> Mailbox | None:
     """The named line's, or else the only running one's, or else the last to end."""
     rows = workspace.connection.execute("SELECT line FROM relay ORDER BY ended_at IS NULL, ended_at")
     known = [name for (name,) in rows if line in (None, name)]
+    if line is None:
+        known = [name for name in known if not workspace.is_running(_reservation(name))]
     running = [name for name in known if workspace.is_running(name)]
     if len(running) > 1:
         raise BadInput(f"Several lines are using the relay: {', '.join(running)}. Choose one with --line.")
