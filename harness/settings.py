@@ -22,6 +22,8 @@ SETTINGS_TEMPLATE = """\
 
 # cpu_usd_per_hour = 0.04
 # relay_price_as = "anthropic:claude-opus-5-6"  # or rates, such as "3,15"
+# command_reply_minutes = 20  # with --model command:CMD, the longest wait for a reply before CMD is ended
+# command_keys = ["OPENAI_API_KEY"]  # API keys that CMD is given. It gets none by default
 
 # [league]
 # games = 24  # for each pairing of `harness league round`
@@ -106,6 +108,8 @@ class LeagueSettings(Frozen):
 class Settings(Frozen):
     cpu_usd_per_hour: Annotated[Decimal, Field(ge=0, le=1000)] = CPU_USD_PER_HOUR
     relay_price_as: PriceText = "anthropic:claude-opus-5-6"
+    command_reply_minutes: Annotated[float, Field(gt=0, le=100_000)] = 20
+    command_keys: tuple[str, ...] = ()
     league: LeagueSettings = LeagueSettings()
     models: Annotated[dict[str, ModelSettings], AfterValidator(_unreserved)] = Field(default_factory=dict)
 

@@ -1,4 +1,4 @@
-"""The run that an MCP server speaks for: one that it starts, or one that is already using the relay."""
+"""The run that an MCP server speaks for: one that it starts, one that uses the relay, or a command's candidate."""
 
 import contextlib
 import sys
@@ -8,14 +8,16 @@ from dataclasses import replace
 from pathlib import Path
 
 from harness.author.specs import tool_specs
+from harness.command.candidate import Candidate
 from harness.errors import HarnessError
 from harness.matches.executor import Executor
 from harness.models.conversation import ToolSpec
-from harness.models.relay import Mailbox, find_mailbox
+from harness.models.relay import Mailbox, farewell, find_mailbox
 from harness.prompts import say
 from harness.workflow.plan import Plan, Request, make_plan
 from harness.workflow.progress import Status, Watcher
 from harness.workspace.folder import Workspace
+from harness.workspace.records import MCP
 
 
 class ServedLine(Watcher):
@@ -40,6 +42,14 @@ class ServedLine(Watcher):
             self._thread.start()
         return not self._thread.is_alive()
 
+    def farewell(self) -> str:
+        """What the agent is told once there is nothing more to do."""
+        return f"{self.stopped}\n{farewell(self.workspace.root, self.name)}".strip()
+
+    def earlier_turns(self) -> str:
+        """What the briefing adds about turns that this agent did not see."""
+        return ""
+
     def _run(self, plan: Plan, executor: Executor) -> None:
         from harness.workflow.start import run_line  # slow to import
 
@@ -52,13 +62,31 @@ class ServedLine(Watcher):
             print(f"Error: {error}", file=sys.stderr, flush=True)
 
 
+class ServedCandidate(ServedLine):
+    """One candidate of a run that started this agent as its command. It is over when that candidate is."""
+
+    def __init__(self, workspace: Workspace, candidate: Candidate) -> None:
+        opening = workspace.store.opening(workspace.store.version(candidate.line, candidate.version))
+        super().__init__(workspace, candidate.line, opening.tools, None)
+        self._candidate = candidate
+
+    def is_over(self) -> bool:
+        return self._candidate.is_over(self.workspace)
+
+    def farewell(self) -> str:
+        return self._candidate.farewell(self.workspace)
+
+    def earlier_turns(self) -> str:
+        return self._candidate.earlier_turns(self.workspace)
+
+
 @contextlib.contextmanager
 def served_line(root: Path, request: Request, has_brief: bool, executor: Executor) -> Iterator[ServedLine]:
     """With no brief of its own, it joins a run that is using the relay, if there is one."""
     with Workspace.open(root, create=False) as existing:
         mailbox = None if has_brief else find_mailbox(existing, request.line)
         joined = mailbox.line if mailbox and existing.is_running(mailbox.line) else None
-        plan = None if joined else make_plan(existing, replace(request, model="mcp"))
+        plan = None if joined else make_plan(existing, replace(request, model=MCP))
     with Workspace.open(root) as workspace:
         if plan:
             yield ServedLine(

@@ -16,7 +16,7 @@ from sim.cache import digest_of
 
 NoteKind = Literal["note", "lesson", "dead_end"]
 Event = Literal["plateau", "steer", "new_brief", "new_limits"]  # notes that are not the author's
-OUTSIDE_AUTHORS = ("relay", "mcp")
+RELAY, MCP, COMMAND = OUTSIDE_AUTHORS = ("relay", "mcp", "command")  # as stored in place of a model's name
 
 
 class Provenance(Frozen):

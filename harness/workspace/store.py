@@ -51,8 +51,8 @@ class Store:
 
     def outside_lines(self) -> set[str]:
         """Those that an outside author had a hand in, with their replays and descendants."""
-        query = "SELECT DISTINCT line FROM versions WHERE json_extract(record, '$.model') IN (?, ?)"
-        found = {name for (name,) in self._sql(query, OUTSIDE_AUTHORS)}
+        query = "SELECT DISTINCT line, json_extract(record, '$.model') FROM versions"
+        found = {name for name, model in self._sql(query) if model in OUTSIDE_AUTHORS}
         for line in self.lines().values():
             recorded = line.replay.model.split(", ") if line.replay else ()
             forebears = {name.partition("/")[0] for name in line.forebears}

@@ -1,0 +1,79 @@
+"""The `harness` that a started command finds on its PATH: `python -m harness.cli.candidate CANDIDATE WORDS…`.
+
+It has only `relay` and `mcp`, for one candidate, so an agent can neither read held-out scores nor start a run with it.
+"""
+
+import math
+import sqlite3
+import sys
+from pathlib import Path
+
+import typer
+
+from harness.cli.options import AsJson
+from harness.cli.relay import ReplyFile, ThenWait, Timeout, Whole, read_reply, show_sent, show_turn
+from harness.cli.terminal import show
+from harness.command.candidate import Candidate
+from harness.errors import HarnessError
+from harness.marks import printable
+from harness.workspace.folder import Workspace
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+relay = typer.Typer(help="Read your turn, and answer it.", no_args_is_help=True)
+app.add_typer(relay, name="relay")
+
+
+@relay.command("next")
+def next_turn(
+    context: typer.Context, whole: Whole = False, timeout: Timeout = math.inf, as_json: AsJson = False
+) -> None:
+    """Wait for your turn, and print what you have not yet seen."""
+    candidate: Candidate = context.obj
+    with Workspace.open(candidate.root, create=False) as workspace:
+        text = candidate.next_text(workspace, whole, timeout)
+        show_turn(text or candidate.farewell(workspace), text is None, as_json)
+
+
+@relay.command()
+def reply(
+    context: typer.Context, file: ReplyFile = Path("-"), wait: ThenWait = False, timeout: Timeout = math.inf
+) -> None:
+    """Send your answer and tool calls."""
+    candidate: Candidate = context.obj
+    text = read_reply(file)
+    with Workspace.open(candidate.root, create=False) as workspace:
+        if not (turn := candidate.reply(workspace, text)):
+            show(candidate.farewell(workspace))
+            return
+    show_sent(turn, wait)
+    if wait:
+        next_turn(context, timeout=timeout)
+
+
+@app.command()
+def mcp(context: typer.Context) -> None:
+    """Serve the same tools over the Model Context Protocol, on standard input and output."""
+    from harness.mcp.line import ServedCandidate
+    from harness.mcp.server import serve
+
+    candidate: Candidate = context.obj
+    with Workspace.open(candidate.root, create=False) as workspace:
+        serve(ServedCandidate(workspace, candidate))
+
+
+def main() -> None:
+    sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
+    try:
+        app(sys.argv[2:], prog_name="harness", obj=Candidate.model_validate_json(sys.argv[1]))
+    except (HarnessError, OSError, sqlite3.OperationalError) as error:
+        print(f"Error: {printable(str(error))}", file=sys.stderr)
+        sys.exit(error.exit_code if isinstance(error, HarnessError) else 1)
+
+
+if __name__ == "__main__":
+    main()
