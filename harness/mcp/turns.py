@@ -11,7 +11,7 @@ import anyio
 from harness.errors import BadInput
 from harness.mcp.line import ServedLine
 from harness.models.conversation import ToolCall, Turn
-from harness.models.relay import POLL_SECONDS, farewell
+from harness.models.relay import POLL_SECONDS
 from harness.prompts import say
 from harness.workspace.records import Step, Version
 
@@ -97,7 +97,8 @@ class Turns:
             self._running = self._running or (asked.version, asked.turn)
         facts = {"with_orders": again or not self._briefed, "turns": len(steps), "is_running": bool(self._running)}
         self._briefed = version.number
-        return Answer(say("briefing", opening=self._store.opening(version), **facts))
+        briefing = say("briefing", opening=self._store.opening(version), **facts)
+        return Answer(f"{briefing}\n\n{self._line.earlier_turns()}".strip())
 
     def _result(self, place: Place) -> Answer | None:
         """Once the run has moved on, so that any reminder comes with it."""
@@ -114,5 +115,4 @@ class Turns:
         return Answer(f"{results[0].text}\n{reminder}".strip(), results[0].failed, results[0].image_base64)
 
     def _farewell(self) -> Answer:
-        words = farewell(self._line.workspace.root, self._line.name)
-        return Answer(f"{self._line.stopped}\n{words}".strip(), failed=bool(self._line.stopped))
+        return Answer(self._line.farewell(), failed=bool(self._line.stopped))
