@@ -12,6 +12,7 @@ import typer
 
 from checks.intervals import Estimate
 from harness.arenas import formats_of, house_brains
+from harness.author.outside import outside_author
 from harness.cli.display import Display
 from harness.cli.options import INTERRUPTED, STOPPED
 from harness.cli.terminal import estimate_json, marked, new_console, show, show_json, show_outside_note, show_table
@@ -21,7 +22,12 @@ from harness.marks import ESTIMATE_NOTE, dollars
 from harness.matches.executor import Executor
 from harness.workflow.plan import HOW_TO_NAME_A_MODEL, Plan
 from harness.workspace.folder import Workspace
-from harness.workspace.records import Line
+from harness.workspace.records import COMMAND, RELAY, Line
+
+OUTSIDE_ADVICE = {
+    RELAY: "In another terminal, `harness relay next` prints the prompt and `harness relay reply` answers it.",
+    COMMAND: "The budget counts an estimate of its tokens. What the command itself spends, the harness cannot see.",
+}
 
 
 def show_preview(workspace: Workspace, plan: Plan, executor: Executor, as_json: bool) -> None:
@@ -47,7 +53,7 @@ def show_run(root: Path, plan: Plan, executor: Executor, as_json: bool) -> None:
 
     with Workspace.open(root) as workspace:
         with Display(new_console(stderr=as_json)) as display:
-            display.notice(_introduction(plan))
+            display.notice(_introduction(workspace, plan))
             try:
                 stopped = run_line(workspace, plan, executor, display, waits=sys.stdin.isatty() and not as_json)
             except KeyboardInterrupt:
@@ -79,15 +85,14 @@ def show_run(root: Path, plan: Plan, executor: Executor, as_json: bool) -> None:
         return _show_next_steps(workspace, plan)
 
 
-def _introduction(plan: Plan) -> str:
+def _introduction(workspace: Workspace, plan: Plan) -> str:
     if plan.line.training:
         return f"Line `{plan.line.name}`, trained by {plan.request.model}, with a budget of {dollars(plan.budget_usd)}."
     if not plan.recording:
-        relay = "\nIn another terminal, `harness relay next` prints the prompt and `harness relay reply` answers it."
-        return (
-            f"Line `{plan.line.name}`, written by {plan.request.model}, with a budget of {dollars(plan.budget_usd)}."
-            + relay * (plan.request.model == "relay")
-        )
+        outside = outside_author(workspace, plan.request.model, plan.request.price)
+        author = outside.name if outside else plan.request.model
+        heading = f"Line `{plan.line.name}`, written by {author}, with a budget of {dollars(plan.budget_usd)}."
+        return f"{heading}\n{OUTSIDE_ADVICE.get(str(author), '')}".strip()
     other_brief = "\nThe recording was made under a different brief. This one's guardrails apply."
     return (
         f"This is a REPLAY of a recorded run, as line `{plan.line.name}`. No model is called, and no tokens bought.\n"

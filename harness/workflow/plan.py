@@ -9,6 +9,7 @@ from pathlib import Path
 
 from harness import prompts, shipped, showcase
 from harness.arenas import house_brains
+from harness.author.outside import outside_author
 from harness.brief import LIMITS, Brief, locate_brief, read_brief
 from harness.cast import Cast, assemble, starting_player
 from harness.errors import BadInput, blaming
@@ -26,7 +27,7 @@ LINE_NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,59}")
 KEPT_ON_A_DETOUR = (*LIMITS, "start_from", "yardsticks", "plateau")
 HOW_TO_NAME_A_MODEL = (
     "For a live author, add --model anthropic:ID, openai:ID or compatible:ID (or set HARNESS_MODEL). "
-    "With no API key, --model relay lets any chat model or agent be the author."
+    "With no API key, --model command:CMD makes a coding agent the author, and --model relay any chat model."
 )
 
 
@@ -90,6 +91,7 @@ def make_plan(workspace: Workspace, request: Request, needs_author: bool = True)
     path = locate_brief(request.brief, workspace.root)
     brief = read_brief(path)
     recording = _recording(request, brief)
+    outside_author(workspace, request.model, request.price)  # which refuses a command that could not start
     if needs_author and not (recording or request.model):
         raise BadInput(
             f"{request.brief} has no recording to replay. Only {shipped.listed(shipped.RECORDED_BRIEFS)} have, "

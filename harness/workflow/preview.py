@@ -4,17 +4,17 @@ import math
 from dataclasses import dataclass
 from decimal import Decimal
 
+from harness.author.outside import outside_author
 from harness.errors import HarnessError
 from harness.matches.executor import Executor
 from harness.models.estimate import count_tokens
-from harness.models.naming import model_prices, relay_prices
+from harness.models.naming import model_prices
 from harness.models.relay_text import opening_text
 from harness.workflow import stages
 from harness.workflow.plan import Plan, found_line
 from harness.workflow.progress import Watcher
 from harness.workflow.run import LimitReached, Run
 from harness.workspace.folder import Workspace
-from harness.workspace.records import OUTSIDE_AUTHORS
 from ledger.usage import Usage
 
 
@@ -33,7 +33,8 @@ def preview(workspace: Workspace, plan: Plan, executor: Executor) -> Preview:
     model, price, settings = plan.request.model, plan.request.price, workspace.settings
     prices = None
     if model and not plan.recording:
-        prices = relay_prices(settings, price) if model in OUTSIDE_AUTHORS else model_prices(model, settings, price)
+        outside = outside_author(workspace, model, price)
+        prices = outside.prices if outside else model_prices(model, settings, price)
     spent = workspace.book.spent_usd(plan.line.name)
     with workspace.copy_in_memory() as copy:
         found_line(copy, plan)

@@ -5,12 +5,14 @@ from dataclasses import replace
 
 from harness import notebook
 from harness.author.live import LiveAuthor
+from harness.author.outside import outside_author
 from harness.author.recorded import RecordedAuthor
+from harness.command.author import CommandAuthor
 from harness.errors import HarnessError
 from harness.matches.executor import Executor
 from harness.models.estimate import LIKELY_IMAGE_TOKENS
 from harness.models.model import Model
-from harness.models.naming import RELAY_LIMITS, open_model, relay_prices
+from harness.models.naming import RELAY_LIMITS, open_model
 from harness.models.relay import Mailbox, Relay
 from harness.training.enrolment import enrol
 from harness.training.trainer import Trainer
@@ -23,7 +25,7 @@ from harness.workflow.progress import Watcher
 from harness.workflow.run import LimitReached, Run
 from harness.workflow.stages import Author
 from harness.workspace.folder import Workspace
-from harness.workspace.records import OUTSIDE_AUTHORS
+from harness.workspace.records import MCP
 
 
 def run_line(
@@ -92,9 +94,12 @@ def _carry_on(run: Run, author: Author, editor: Editor | None) -> str | None:
 
 def _named_author(workspace: Workspace, plan: Plan, stack: contextlib.ExitStack) -> Author:
     request = plan.request
-    if request.model not in OUTSIDE_AUTHORS:
+    if not (outside := outside_author(workspace, request.model, request.price)):
         return LiveAuthor(open_model(str(request.model), workspace.settings, request.base_url, request.price))
-    prices = relay_prices(workspace.settings, request.price)
-    mailbox = stack.enter_context(Mailbox(workspace, plan.line.name).attended())
-    limits = replace(RELAY_LIMITS, image_tokens=LIKELY_IMAGE_TOKENS * (request.model == "mcp"))
-    return LiveAuthor(Relay(mailbox, prices, request.model, limits), mailbox.is_cancelled)
+    mailbox = Mailbox(workspace, plan.line.name)
+    if outside.command:
+        stack.enter_context(mailbox.reserved())
+        return stack.enter_context(CommandAuthor(outside.command, mailbox, outside.prices))
+    stack.enter_context(mailbox.attended())
+    limits = replace(RELAY_LIMITS, image_tokens=LIKELY_IMAGE_TOKENS if outside.name == MCP else 0)
+    return LiveAuthor(Relay(mailbox, outside.prices, outside.name, limits), mailbox.is_cancelled)
