@@ -24,7 +24,7 @@ from harness.study.register import Ending
 from harness.workflow.plan import HOW_TO_NAME_A_MODEL
 from harness.workflow.progress import Status
 from harness.workspace.folder import Workspace
-from harness.workspace.records import Version
+from harness.workspace.records import RELAY, Version
 
 
 def show_design(design: Design, scoring_usd: Decimal, as_json: bool, dry_run: bool) -> None:
@@ -51,8 +51,10 @@ def show_design(design: Design, scoring_usd: Decimal, as_json: bool, dry_run: bo
             show(f"Every score below is played live.\n{HOW_TO_NAME_A_MODEL}")
         if len(study.arms[0].lines) < (fewest := fewest_lines(len(study.arms))):
             show(f"No conclusion can follow from so few. That takes --repeats {fewest} or more.")
-        if "relay" in models:
+        if RELAY in models:
             show("Give each line its own author, with `harness relay next --line LINE`.")
+        if len(labels := dict.fromkeys(str(arm.model) for arm in study.arms if arm.command)) > 1:
+            show(f"The commands are called {', '.join(labels)}, in the order in which they were first given.")
         show_differences(
             [arm.name for arm in study.arms], {k: [[v] for v in vs] for k, vs in design.differences.items()}
         )

@@ -3,6 +3,7 @@
 import itertools
 import json
 import math
+import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -10,6 +11,7 @@ from typing import Any
 
 from harness import shipped
 from harness.arenas import arena_reference
+from harness.author.outside import is_command
 from harness.brief import Brief, locate_brief, parse_keys, read_brief
 from harness.differences import settings_of
 from harness.errors import BadInput, blaming, suggestion
@@ -19,10 +21,13 @@ from harness.training.methods import METHODS, is_learner, parse, spelled
 from harness.training.plan import learners_brief
 from harness.validation import validated
 from harness.workflow.plan import HOW_TO_NAME_A_MODEL, read_other_brief
+from harness.workspace.records import COMMAND
+from sim.cache import digest_of
 
 MOST_ARMS = 16
 Seat = tuple[str | None, str | None]  # the arena and the role of learners that have no brief beside them
 NEVER_VARIED = ("arena", "role", "yardsticks", "goal")
+LISTED_MODEL = re.compile(r"""(?:"[^"]*"|'[^']*'|[^,])+""")  # a comma inside quotes is part of a command
 
 
 def variations(texts: Sequence[str]) -> dict[str, list[Any]]:
@@ -36,7 +41,7 @@ def variations(texts: Sequence[str]) -> dict[str, list[Any]]:
             raise BadInput(f"--vary cannot vary `{key}`. {suggestion(nested[0] if nested else key, known)}")
         if key in found:
             raise BadInput(f"--vary names `{key}` twice. List all of its values once.")
-        keys: Any = {key: [each.strip() for each in listed.split(",") if each.strip()]}
+        keys: Any = {key: [each.strip() for each in LISTED_MODEL.findall(listed) if each.strip()]}
         found |= keys if key == "model" else parse_keys(f"{key}: [{' '.join(listed.split())}]", f"--vary {key}")
         if len(found[key]) < 2:
             raise BadInput(f"--vary needs two values or more, as in {key}=A,B.")
@@ -64,14 +69,18 @@ def make_arms(
     arms, taken = [], Counter[str]()
     for file, values in itertools.product(files, itertools.product(*varied.values())):
         path, setting = locate_brief(file, root), dict(zip(varied, values, strict=True))
+        typed = setting.get("model", model)
+        author, command = (_label(typed), typed) if typed and is_command(typed) else (typed, None)
+        if "model" in setting:
+            setting["model"] = author
         words = [f"{key.rpartition('.')[2]}={_written(value)}" for key, value in setting.items()]
         taken[name := " ".join([*[path.stem] * (len(files) + len(learners) > 1), *words])] += 1
-        author = setting.pop("model", model)
+        setting.pop("model", None)
         brief = _with(read_brief(path), setting)
         with blaming(path):
             other, seeds = read_other_brief(brief, root), () if author else _recorded_seeds(brief)
         name += f" ({taken[name]})" * (taken[name] > 1)
-        arms.append(Arm(name=name, brief=brief, other_brief=other, model=author, recorded_seeds=seeds))
+        arms.append(Arm(name=name, brief=brief, other_brief=other, model=author, command=command, recorded_seeds=seeds))
     return (*arms, *_learners_arms(learners, arms, seat, taken, root))
 
 
@@ -88,6 +97,11 @@ def _learners_arms(
         brief = learners_brief(method, arena_reference(first.arena, root), first.role, first.rivals, first.yardsticks)
         name = spelling + f" ({taken[spelling]})" * (taken[spelling] > 1)
         yield Arm(name=name, brief=_with(brief, {"guardrails.sealed": sealed}), model=spelling)
+
+
+def _label(command: str) -> str:
+    """A name that tells one command from another, and gives away nothing that is in it."""
+    return f"{COMMAND}-{digest_of(command)[:6]}"
 
 
 def _written(value: object) -> str:

@@ -9,10 +9,12 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from harness.author.live import LiveAuthor
+from harness.author.outside import outside_author
+from harness.command.author import CommandFailed
 from harness.errors import BadInput, HarnessError, blaming
 from harness.matches.executor import Executor
 from harness.models.model import Model
-from harness.models.naming import model_prices, open_model, relay_prices
+from harness.models.naming import model_prices, open_model
 from harness.study.design import Design
 from harness.study.register import Ending, Register
 from harness.training.plan import require_budget
@@ -24,7 +26,7 @@ from harness.workspace.folder import Workspace
 from harness.workspace.records import Version
 
 LINES_AT_ONCE = 8  # by default, rounded down to whole waves of arms
-RELAY_GRACE_SECONDS = 2
+OUTSIDE_GRACE_SECONDS = 2
 
 
 class StudyWatcher:
@@ -90,18 +92,23 @@ def run_study(
             if model := models.get(str(arm.model)):
                 _vet(runs[arm.lines[0]], design.plans[arm.lines[0]], model)
         waiting = deque(replace(plan, starter=None) for plan in design.plans.values())
-        lines = _Lines(workspace.root, waiting, executor, watcher, author, design.study.has_learners)
+        outside = {
+            line
+            for line, plan in design.plans.items()
+            if not author and outside_author(workspace, plan.request.model, plan.request.price)
+        }
+        lines = _Lines(workspace.root, waiting, executor, watcher, author, design.study.has_learners, outside)
         lines.run(min(parallel or max(LINES_AT_ONCE // arms, 1) * arms, len(waiting)))
 
 
 def check_models(workspace: Workspace, design: Design, needs_keys: bool = True) -> dict[str, Model]:
-    """A missing key or price stops the study here, and not one arm after the others have been paid for."""
+    """A missing key, price or program stops the study here, and not one arm after the others have been paid for."""
     opened = {}
     authored = (plan.request for plan in design.plans.values() if not plan.line.training)
     for request in {each.model: each for each in authored}.values():
-        if request.model == "relay":
-            relay_prices(workspace.settings, request.price)
-        elif request.model and needs_keys:
+        if outside_author(workspace, request.model, request.price):
+            continue
+        if request.model and needs_keys:
             opened[request.model] = open_model(request.model, workspace.settings, request.base_url, request.price)
         elif request.model:
             model_prices(request.model, workspace.settings, request.price)
@@ -134,6 +141,7 @@ class _Lines:
     watcher: StudyWatcher
     author: Callable[[str], Model] | None
     least_spent_first: bool
+    outside: set[str]  # the lines that have an outside author
     halted: threading.Event = field(default_factory=threading.Event)
     breakdowns: list[Exception] = field(default_factory=list)
     running: dict[str, Plan] = field(default_factory=dict)
@@ -152,12 +160,12 @@ class _Lines:
             raise error
 
     def _halt(self) -> None:
-        """An answer that is on its way has been paid for, so it is waited for. The relay's has not."""
+        """An answer that is on its way has been paid for, so it is waited for. An outside author's has not."""
         self.halted.set()
-        grace, has_told = time.monotonic() + RELAY_GRACE_SECONDS, False
+        grace, has_told = time.monotonic() + OUTSIDE_GRACE_SECONDS, False
         while running := list(self.running.values()):
             if time.monotonic() > grace:
-                if not (paid := [plan for plan in running if plan.request.model != "relay"]):
+                if not (paid := [plan for plan in running if plan.line.name not in self.outside]):
                     return
                 for plan in () if has_told else paid:
                     self.watcher.notice(plan.line.name, "Finishing a call. Ctrl-C again gives it up.")
@@ -190,6 +198,9 @@ class _Lines:
         model = self.author(name) if self.author and not plan.line.training else None
         try:
             stopped = run_line(workspace, plan, executor, watcher, model)
+        except CommandFailed as error:
+            watcher.notice(str(error))
+            return Ending(kind="failed", reason=error.summary)
         except HarnessError as error:
             return Ending(kind="failed", reason=str(error))
         return Ending(kind="stopped", reason=stopped) if stopped else Ending(kind="finished")

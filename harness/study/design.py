@@ -20,6 +20,7 @@ from harness.training.plan import plan_learner, require_budget
 from harness.training.sources import inheritance
 from harness.workflow.plan import DEMO, HOW_TO_NAME_A_MODEL, Plan, Request, plan_line
 from harness.workspace.folder import Workspace
+from harness.workspace.records import MCP
 from sim.cache import digest_of
 
 MOST_LINES = 400
@@ -90,7 +91,7 @@ def _inherited_usd(workspace: Workspace, plan: Plan) -> Decimal:
 
 
 def _check_authors(arms: Sequence[Arm], request: StudyRequest) -> None:
-    if any(arm.model == "mcp" or str(arm.model).startswith("replay:") for arm in arms):
+    if any(arm.model == MCP or str(arm.model).startswith("replay:") for arm in arms):
         raise BadInput("Each line of a study needs its own author. Run such lines alone, and compare them by name.")
     if len({arm.model for arm in arms}) > 1 and (request.base_url or request.price is not None):
         raise BadInput(
@@ -149,7 +150,7 @@ def _with_lines(study: Study, repeats: int | None) -> Study:
 
 def _plans(workspace: Workspace, study: Study, arm: Arm, request: StudyRequest) -> list[Plan]:
     recordings, plans = shipped_study(arm.brief) if arm.model is None else [], []
-    terms = Request(Path(arm.name), arm.model, base_url=request.base_url, price=request.price)
+    terms = Request(Path(arm.name), arm.command or arm.model, base_url=request.base_url, price=request.price)
     terms = replace(terms, budget_usd=study.budget_usd, cycles=study.cycles, minutes=study.minutes)
     for number, line in enumerate(arm.lines):
         seed = int(digest_of(str(study.seed), arm.name, str(number))[:12], 16)

@@ -12,7 +12,7 @@ from harness.plateau import own_brief
 from harness.study.arms import MOST_ARMS
 from harness.study.register import Register, Study
 from harness.workspace.folder import Workspace
-from harness.workspace.records import Line, newest_forebears
+from harness.workspace.records import COMMAND, Line, newest_forebears
 from harness.workspace.store import Store
 
 
@@ -32,7 +32,12 @@ class Groups:
     def differences(self, store: Store) -> dict[str, list[list[Any]]]:
         """As the lines really ran: for each key, the values that each arm's lines had."""
         names, found = self.names, {}
-        for key, values in differences([_settings(store, line) for line in names]).items():
+        settings = {line: _settings(store, line) for line in names}
+        for arm in self.study.arms if self.study else ():
+            for line in arm.lines:
+                if settings[line]["model"] == COMMAND:  # only the study knows which command it was
+                    settings[line]["model"] = arm.model
+        for key, values in differences(list(settings.values())).items():
             by_line = dict(zip(names, values, strict=True))
             found[key] = [list(dict.fromkeys(by_line[line] for line in lines)) for lines in self.lines.values()]
         return found

@@ -3,6 +3,8 @@
 from decimal import Decimal
 from typing import Literal
 
+from pydantic import Field
+
 from harness.brief import LIMITS, Brief
 from harness.frozen import Frozen
 from harness.training.methods import is_learner
@@ -16,6 +18,8 @@ class Arm(Frozen):
     brief: Brief
     other_brief: Brief | None = None
     model: str | None = None  # None for a replay. A learner is spelled as in `ppo:reward=goals`
+    # `command:CMD` as it was typed. It may hold a secret, so it is never stored, and `model` has a label for it.
+    command: str | None = Field(default=None, exclude=True, repr=False)
     recorded_seeds: tuple[int, ...] = ()
     lines: tuple[str, ...] = ()
 
