@@ -53,7 +53,8 @@ ModelName = Annotated[
     str | None,
     typer.Option(
         envvar="HARNESS_MODEL",
-        help="anthropic:ID, openai:ID, compatible:ID, relay or replay:FILE. With none, a shipped brief is replayed.",
+        help="anthropic:ID, openai:ID, compatible:ID, command:CMD, relay or replay:FILE. "
+        "With none, a shipped brief is replayed.",
     ),
 ]
 

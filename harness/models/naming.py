@@ -83,9 +83,9 @@ def _api(name: str, settings: Settings) -> str:
     api, _, model_id = name.partition(":")
     if api in ADAPTERS and model_id.strip():
         return api
-    known = [*(f"{prefix}:ID" for prefix in ADAPTERS), "relay", "replay:FILE", *settings.models]
+    known = [*(f"{prefix}:ID" for prefix in ADAPTERS), "command:CMD", "relay", "replay:FILE", *settings.models]
     nearest = suggestion(f"{api}:ID" if model_id else name, known)
     raise BadInput(
-        f"`{name}` is not a model. Name one as anthropic:ID, openai:ID, compatible:ID, relay or replay:FILE, "
-        f"or in {SETTINGS_FILE}.{' ' + nearest if nearest.endswith('?') else ''}"
+        f"`{name}` is not a model. Name one as anthropic:ID, openai:ID, compatible:ID, command:CMD, "
+        f"relay or replay:FILE, or in {SETTINGS_FILE}.{' ' + nearest if nearest.endswith('?') else ''}"
     )
