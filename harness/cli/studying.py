@@ -54,7 +54,7 @@ def show_design(design: Design, scoring_usd: Decimal, as_json: bool, dry_run: bo
         if RELAY in models:
             show("Give each line its own author, with `harness relay next --line LINE`.")
         if len(labels := dict.fromkeys(str(arm.model) for arm in study.arms if arm.command)) > 1:
-            show(f"The commands are called {', '.join(labels)}, in the order in which they were first given.")
+            show(f"The commands are called {', '.join(labels)}, in the order that they had when the study began.")
         show_differences(
             [arm.name for arm in study.arms], {k: [[v] for v in vs] for k, vs in design.differences.items()}
         )
