@@ -105,6 +105,7 @@ def test_it_is_an_outside_author_whose_command_line_is_not_stored(line, workspac
     assert workspace.store.outside_lines() == {"line", "demo-line"}
 
 
+@pytest.mark.slow
 def test_it_gets_the_users_environment_without_keys_or_the_workspace(line, agent, tmp_path, monkeypatch):
     for name in ("ANTHROPIC_API_KEY", "OPENAI_API_KEY", "HARNESS_WORKSPACE", "MY_SETTING"):
         monkeypatch.setenv(name, "made-up")
@@ -147,6 +148,7 @@ def test_an_mcp_client_needs_no_options_and_gets_the_whole_cycle(line, agent, wo
     assert workspace.store.latest("line").accepted
 
 
+@pytest.mark.slow
 def test_the_draft_of_a_command_that_just_exits_is_judged_and_its_log_is_bounded(line, agent, workspace):
     line("write+flood")
     version, log = workspace.store.latest("line"), workspace.state / "logs/line/v002.log"
@@ -167,6 +169,7 @@ def test_a_script_with_no_interpreter_line_is_told_so(workspace, executor, tmp_p
         run(workspace, executor, write_brief(tmp_path), model=f"command:{script}")
 
 
+@pytest.mark.slow
 def test_a_command_that_lingers_is_ended_with_its_orphans(line, agent, monkeypatch):
     monkeypatch.setattr(author, "GRACE_SECONDS", 0.5)
     line("daemon+both+hang")
