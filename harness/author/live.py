@@ -1,6 +1,7 @@
 """The tool loop of a live author. Every turn and every result is stored at once, so it resumes anywhere."""
 
 import contextlib
+import statistics
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -15,7 +16,7 @@ from harness.lab.effect import Effect
 from harness.lab.shelf import Shelf
 from harness.marks import dollars
 from harness.models.conversation import Conversation, Exchange, Message, ToolCall, ToolResult, Turn
-from harness.models.model import ContextFull, HistoryRejected, Model, ModelError
+from harness.models.model import ContextFull, ConversationRefused, Model, ModelError, NoMoreTurns
 from harness.prompts import say
 from harness.settings import SETTINGS_FILE
 from harness.workflow.run import LimitReached, Run
@@ -44,14 +45,6 @@ class LiveAuthor:
         _Loop(run, version, self.model, self.is_cancelled).finish()
 
 
-class _NoMoreTurns(Exception):
-    """The author's part of the cycle is over, though it has not submitted. The message tells the user why."""
-
-    def __init__(self, why: str, was_refused: bool = False) -> None:
-        super().__init__(why)
-        self.was_refused = was_refused
-
-
 class _Loop:
     def __init__(self, run: Run, version: Version, model: Model, is_cancelled: Callable[[], bool]) -> None:
         self._run, self._store, self._version = run, run.workspace.store, version
@@ -62,8 +55,8 @@ class _Loop:
         self._model = run.metered(model)
         self._same_start_as = self._version_with_the_same_start()
         # These count from the start of this run, since the user may have changed the model or its limits.
-        self._longest_turn_seconds = 0.0
-        self._turns_taken = self._turns_without_a_call = 0
+        self._turn_seconds: list[float] = []
+        self._turns_without_a_call = 0
         self._was_told_it_is_late = False
 
     def finish(self) -> None:
@@ -73,9 +66,9 @@ class _Loop:
                 self._require_a_reason_to_go_on()
                 self._take_turn()
                 self._answer_calls()
-        except _NoMoreTurns as ending:
+        except NoMoreTurns as ending:
             self._leave(str(ending))
-            self._run.stalls.end_cycle(str(ending), ending.was_refused)
+            self._run.stalls.end_cycle(str(ending), isinstance(ending, ConversationRefused))
         else:
             self._run.stalls.end_cycle("", was_refused=False)
 
@@ -83,22 +76,22 @@ class _Loop:
         """With no draft to judge, a run that must stop does so in mid-cycle, where it can carry on."""
         has_draft = bool(self._version.brain)
         if self._steps and self._steps[-1].turn.ending == "refused":
-            raise _NoMoreTurns("Its conversation was refused, and would be again.", was_refused=True)
+            raise ConversationRefused("Its conversation was refused, and would be again.")
         if self._run.stalls.stop:
-            raise _NoMoreTurns("Its turns were cut off.") if has_draft else LimitReached(self._run.stalls.stop)
+            raise NoMoreTurns("Its turns were cut off.") if has_draft else LimitReached(self._run.stalls.stop)
         if self._turns_without_a_call >= MOST_STALLS and not has_draft:
             raise LimitReached(
                 f"The run stopped, as the author made no tool call that could be read in {MOST_STALLS} turns. "
                 "See whether its server can call tools with `harness doctor --model`, or choose another --model."
             )
         if self._turns_without_a_call >= MOST_STALLS:
-            raise _NoMoreTurns("It stopped calling tools.")
+            raise NoMoreTurns("It stopped calling tools.")
         if idle_turns(self._steps) >= MOST_IDLE_TURNS:
-            raise _NoMoreTurns(f"It did nothing new in {MOST_IDLE_TURNS} turns. A stronger --model may do better.")
+            raise NoMoreTurns(f"It did nothing new in {MOST_IDLE_TURNS} turns. A stronger --model may do better.")
         if len(self._steps) >= self._version.brief.max_turns:
-            raise _NoMoreTurns("It has had the brief's `max_turns`.")
-        if has_draft and self._was_told_it_is_late and self._run.authors_seconds() <= self._longest_turn_seconds:
-            raise _NoMoreTurns("Its time is up. Raise --minutes to give it longer.")
+            raise NoMoreTurns("It has had the brief's `max_turns`.")
+        if has_draft and self._was_told_it_is_late and self._run.authors_seconds() <= 0:
+            raise NoMoreTurns("Its time is up. Raise --minutes to give it longer.")
 
     def _take_turn(self) -> None:
         self._run.check_time()
@@ -112,26 +105,25 @@ class _Loop:
         except BudgetSpent as error:
             if not self._version.brain:
                 raise self._run.out_of_money() from error
-            raise _NoMoreTurns("The budget would not cover another turn of so long a conversation.") from error
+            raise NoMoreTurns("The budget would not cover another turn of so long a conversation.") from error
         except ContextFull as error:
             advice = (
                 f"Choose a model with a larger context, or raise its server's and `context_tokens` in {SETTINGS_FILE}."
             )
             if not self._steps:
                 raise ModelError(f"{error} Even the opening prompt is too long. {advice}") from error
-            raise _NoMoreTurns(f"{error} {advice}") from error
-        except HistoryRejected as error:
+            raise NoMoreTurns(f"{error} {advice}") from error
+        except ConversationRefused as error:
             if not self._steps:
-                raise
+                raise ModelError(str(error)) from error
             self._run.stalls.count_refusal("Test the model with `harness doctor --model`, or choose another.")
-            raise _NoMoreTurns(str(error), was_refused=True) from error
-        self._longest_turn_seconds = max(self._longest_turn_seconds, time.monotonic() - started)
+            raise
+        self._turn_seconds.append(time.monotonic() - started)
         self._keep(turn)
 
     def _keep(self, turn: Turn) -> None:
         self._steps.append(Step(message=self._message(self._version.reminder), turn=turn))
         self._store.save_step(self._version, len(self._steps) - 1, self._steps[-1])
-        self._turns_taken += 1
         if turn.ending == "complete":
             has_call = any(call.arguments is not None for call in turn.calls)
             self._turns_without_a_call = 0 if has_call else self._turns_without_a_call + 1
@@ -142,12 +134,12 @@ class _Loop:
         run, version, seconds = self._run, self._version, self._run.authors_seconds()
         plan = self._model.plan(self._conversation(""), run.gates_usd)
         left_usd = run.budget_usd - run.gates_usd - run.workspace.book.spent_usd(run.line.name)
-        is_late = seconds <= 2 * self._longest_turn_seconds
+        is_late = seconds <= reminders.LAST_PAID_TURNS * statistics.median_low(self._turn_seconds or [0])
         now = reminders.allowance_for(plan, left_usd, seconds, is_late)
         if self._is_too_poor_to_start(plan.turns_left):
             raise run.out_of_money()
         is_due = (
-            not self._turns_taken or self._steps[-1].turn.ending == "cut" or reminders.is_news(now, version.allowance)
+            not self._turn_seconds or self._steps[-1].turn.ending == "cut" or reminders.is_news(now, version.allowance)
         )
         if is_due and plan.output_tokens and plan.bound == "budget":
             run.watcher.notice(f"With {dollars(left_usd)} left, a turn can have {plan.output_tokens:,} tokens at most.")

@@ -49,12 +49,14 @@ def _test_model(
     from harness.doctor.model_check import check_model
     from harness.marks import dollars, printable
     from harness.models.naming import open_model
+    from harness.workspace.records import OUTSIDE_AUTHORS
 
     def tell(text: str) -> None:
         print(printable(text), file=sys.stderr if as_json else sys.stdout, flush=True)
 
-    if name.partition(":")[0] in ("relay", "mcp", "command", "replay"):
-        raise BadInput(f"`{name.partition(':')[0]}` calls no API, so there is nothing to test.")
+    kind = (settings.models[name].model if name in settings.models else name).partition(":")[0]
+    if kind in (*OUTSIDE_AUTHORS, "replay"):
+        raise BadInput(f"`{kind}` calls no API, so there is nothing to test.")
     model = open_model(name, settings, base_url, price)
     limit = "a cent" if budget == CENT else dollars(budget)
     tell(f"Testing {model.name} with a two-turn tool conversation. This spends under {limit}.")

@@ -18,13 +18,14 @@ from harness.cli.terminal import new_console, show, show_json, show_table
 from harness.differences import written
 from harness.marks import dollars, printable
 from harness.matches.executor import Executor
+from harness.models.spending import CallProgress
 from harness.study.conduct import StudyWatcher, run_study
 from harness.study.design import Design
 from harness.study.register import Ending
 from harness.workflow.plan import HOW_TO_NAME_A_MODEL
 from harness.workflow.progress import Status
 from harness.workspace.folder import Workspace
-from harness.workspace.records import Version
+from harness.workspace.records import RELAY, Version
 
 
 def show_design(design: Design, scoring_usd: Decimal, as_json: bool, dry_run: bool) -> None:
@@ -51,8 +52,10 @@ def show_design(design: Design, scoring_usd: Decimal, as_json: bool, dry_run: bo
             show(f"Every score below is played live.\n{HOW_TO_NAME_A_MODEL}")
         if len(study.arms[0].lines) < (fewest := fewest_lines(len(study.arms))):
             show(f"No conclusion can follow from so few. That takes --repeats {fewest} or more.")
-        if "relay" in models:
+        if RELAY in models:
             show("Give each line its own author, with `harness relay next --line LINE`.")
+        if len(labels := dict.fromkeys(str(arm.model) for arm in study.arms if arm.command)) > 1:
+            show(f"The commands are called {', '.join(labels)}, in the order that they had when the study began.")
         show_differences(
             [arm.name for arm in study.arms], {k: [[v] for v in vs] for k, vs in design.differences.items()}
         )
@@ -110,9 +113,14 @@ class _Board(StudyWatcher):
 
     def __init__(self, console: Console) -> None:
         self.console, self._running = console, dict[str, Status]()
+        self._calls: dict[str, CallProgress] = {}  # that are streaming
 
     def status(self, line: str, status: Status) -> None:
         self._running[line] = status
+        self._calls.pop(line, None)
+
+    def call(self, line: str, progress: CallProgress) -> None:
+        self._calls[line] = progress
 
     def notice(self, line: str, text: str) -> None:
         self._print(f"{line}: {textwrap.indent(text, '  ').lstrip()}", "yellow")
@@ -133,7 +141,7 @@ class _Board(StudyWatcher):
         grid = Table.grid(padding=(0, 2))
         for line, status in list(self._running.items()):
             spent = f"{dollars(status.spent_usd, status.estimated)} of {dollars(status.budget_usd)}"
-            cells = line, status.heading.lower(), status.stage, spent, status.doing
+            cells = line, status.heading.lower(), status.stage, spent, str(self._calls.get(line) or status.doing)
             grid.add_row(*(Text(printable(cell)) for cell in cells))
         return grid
 

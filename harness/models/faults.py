@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from email.utils import mktime_tz, parsedate_tz
 
 from harness.models.endpoint import Endpoint
-from harness.models.model import ContextFull, HistoryRejected, LimitTooHigh, ModelError, Unavailable
+from harness.models.model import ContextFull, ConversationRefused, LimitTooHigh, ModelError, Unavailable
 from harness.settings import SETTINGS_FILE, ModelSettings
 
 IN_STREAM = 200  # the status of an error that arrives as an event
@@ -75,7 +75,7 @@ def _sorted(fault: Fault, said: str, settings: ModelSettings, endpoint: Endpoint
     if is_about_context or is_too_large:
         return ContextFull(said)
     if BAD_HISTORY.search(words):
-        return HistoryRejected(said)
+        return ConversationRefused(said)
     return ModelError(f"{said} {_settings_advice(words, settings)}".strip())
 
 

@@ -99,9 +99,13 @@ class LimitTooHigh(ModelError):
         self.stated_tokens = stated_tokens  # the size of the context if so, and otherwise the highest limit
 
 
-class ContextFull(ModelError):
+class NoMoreTurns(ModelError):
+    """The author's part of this cycle is over, so its draft goes to the gate. The message tells the user why."""
+
+
+class ContextFull(NoMoreTurns):
     """The conversation no longer fits the model's context."""
 
 
-class HistoryRejected(ModelError):
-    """The server will not take the earlier turns back, so only a new conversation can go on."""
+class ConversationRefused(NoMoreTurns):
+    """The model or its server will not go on with this conversation, though it might with a new one."""
