@@ -124,7 +124,8 @@ class _Loop:
     def _keep(self, turn: Turn) -> None:
         self._steps.append(Step(message=self._message(self._version.reminder), turn=turn))
         self._store.save_step(self._version, len(self._steps) - 1, self._steps[-1])
-        if turn.ending == "complete":
+        # An outside author has no server that might lack tools, and may be a person who pasted the wrong text.
+        if turn.ending == "complete" and not self._model.model.limits.billed_by_estimate:
             has_call = any(call.arguments is not None for call in turn.calls)
             self._turns_without_a_call = 0 if has_call else self._turns_without_a_call + 1
         self._run.watcher.turn(turn, recorded=False)

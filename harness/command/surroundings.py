@@ -44,7 +44,10 @@ def write_wrapper(file: Path, candidate: Candidate) -> None:
 
 def withheld_keys(command: Command, settings: Settings) -> list[str]:
     """The API keys that are set for the harness's own models. With one, an agent could spend outside the budget."""
-    keys = {each.key_variable for each in (*PROVIDERS.values(), *settings.models.values()) if each.key_variable}
+    named = [each.key_variable for each in PROVIDERS.values()] + [
+        each.key_variable for each in settings.models.values()
+    ]
+    keys = set(filter(None, named))
     return sorted(key for key in keys - {*settings.command_keys, *command.variables} if key in os.environ)
 
 

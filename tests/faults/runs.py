@@ -29,9 +29,11 @@ def author(body):
     return Say(f"This is turn {turn}.", turns[turn], thought="Hmm. " * (20 * cycle + turn))
 
 
-def start(folder, *words, **environment):
+def start(folder, *words, stdin=subprocess.DEVNULL, **environment):
     command, env = [HARNESS, *RUN, *map(str, words)], os.environ | environment
-    return subprocess.Popen(command, cwd=folder, env=env, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+    return subprocess.Popen(
+        command, cwd=folder, env=env, stdin=stdin, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+    )
 
 
 def read_until(process, words):

@@ -1,6 +1,7 @@
 """`harness run` as a process that is interrupted, shares its workspace, holds a key or runs out of disk."""
 
 import contextlib
+import os
 import shutil
 import signal
 import subprocess
@@ -65,6 +66,30 @@ def test_ctrl_c_in_a_back_off_and_in_a_call_stops_cleanly_and_the_run_resumes(tm
         assert cli(tmp_path, *RUN, *model).returncode == 0
     bill = sound_bill(tmp_path)
     assert (bill.calls, len(server.charges)) == (4, 4) and bill.tokens_usd - bill.uncertain_usd < server.bill_usd
+
+
+@pytest.mark.parametrize("presses", [1, 2])
+def test_at_a_terminal_one_ctrl_c_keeps_the_call_that_is_being_paid_for(tmp_path, presses):
+    asked, released = threading.Event(), threading.Event()
+
+    def script(body):
+        asked.set()
+        released.wait(120)
+        return author(body)
+
+    write_brief(tmp_path, "cycles: 1")
+    keyboard, terminal = os.openpty()
+    with listening(server := ChatServer(script)) as model, start(tmp_path, *model, stdin=terminal) as run:
+        assert asked.wait(120)
+        run.send_signal(signal.SIGINT)
+        read_until(run, "Ctrl-C again")
+        if presses == 2:
+            ctrl_c(run)
+        released.set()
+        assert run.wait(120) == 130
+    os.close(keyboard), os.close(terminal)
+    bill = sound_bill(tmp_path)
+    assert bill.calls == 1 and (bill.uncertain_usd > 0 if presses == 2 else bill.tokens_usd == server.bill_usd)
 
 
 def test_games_stay_on_the_bill_after_ctrl_c_as_measured_and_after_a_kill_as_uncertain(tmp_path):
