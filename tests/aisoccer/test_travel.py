@@ -175,3 +175,19 @@ def test_an_export_makes_the_same_moves_with_nothing_of_ours_installed(executor,
     assert subprocess.check_output([sys.executable, "-c", script], cwd=checkout, text=True) == "(5, 2)\n"
     with pytest.raises(BadInput, match="not an earlier export"):
         export(Player("mine.py", Brain(TRAVELLER)), tmp_path / "mine.py")
+
+
+@pytest.mark.slow
+def test_the_export_command_writes_a_class_that_plays_the_same_games(checkout, tmp_path):
+    def reported(*words):
+        done = cli(tmp_path, *words, "--json")
+        assert done.returncode == 0, done.stderr
+        return json.loads(done.stdout)
+
+    written = reported("export", "chaser", "--format", "ai-soccer", "--out", checkout / "Ours.py")
+    original, exported = (
+        reported("play", name, "wall", "--games", 2, "--ticks", 600, "--seed", 1, "--workers", 1)
+        for name in ("chaser", f"{written['files'][0]}:{written['class']}")
+    )
+    assert not any(exported["faults"]) and original["diagnostics"]
+    assert (exported["score"], exported["diagnostics"]) == (original["score"], original["diagnostics"])

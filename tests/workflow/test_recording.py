@@ -93,3 +93,12 @@ def test_a_shipped_line_in_another_arena_replays_and_beats_its_starter_held_out(
     run(workspace, executor, shipped.BRIEFS / f"{name}.md", seed=None)
     start, best = (card.held_out for card in cards(Archive(workspace, name), f"demo-{name}"))
     assert best.low > start.high
+
+
+@pytest.mark.slow
+def test_the_shipped_tackle_replays_to_its_recorded_verdicts(workspace, executor):
+    """Unlike the other shipped lines, it is worse than its starter on the yardsticks."""
+    run(workspace, executor, shipped.BRIEFS / "passrush-tackle.md", seed=None, cycles=None)
+    versions = workspace.store.versions("demo-passrush-tackle")[1:]
+    verdicts = [(each.verdict.outcome, each.recorded_outcome) for each in versions]
+    assert verdicts == [("accepted", "accepted"), ("rejected", "rejected")]
