@@ -119,8 +119,10 @@ def test_the_interrupted_line_resumes_and_pays_for_nothing_twice(folder):
     blocks = [block for message in now["messages"] for block in message["content"]]
     assert {each["signature"]: each["thinking"] for each in blocks if "signature" in each} == provider["thoughts"]
 
-    before = REPORTS["ledger show --by version"]["groups"]["interrupted/v002"]
-    assert run["bill"]["tokens_usd"] == pytest.approx(before["tokens_usd"] + float(server.bill_usd))
+    # In tokens, since their price depends on the cache lifetime, which depends on how long ago the release ran.
+    before, after = REPORTS["ledger show --by version"]["groups"]["interrupted/v002"], run["bill"]
+    assert after["calls"] == before["calls"] + 1
+    assert sum(after["tokens"].values()) == sum(before["tokens"].values()) + sum(server.charges[0].values())
     audit = reported(folder, "ledger audit")
     assert audit["passed"] and audit["awaiting"] == []
     assert_same_figures(audit["open_reservations"], REPORTS["ledger audit"]["open_reservations"])
