@@ -1,12 +1,13 @@
 """A brief: the goal in prose, with its guardrails and budget in YAML front matter."""
 
 import re
+from collections.abc import Iterator
 from decimal import Decimal
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, ClassVar, Self
 
 import yaml
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, ValidationError, model_validator
 
 from harness import shipped
 from harness.arenas import DEFAULT_ARENA
@@ -14,7 +15,7 @@ from harness.errors import BadInput, suggestion
 from harness.files import read_text
 from harness.frozen import Frozen
 from harness.matches.match import Grants
-from harness.validation import validated
+from harness.validation import PLAIN_NUMBER, as_whole_number, validated
 from sim.arena import Lookahead
 
 MOST_BYTES = 100_000
@@ -24,6 +25,14 @@ LIMITS = ("budget_usd", "cycles", "max_minutes")
 ANSWERS_TO_A_PLATEAU = ("continue", "stop", "pause")
 OFF_IN_ONE_SHOT = ("restore_brain", "play", "look", "experiment", "tune", "note", "search_notes")
 CLOSING_FENCE = re.compile(r"^(?:---+|\.\.\.)[ \t]*$", re.MULTILINE)
+WHERE_SETTINGS_GO = "Write settings as `key: value` at the very top of the file, between two lines of `---`"
+# YAML 1.1 reads 010 as 8, 1:30 as 90 and the name `no` as false. Here all but these stay text, for the key to read.
+PLAIN_SCALARS = {
+    "null": r"~|null|Null|NULL|",
+    "bool": r"true|True|TRUE|false|False|FALSE",
+    "int": r"[-+]?(?:0|[1-9][0-9]*)",
+    "float": r"[-+]?[0-9]+\.(?!000\Z)[0-9]+",
+}
 
 
 def _as_names(names: object) -> object:
@@ -35,12 +44,18 @@ def _as_names(names: object) -> object:
 
 def _as_number(number: object) -> object:
     if isinstance(number, bool):
-        raise ValueError("It should be a number")
+        raise ValueError(PLAIN_NUMBER)
     return number.removeprefix("$") if isinstance(number, str) else number
 
 
+def _as_count(number: object) -> object:
+    if isinstance(number, str) and number.endswith(".000"):  # ten thousand, in much of the world
+        raise ValueError("It should be a whole number, written with no point")
+    return as_whole_number(_as_number(number))
+
+
 Names = Annotated[tuple[str, ...], Field(max_length=32), BeforeValidator(_as_names)]
-Count = Annotated[int, Field(ge=1, le=UNCAPPED), BeforeValidator(_as_number)]
+Count = Annotated[int, Field(ge=1, le=UNCAPPED), BeforeValidator(_as_count)]
 Amount = Annotated[float, Field(gt=0, le=1e9), BeforeValidator(_as_number)]
 Dollars = Annotated[Decimal, Field(gt=0, le=1_000_000), BeforeValidator(_as_number)]
 
@@ -138,19 +153,93 @@ def locate_brief(path: Path, workspace_root: Path, was_typed: bool = True) -> Pa
 
 
 def read_brief(path: Path) -> Brief:
-    header, prose = _split(read_text(path, MOST_BYTES), path)
+    text = read_text(path, MOST_BYTES)
+    if text.lstrip().startswith("+++"):
+        raise BadInput(f"{path}: front matter in TOML is not read. {WHERE_SETTINGS_GO}.")
+    header, prose = _split(text, path)
     front = validated(FrontMatter, parse_keys(header, path), path)
     goal = "\n".join(line.rstrip() for line in prose.strip().split("\n"))
     if not goal:
         raise BadInput(f"{path}: the brief has no goal. Write it in prose, below the front matter.")
     # Read as prose, a budget or a guardrail would silently not apply.
-    keys = "|".join({*FrontMatter.model_fields, *Guardrails.model_fields})
-    if stray := re.search(rf"^\s*({keys}) *:", goal, re.MULTILINE):
+    lines = prose.split("\n")
+    if stray := next(_stray_settings(lines, front), None):
+        index, key = stray
+        number = text.count("\n") - prose.count("\n") + index + 1
         raise BadInput(
-            f"{path}: `{stray[1]}` is outside the front matter. Put settings at the very top of the file, "
-            "between two lines of `---`, or reword the line."
+            f"{path}: line {number}: `{key}` is outside the front matter, "
+            f"in {lines[index].strip()[:80]!r}. {WHERE_SETTINGS_GO}, or reword the line."
         )
     return Brief(**dict(front), goal=goal)
+
+
+SECTIONS: dict[str, type[Frozen]] = {"": FrontMatter, "guardrails": Guardrails, "plateau": PlateauRule}
+SECTION_OF = {key: name for name, record in SECTIONS.items() for key in record.model_fields}
+KEYS = "|".join([*FrontMatter.model_fields, *Guardrails.model_fields])
+COMPOUND_KEYS = "|".join(key for key in SECTION_OF if "_" in key)  # these are never words of a sentence
+LOOSE_KEYS = rf"{KEYS.replace('_', '[-_ ]')}|budget|(?:plateau\.)?(?:{'|'.join(PlateauRule.model_fields)})"
+NUMBER = r"[-+]?\$?\.?\d[\d.,:_e]*+"
+WORD = r"[\w./:~-]++"
+EMPHASIS = re.compile(r"""[*`"'“”‘’]|\b_++|(?<!_)_++\b|</?\w{1,6}>""")
+LINE_MARKERS = re.compile(r"(?:[\s>#|+•{–—-]|\d++[.)]\s|\[[ xX]\]|<!--)*+")
+AS_IN_YAML = re.compile(rf"\s*+({KEYS}) *+:")
+AS_A_LINE = re.compile(rf"(?:guardrails\.)?({LOOSE_KEYS})\b\s*+(?:[:：=|]|[–—-]?\s*+(?={NUMBER}))(.*)", re.IGNORECASE)
+IN_A_LINE = re.compile(
+    rf"""(?:\b(?={COMPOUND_KEYS})|[`"'{{])({KEYS}|{COMPOUND_KEYS})[`"'*]*+\s*+[:=][\s`"'*]*+"""
+    rf"""({NUMBER}|\[[^\[\]]*+\]|{WORD}(?=[`"'*,;)}}]|\s*+$))"""
+)
+AFTER_A_VALUE = re.compile(r"[|}]|\s(?:[#(]|-->|(?:usd|dollars?|minutes|lines)\W*+$)", re.IGNORECASE)
+VALUE = re.compile(rf"{NUMBER}|{WORD}(?:,\s*+{WORD})*+")
+TABLE_RULE = re.compile(r"[\s|:]*+-[\s|:-]*+")
+
+
+def _stray_settings(lines: list[str], front: FrontMatter) -> Iterator[tuple[int, str]]:
+    """The index and the key of each line of prose that reads as a setting, unless the front matter says the same."""
+    in_python = False
+    for index, line in enumerate(lines):
+        if line.lstrip().startswith(("```", "~~~")):
+            in_python = line.strip("`~ \t").lower().startswith("py")
+        if found := AS_IN_YAML.match(line):
+            yield index, found[1]
+        for key, value in _keys_and_values(line, lines[index + 1 : index + 3]):
+            is_a_variable = in_python and "_" not in key
+            if not is_a_variable and _contradicts(front, key, value):
+                yield index, key
+
+
+def _keys_and_values(line: str, following: list[str]) -> Iterator[tuple[str, str]]:
+    """Each key that the line names, with the text that may be its value."""
+    statements = [_plain(line)]
+    if len(following) == 2 and "|" in line and TABLE_RULE.fullmatch(following[0]):
+        columns = zip(_plain(line).split("|"), _plain(following[1]).split("|"), strict=False)
+        statements = [f"{heading.strip()}: {cell}" for heading, cell in columns if heading.strip()]
+        if not all(map(AS_A_LINE.match, statements)):  # a table about something else may have a column of rivals
+            statements = [each for each in (*statements, _plain(line)) if re.match(COMPOUND_KEYS, each)]
+    for found in filter(None, map(AS_A_LINE.match, statements)):
+        key = re.sub("[- ]", "_", found[1].lower().removeprefix("plateau."))
+        value = found[2].strip(" [") or _plain("".join(following[:1]))
+        yield "budget_usd" if key == "budget" else key, value
+    yield from IN_A_LINE.findall(line)
+
+
+def _plain(line: str) -> str:
+    """The line without Markdown's emphasis, and without the bullet or other markers at its start."""
+    return LINE_MARKERS.sub("", EMPHASIS.sub("", line), count=1)
+
+
+def _contradicts(front: FrontMatter, key: str, text: str) -> bool:
+    """Whether the text is a value for the key, and not the one that applies."""
+    value = AFTER_A_VALUE.split(EMPHASIS.sub("", text), maxsplit=1)[0].strip(" \t[],;")
+    is_number = bool(re.match(NUMBER, value))
+    if not VALUE.fullmatch(value) or (value.endswith(".") and not is_number and "_" not in key):
+        return False
+    section = SECTION_OF.get(key, "")
+    try:
+        readings = [SECTIONS[section].model_validate({key: each.rstrip(".")}) for each in (value, value.lower())]
+    except ValidationError:
+        return is_number and "_" in key
+    applied = getattr(getattr(front, section) if section else front, key)
+    return all(getattr(reading, key) != applied for reading in readings)
 
 
 def _split(text: str, path: Path) -> tuple[str, str]:
@@ -166,6 +255,10 @@ def _split(text: str, path: Path) -> tuple[str, str]:
 
 
 class _StrictLoader(yaml.SafeLoader):
+    yaml_implicit_resolvers: ClassVar[dict[Any, Any]] = {  # type: ignore[misc]
+        None: [(f"tag:yaml.org,2002:{tag}", re.compile(rf"(?:{form})\Z")) for tag, form in PLAIN_SCALARS.items()]
+    }
+
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
         seen = set()
         for key, _ in node.value:

@@ -1,5 +1,6 @@
 """Turns a settings mapping into a typed record, or into an error that names the file, the key and the fix."""
 
+import re
 from pathlib import Path
 from typing import Any, TypeVar, get_args
 
@@ -10,6 +11,17 @@ from harness.errors import BadInput, suggestion
 
 Record = TypeVar("Record", bound=BaseModel)
 MOST_PROBLEMS_SHOWN = 10
+THOUSANDS = re.compile(r"[1-9]\d{0,2}(?:,\d{3})+")
+EXPONENT = re.compile(r"\d{1,9}(?:\.\d{1,9})?[eE]\+?\d{1,2}")
+PLAIN_NUMBER = "It should be a plain number, such as 90 or 2.5, with no unit, comma or colon"
+ADVICE = {
+    "model_type": "It should hold keys and values",
+    "tuple_type": "It should be a list, as in [a, b]",
+    "string_type": "It should be one piece of text. Put it in quotes",
+    "int_parsing": "It should be a plain number, such as 90, with no unit or fraction",
+    "float_parsing": PLAIN_NUMBER,
+    "decimal_parsing": PLAIN_NUMBER,
+}
 
 
 def validated(record: type[Record], data: object, file: Path | str) -> Record:
@@ -20,6 +32,13 @@ def validated(record: type[Record], data: object, file: Path | str) -> Record:
         raise BadInput("\n".join(f"{file}: {_explain(record, each)}" for each in problems)) from error
 
 
+def as_whole_number(value: object) -> object:
+    """The number in `1,000` or `1e3`, which pydantic does not read as an integer. Any other value is left to it."""
+    if isinstance(value, str) and THOUSANDS.fullmatch(value):
+        return value.replace(",", "")
+    return float(value) if isinstance(value, str) and EXPONENT.fullmatch(value) else value
+
+
 def _explain(record: type[BaseModel], problem: ErrorDetails) -> str:
     key = ".".join(str(part) for part in problem["loc"])
     if problem["type"] == "extra_forbidden":
@@ -28,9 +47,8 @@ def _explain(record: type[BaseModel], problem: ErrorDetails) -> str:
         return f"`{key}` is missing."
     value = problem["input"]
     shown = f"a {type(value).__name__}" if isinstance(value, list | dict) else repr(value)[:60]
-    advice = problem["msg"].removeprefix("Value error, ").replace("Input should", "It should")
-    advice = "It should hold keys and values" if problem["type"] == "model_type" else advice
-    advice = "It should be a list, as in [a, b]" if problem["type"] == "tuple_type" else advice
+    message = problem["msg"].removeprefix("Value error, ").replace("Input should", "It should")
+    advice = ADVICE.get(problem["type"], message)
     return f"`{key}` is {shown}. {advice}." if key else f"{advice}."
 
 
