@@ -23,6 +23,7 @@ MOST_SOURCE_BYTES = 1_000_000
 MOST_ARRAY_BYTES = 64_000_000
 MOST_TUNABLES = 256
 TUNABLE = "TUNABLE"
+LONGEST_QUOTATION = 160  # characters
 
 
 class BadBrain(BadInput):
@@ -100,7 +101,7 @@ class Brain:
                 tree = ast.parse(self.source)
                 names = symtable.symtable(self.source, "brain.py", "exec").get_identifiers()
         except SyntaxError as error:
-            raise BadBrain(f"line {error.lineno or 1}: {error.msg}.") from error
+            raise BadBrain(f"line {error.lineno or 1}: {error.msg}{_quotation(self.source, error)}") from error
         except (RecursionError, MemoryError) as error:
             raise BadBrain("the code is nested too deeply to parse.") from error
         if "move" not in names and not self.guest:
@@ -123,6 +124,14 @@ def read_brain(path: Path) -> Brain:
     with blaming(path):
         _ = brain.program
     return brain
+
+
+def _quotation(source: str, error: SyntaxError) -> str:
+    """The end of a syntax error's message: its line, or the part of a long line that is around the error."""
+    lines = io.StringIO(source, newline=None).readlines()
+    line = lines[error.lineno - 1].rstrip() if error.lineno and error.lineno <= len(lines) else ""
+    start = max(min((error.offset or 0) - LONGEST_QUOTATION // 2, len(line) - LONGEST_QUOTATION), 0)
+    return f": `{line[start : start + LONGEST_QUOTATION].strip()}`" if line else "."
 
 
 def _is_docstring(node: ast.AST) -> TypeGuard[ast.stmt]:
