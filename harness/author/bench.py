@@ -1,6 +1,7 @@
 """Carries out the author's tool calls. It stores nothing, so that a call and its effects commit together."""
 
 import bisect
+import io
 import itertools
 import re
 import traceback
@@ -13,7 +14,7 @@ from pydantic import ValidationError
 
 from harness import notebook
 from harness.author import tools
-from harness.brain import Brain
+from harness.brain import BadBrain, Brain
 from harness.lab import limits
 from harness.lab.comparison import play
 from harness.lab.effect import Effect, Misuse
@@ -28,6 +29,7 @@ from harness.workspace.records import Note, Submission, Version
 
 MOST_FOUND = 8
 MOST_CITATIONS_OFFERED = 5
+WRAPPER = re.compile(r"^[ \t]*+(?:```|~~~|<!\[CDATA\[).*", re.MULTILINE)
 
 
 class Bench:
@@ -39,7 +41,7 @@ class Bench:
             "write_brain": lambda call: self._redraft(self._with_source(call.source)),
             "edit_brain": self._edit,
             "restore_brain": lambda call: self._redraft(shelf.own(call.name).brain),
-            "read_brain": lambda call: Effect(shelf.readable(call.name).brain.source),
+            "read_brain": self._read,
             "play": partial(play, shelf),
             "look": partial(look, shelf, sees_images=sees_images),
             "experiment": partial(experiment, shelf),
@@ -50,14 +52,16 @@ class Bench:
         }
 
     def use(self, call: ToolCall) -> Effect:
+        name = call.name.strip()
+        if name not in self._tools:
+            return Effect(say("unknown_tool", name=name[:60], known=list(self._tools)), failed=True)
         try:
-            if call.name not in self._tools:
-                raise Misuse(say("unknown_tool", name=call.name[:60], known=list(self._tools)))
-            effect = self._actions[call.name](self._tools[call.name].model_validate(call.arguments))
-            if call.name == "experiment" and effect.draft:
+            effect = self._actions[name](self._tools[name].model_validate(call.arguments))
+            if name == "experiment" and effect.draft:
                 effect = replace(effect, text=f"{effect.text}\n{self._redraft(effect.draft).text}")
         except ValidationError as error:
-            return Effect(say("bad_arguments", problems=error.errors()[:5]), failed=True)
+            known = list(self._tools[name].model_fields)
+            return Effect(say("bad_arguments", problems=error.errors()[:5], known=known), failed=True)
         except Misuse as error:
             return Effect(str(error), failed=True)
         except Cancelled as why:
@@ -71,19 +75,34 @@ class Bench:
         return replace(effect, text=f"[{label}] {effect.text}") if effect.measured else effect
 
     def _with_source(self, source: str) -> Brain:
-        source = source.removeprefix("\N{ZERO WIDTH NO-BREAK SPACE}").replace("\r\n", "\n").replace("\r", "\n")
         return Brain(source.rstrip("\n") + "\n", self._shelf.draft.arrays)
 
     def _redraft(self, brain: Brain) -> Effect:
         shelf = self._shelf
         label = shelf.locker.draft_label(brain.id)
-        return Effect(say("draft_saved", label=label, found=shelf.inspect(brain), rules=shelf.rules), draft=brain)
+        saved = say("draft_saved", label=label, found=shelf.inspect(brain), rules=shelf.rules)
+        return Effect(f"{saved}\n{_wrapping_hint(brain)}".strip(), draft=brain)
+
+    def _read(self, call: tools.ReadBrain) -> Effect:
+        source = self._shelf.readable(call.name).brain.source
+        lines = io.StringIO(source).readlines()
+        first, last = call.first_line, min(call.last_line or len(lines), len(lines))
+        if (first, last) == (1, len(lines)):
+            return Effect(source)
+        if first > last:
+            raise Misuse(say("no_such_lines", total=len(lines)))
+        part = "".join(lines[first - 1 : last]).removesuffix("\n")
+        return Effect(f"{part}\n{say('lines_shown', first=first, last=last, total=len(lines))}")
 
     def _edit(self, call: tools.EditBrain) -> Effect:
-        source = self._shelf.draft.source
-        if (count := source.count(call.old)) != 1:
-            raise Misuse(say("edit_mismatch", count=count))
-        brain = self._with_source(source.replace(call.old, call.new))
+        source, old, new = self._shelf.draft.source, call.old, call.new
+        if old not in source and tools.unescaped(old) in source:
+            old, new = tools.unescaped(old), tools.unescaped(new)
+        if source.count(old) != 1:
+            raise Misuse(_mismatch(source, old))
+        if tools.unescaped(new) != new and tools.is_escaped(source.replace(old, new)):
+            new = tools.unescaped(new)
+        brain = self._with_source(source.replace(old, new))
         return self._redraft(brain) if call.check else Effect(say("edited"), draft=brain)
 
     def _note(self, call: tools.Note) -> Effect:
@@ -114,7 +133,38 @@ class Bench:
         return Effect(say("submitted"), draft=self._shelf.draft, changes=dict(changes))
 
     def _cited(self, labels: Sequence[str]) -> tuple[str, ...]:
-        known, wanted = self._shelf.locker.measurements(), [label.strip("[] ") for label in labels]
-        if not known.keys() >= set(wanted):
+        known = self._shelf.locker.measurements()
+        if not known.keys() >= set(labels):
             raise Misuse(say("unknown_measurement", known=list(known)[-MOST_CITATIONS_OFFERED:]))
-        return tuple(f"{label}: {known[label]}" for label in dict.fromkeys(wanted))
+        return tuple(f"{label}: {known[label]}" for label in dict.fromkeys(labels))
+
+
+def _mismatch(source: str, old: str) -> str:
+    """The reason why `old` does not occur exactly once in the source, with the line that shows it."""
+    if count := source.count(old):
+        places = itertools.islice(re.finditer(re.escape(old), source), MOST_FOUND)
+        numbers = dict.fromkeys(source.count("\n", 0, place.start()) + 1 for place in places)
+        return say("edit_repeated", count=count, numbers=list(numbers))
+    lines = source.split("\n")
+    exact, by_words = set(lines), {"".join(line.split()): line for line in lines}
+    wanted = [line for line in old.split("\n") if line.strip()]
+    # Only the first and last lines of a passage can be parts of the draft's lines.
+    absent = [line for line in wanted[:1] if line not in source]
+    absent += [line for line in wanted[1:-1] if line not in exact]
+    absent += [line for line in wanted[-1:] if line not in source]
+    line = absent[0] if absent else ""
+    return say("edit_unmatched", line=line, similar=by_words.get("".join(line.split()), ""))
+
+
+def _wrapping_hint(brain: Brain) -> str:
+    """For source that does not parse, what is left in it of the way that it was sent, if anything."""
+    try:
+        _ = brain.tree
+    except BadBrain as error:
+        if not isinstance(error.__cause__, SyntaxError):
+            return ""
+        if wrapper := WRAPPER.search(brain.source):
+            return say("stray_wrapper", number=brain.source.count("\n", 0, wrapper.start()) + 1, line=wrapper[0])
+        if "\\n" in brain.source and "\n" not in brain.source.strip():
+            return say("escaped_line_breaks")
+    return ""
