@@ -58,3 +58,12 @@ def blind_report(shelf: Shelf) -> str:
     """The same for every one-shot attempt."""
     steers = steers_in_force(shelf.run.workspace.store, shelf.version.line)
     return prompts.render("attempt", source=shelf.draft.source, steers=steers)
+
+
+def without_source(report: str, source: str, lines_at_once: int) -> str:
+    """A report with a pointer to `read_brain` in the place of its source.
+
+    The stored report keeps the source, since another kind of author may take up the same cycle.
+    """
+    pointer = prompts.say("source_left_out", total=len(source.rstrip("\n").split("\n")), at_once=lines_at_once)
+    return report.replace(prompts.say("source_block", source=source), pointer, 1)

@@ -1,31 +1,39 @@
 """The MCP server: the author's own tools, and three for waiting on them."""
 
-from typing import Annotated, Any
+from typing import Any
 
 import anyio
 import mcp_types as types
 import yaml
 from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
-from pydantic import Field, TypeAdapter, ValidationError
+from pydantic import Field, ValidationError
 
 from harness import prompts
+from harness.author.tools import Arguments, Integer
 from harness.mcp.line import ServedLine
 from harness.mcp.turns import Answer, Turns
 
 USUAL_WAIT, LONGEST_WAIT = 40, 3600  # seconds. Many clients give up after 60
-WAIT = "wait_seconds"
-SECONDS: TypeAdapter[float] = TypeAdapter(Annotated[float, Field(ge=0, le=LONGEST_WAIT)])
+WAIT, PART = "wait_seconds", "part"
+
+
+class Options(Arguments):
+    """The arguments that are for the server itself. Only `briefing` takes a part."""
+
+    wait_seconds: float = Field(USUAL_WAIT, ge=0, le=LONGEST_WAIT)
+    part: Integer = Field(1, ge=1)
 
 
 def build_server(line: ServedLine) -> Server[Any]:
     words, turns = yaml.safe_load(prompts.render("mcp", usual_wait=USUAL_WAIT)), Turns(line)
-    waiting = {"briefing": turns.briefing, "poll": turns.poll, "cancel": turns.cancel}
+    wait = {WAIT: {"type": "number", "minimum": 0, "maximum": LONGEST_WAIT, "description": words[WAIT]}}
+    part = {PART: {"type": "integer", "minimum": 1, "description": words[PART]}}
     schemas: dict[str, tuple[str, Any]] = {
-        name: (words[name], {"type": "object", "properties": {}}) for name in waiting
+        name: (words[name], {"type": "object", "properties": properties})
+        for name, properties in (("briefing", part), ("poll", {}), ("cancel", {}))
     }
     schemas |= {tool.name: (tool.description, tool.parameters) for tool in line.tools}
-    wait = {WAIT: SECONDS.json_schema() | {"description": words[WAIT]}}
 
     async def list_tools(context: object, params: object) -> types.ListToolsResult:
         tools = [
@@ -35,15 +43,20 @@ def build_server(line: ServedLine) -> Server[Any]:
         return types.ListToolsResult(tools=tools)
 
     async def call_tool(context: object, params: types.CallToolRequestParams) -> types.CallToolResult:
-        arguments = dict(params.arguments or {})
+        name, arguments = params.name.strip(), dict(params.arguments or {})
+        own = (WAIT, PART) if name == "briefing" else (WAIT,)
         try:
-            seconds = SECONDS.validate_python(arguments.pop(WAIT, USUAL_WAIT))
+            options = Options.model_validate({key: arguments.pop(key, None) for key in own})
         except ValidationError as error:
-            problems = [each | {"loc": (WAIT,)} for each in map(dict, error.errors())]
-            return _result(Answer(prompts.say("bad_arguments", problems=problems), failed=True))
-        if params.name in waiting:
-            return _result(await waiting[params.name](seconds))
-        return _result(await turns.call(params.name, arguments, seconds))
+            return _result(Answer(prompts.say("bad_arguments", problems=error.errors()), failed=True))
+        match name:
+            case "briefing":
+                return _result(await turns.briefing(options.wait_seconds, options.part))
+            case "poll":
+                return _result(await turns.poll(options.wait_seconds))
+            case "cancel":
+                return _result(await turns.cancel(options.wait_seconds))
+        return _result(await turns.call(name, arguments, options.wait_seconds))
 
     return Server("brain-harness", instructions=words["instructions"], on_list_tools=list_tools, on_call_tool=call_tool)
 
