@@ -2,10 +2,10 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --no-compile --disable-pip-version-check --constraint constraints.txt
 # Tests and benchmarks must never reach a paid model, whatever the shell holds.
-NO_KEYS := env $(addprefix -u ,HARNESS_MODEL $(filter ANTHROPIC_% OPENAI_%,$(.VARIABLES)))
+NO_KEYS := env $(addprefix -u ,HARNESS_MODEL $(filter ANTHROPIC_% OPENAI_% OPENROUTER_% GEMINI_% DEEPSEEK_% MISTRAL_%,$(.VARIABLES)))
 HAS_BROWSER := { command -v chromium || command -v google-chrome; } >/dev/null
 
-.PHONY: setup run test test-slow warm browser lint bench bench-arenas bench-gate bench-league bench-ledger bench-report bench-studies soak
+.PHONY: setup run test test-slow warm browser lint bench bench-arenas bench-gate bench-league bench-ledger bench-report bench-studies soak rehearse
 
 setup: .venv/installed
 
@@ -65,3 +65,8 @@ bench-studies: setup
 
 soak: setup
 	$(NO_KEYS) $(BIN)/python -m tests.faults.soak
+
+PROVIDER ?= anthropic
+TOKENS_A_SECOND ?= 60
+rehearse: setup
+	$(NO_KEYS) $(BIN)/python -m tests.models.rehearsal $(PROVIDER) $(TOKENS_A_SECOND)

@@ -128,7 +128,7 @@ class Relay:
             earlier=earlier_text(conversation),
             tools=conversation.tools,
             max_output_tokens=max_output_tokens,
-            reminder=conversation.message.reminder if conversation.history else "",
+            reminder=conversation.message.reminder,
         )
         return estimated_reply(conversation, self.mailbox.ask(request, self.while_waiting))
 

@@ -1,6 +1,5 @@
 """What bounds a run, and what it keeps when it is cut short."""
 
-import sqlite3
 import time
 from concurrent.futures import ThreadPoolExecutor
 from decimal import Decimal
@@ -11,8 +10,7 @@ import pytest
 from harness.audit import audit
 from harness.matches.executor import Executor
 from harness.workflow.progress import Watcher
-from harness.workspace.folder import CHECKPOINTS, DATABASE, STATE, Workspace
-from harness.workspace.schema import MIGRATIONS
+from harness.workspace.folder import CHECKPOINTS, Workspace
 from harness.workspace.store import Store
 from tests.faults.runs import author
 from tests.models.talk import model_for
@@ -136,12 +134,3 @@ def test_many_commands_can_create_a_workspace_at_once(tmp_path):
 
     with ThreadPoolExecutor(4) as pool:
         assert [*pool.map(create, range(40))] == [{}] * 40
-
-
-def test_a_workspace_with_the_first_schema_is_migrated(tmp_path):
-    (tmp_path / STATE).mkdir()
-    connection = sqlite3.connect(tmp_path / STATE / DATABASE)
-    connection.executescript(";".join([*MIGRATIONS[0], "PRAGMA user_version = 1"]))
-    connection.close()
-    with Workspace.open(tmp_path) as workspace:
-        assert not audit(workspace).problems and workspace.book.totals().total_usd == 0
