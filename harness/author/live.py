@@ -15,7 +15,7 @@ from harness.lab import limits
 from harness.lab.effect import Effect
 from harness.lab.shelf import Shelf
 from harness.marks import dollars
-from harness.models.conversation import Conversation, Exchange, Message, ToolCall, ToolResult, Turn
+from harness.models.conversation import Conversation, Exchange, ToolCall, ToolResult, Turn
 from harness.models.model import ContextFull, ConversationRefused, Model, ModelError, NoMoreTurns
 from harness.prompts import say
 from harness.settings import SETTINGS_FILE
@@ -100,7 +100,7 @@ class _Loop:
         try:
             # A message that was answered before a crash must be rebuilt exactly as it was sent.
             is_paid = self._run.workspace.book.answer(self._version.line, self._version.number, len(self._steps))
-            conversation = self._conversation(self._version.reminder) if is_paid else self._with_new_reminder()
+            conversation = self._conversation(self._version) if is_paid else self._with_new_reminder()
             turn = self._run.ask(self._model, conversation, self._with_new_reminder)
         except BudgetSpent as error:
             if not self._version.brain:
@@ -122,7 +122,7 @@ class _Loop:
         self._keep(turn)
 
     def _keep(self, turn: Turn) -> None:
-        self._steps.append(Step(message=self._message(self._version.reminder), turn=turn))
+        self._steps.append(Step(message=self._conversation(self._version).message, turn=turn))
         self._store.save_step(self._version, len(self._steps) - 1, self._steps[-1])
         # An outside author has no server that might lack tools, and may be a person who pasted the wrong text.
         if turn.ending == "complete" and not self._model.model.limits.billed_by_estimate:
@@ -133,7 +133,7 @@ class _Loop:
     def _with_new_reminder(self) -> Conversation:
         """Works out and stores the next message's reminder, and returns the conversation that ends with it."""
         run, version, seconds = self._run, self._version, self._run.authors_seconds()
-        plan = self._model.plan(self._conversation(""), run.gates_usd)
+        plan = self._model.plan(self._conversation(version.model_copy(update={"reminder": ""})), run.gates_usd)
         left_usd = run.budget_usd - run.gates_usd - run.workspace.book.spent_usd(run.line.name)
         is_late = seconds <= reminders.LAST_PAID_TURNS * statistics.median_low(self._turn_seconds or [0])
         now = reminders.allowance_for(plan, left_usd, seconds, is_late)
@@ -147,7 +147,7 @@ class _Loop:
         text = reminders.reminder(version, self._steps, now if is_due else None, is_late)
         self._version = self._store.save(version, allowance=now if is_due else version.allowance, reminder=text)
         self._was_told_it_is_late = is_late
-        return self._conversation(text)
+        return self._conversation(self._version)
 
     def _is_too_poor_to_start(self, turns_left: int) -> bool:
         """An author that is told at once to submit can only hand the incumbent back, at the price of its opening."""
@@ -162,18 +162,14 @@ class _Loop:
         then, now = self._store.opening(earlier), self._opening
         return earlier.number if (then.system, then.tools) == (now.system, now.tools) else None
 
-    def _message(self, reminder: str) -> Message:
-        message = Message(results=self._steps[-1].results) if self._steps else Message(text=self._opening.report)
-        return message.with_reminder(reminder)
-
-    def _conversation(self, reminder: str) -> Conversation:
+    def _conversation(self, version: Version) -> Conversation:
         return Conversation(
             line=self._version.line,
             version=self._version.number,
             system=self._opening.system,
             tools=self._opening.tools,
             history=tuple(Exchange(message=step.message, turn=step.turn) for step in self._steps),
-            message=self._message(reminder),
+            message=reminders.latest_message(version, self._steps, self._opening.report),
             same_start_as=self._same_start_as,
         )
 

@@ -5,6 +5,7 @@ from decimal import Decimal
 
 from harness import prompts
 from harness.author.circles import MOST_IDLE_TURNS, idle_turns
+from harness.models.conversation import Message
 from harness.models.planning import CallPlan
 from harness.workspace.records import Allowance, Step, Version
 
@@ -44,3 +45,14 @@ def reminder(version: Version, steps: Sequence[Step], allowance: Allowance | Non
         idle=idle if idle >= IDLE_TURNS_BEFORE_WARNING else None,
         most_idle=MOST_IDLE_TURNS,
     )
+
+
+def latest_message(version: Version, steps: Sequence[Step], report: str) -> Message:
+    """The message with the stored reminder, exactly as it is sent, since a provider's signatures depend on that."""
+    message = Message(results=steps[-1].results) if steps else Message(text=report)
+    if version.reminder is not None:
+        return message.with_reminder(version.reminder)
+    # Release 0.1.0 sent it, and stored only the allowance.
+    facts = {"turns_left": version.brief.max_turns - len(steps), "idle": idle_turns(steps)}
+    text = prompts.render("reminder_0_1", last=steps[-1].turn if steps else None, allowance=version.allowance, **facts)
+    return message.model_copy(update={"text": f"{message.text}\n\n{text}".strip()})

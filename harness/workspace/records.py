@@ -153,7 +153,7 @@ class Version(Frozen):
     summary: str = ""
     submission: Submission | None = None
     allowance: Allowance | None = None  # as the author was last told
-    reminder: str = ""  # in the latest message
+    reminder: str | None = None  # in the latest message
     sound_draft: str | None = None  # the cycle's latest draft that passed the guardrails
     proposed: Literal["submitted", "left"] | None = None  # how the author's part ended
     verdict: Verdict | None = None

@@ -144,7 +144,7 @@ def test_an_mcp_client_needs_no_options_and_gets_the_whole_cycle(line, agent, wo
     line("write+fail", "mcp")
     briefing, draft, submitted, again = agent.starts[1]["heard"]
     assert all(words in briefing for words in ("Win more often.", PERFECT.strip(), "draft is saved"))
-    assert draft.startswith(PERFECT) and DONE in submitted and DONE in again
+    assert draft.startswith(PERFECT.strip()) and DONE in submitted and DONE in again
     assert workspace.store.latest("line").accepted
 
 
