@@ -114,9 +114,10 @@ class _Loop:
                 raise ModelError(f"{error} Even the opening prompt is too long. {advice}") from error
             raise NoMoreTurns(f"{error} {advice}") from error
         except ConversationRefused as error:
+            advice = "Test the model with `harness doctor --model`, reword the brief, or choose another model."
             if not self._steps:
-                raise ModelError(str(error)) from error
-            self._run.stalls.count_refusal("Test the model with `harness doctor --model`, or choose another.")
+                raise ModelError(f"{error} {advice}") from error
+            self._run.stalls.count_refusal(advice)
             raise
         self._turn_seconds.append(time.monotonic() - started)
         self._keep(turn)
@@ -219,6 +220,8 @@ class _Loop:
                 locker.add_measurement(effect.measured)
             draft = effect.draft.id if effect.draft else self._version.brain
             sound = draft if draft and self._shelf.has_passed(draft) else self._version.sound_draft
+            if sound != self._version.sound_draft:
+                self._run.stalls.cuts = 0
             self._version = self._store.save(self._version, brain=draft, sound_draft=sound, **effect.changes)
             if effect.note:
                 self._store.add_note(self._version.line, effect.note)

@@ -40,6 +40,7 @@ def reminder(version: Version, steps: Sequence[Step], allowance: Allowance | Non
         last=steps[-1].turn if steps else None,
         allowance=allowance,
         is_late=is_late,
+        has_draft=bool(version.brain),
         can_edit="edit_brain" not in version.brief.guardrails.withheld,
         turns_left=turns_left if turns_left <= LAST_TURNS else None,
         idle=idle if idle >= IDLE_TURNS_BEFORE_WARNING else None,

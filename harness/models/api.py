@@ -156,7 +156,7 @@ class ApiModel(ABC):
             error = Fault(error.body or error.message, response.status_code, response.headers)
         failure = explained(error, self._settings, self._endpoint, generating=bool(streamed.part))
         if streamed.prompt and not streamed.part:  # it had read the prompt, and then said that it would not answer
-            failure.maybe_billed, failure.most_used = True, streamed.prompt
+            failure.maybe_billed, failure.only_read, failure.prompt = True, True, streamed.prompt
         return failure
 
 

@@ -15,17 +15,22 @@ IN_STREAM = 200  # the status of an error that arrives as an event
 # The server may have gone on working after it, or a gateway before it, stopped waiting.
 OUTCOME_UNKNOWN = {408, 499, 502, 504, 520, 524}
 LONGEST_QUOTE = 400
+FEWEST_USEFUL_TOKENS = 8000
 
 # These match an error's code.
 MAY_PASS = re.compile(r"rate_limit|overloaded|server_error|api_error|timeout|unavailable|slow_down")
 WILL_REPEAT = re.compile(r"invalid|authentication|permission|not_found|policy|mismatch|image")
 # These match its code or its words.
 OUT_OF_CREDIT = re.compile(r"spend_limit|insufficient_quota|billing_(error|hard_limit|not_active)|credit[_ ]balance")
-TOO_LONG = re.compile(r"context[_ ](length|size|window|limit)|prompt is too long|prompt_too_long|request_too_large")
-OUTPUT_LIMIT = re.compile(r"max_?(completion_?|output_?|new_?)?tokens|output tokens|in the (completion|output)")
+TOO_LONG = re.compile(
+    r"context[_ ](length|size|window|limit)|prompt[_ ](is )?too[_ ]long|maximum prompt length"
+    r"|input token count|request_too_large"
+)
+OUTPUT_LIMIT = re.compile(r"max_?(completion_?|output_?|new_?)?tokens|output tokens|(in|for) the (completion|output)")
 TOO_HIGH = re.compile(r"too (large|high|big)|maximum|at most|exceed|range|less than|<=|greater than|fewer")
 STATED_LIMIT = re.compile(r"(?:\d > |at most |\[1, |equal to |<= |maximum (?:value |is |of )+|only afford )`?(\d+)")
 STATED_CONTEXT = re.compile(r"context (?:length|size|window) (?:is |of |only )*\(?(\d+)|\d \+ \d+ > (\d+)")
+FLAGGED = re.compile(r"invalid_prompt|content[_ ]filter|_policy|usage polic")
 BAD_HISTORY = re.compile(r"signature|reasoning_content|reasoning_details|encrypted.content|after role")
 # The words by which a server names each of the user's settings.
 SETTINGS = {"effort": "effort", "thinking": "thinking", "service_tier": "service_tier", "images": "image"}
@@ -46,6 +51,8 @@ def explained(fault: Fault, settings: ModelSettings, endpoint: Endpoint, generat
     said = f"{settings.model} failed {where}: {_quote(fault.body, endpoint)}."
     error = _sorted(fault, said, settings, endpoint)
     error.maybe_billed = generating or fault.status in OUTCOME_UNKNOWN
+    # From the provider itself, such a status says that no answer was begun. Another gateway cannot know that.
+    error.only_read = error.maybe_billed and not generating and endpoint.is_official
     return error
 
 
@@ -56,7 +63,7 @@ def _sorted(fault: Fault, said: str, settings: ModelSettings, endpoint: Endpoint
     is_rate_limit = "rate_limit" in code
     # No wait helps a request that is over the rate limit by itself.
     is_too_large = status == 413 or "request too large" in words
-    if OUT_OF_CREDIT.search(code if is_rate_limit else words) or (status == 402 and "only afford" not in words):
+    if OUT_OF_CREDIT.search(code if is_rate_limit else words) or (status == 402 and not _affords_a_turn(words)):
         return ModelError(f"{said} Raise the account's spend limit or credit.")
     if status in (401, 403) or (status == 400 and "api key" in words):
         return ModelError(f"{said} {_key_advice(endpoint)}")
@@ -74,9 +81,15 @@ def _sorted(fault: Fault, said: str, settings: ModelSettings, endpoint: Endpoint
         return LimitTooHigh(said, for_context=is_about_context, stated_tokens=tokens)
     if is_about_context or is_too_large:
         return ContextFull(said)
-    if BAD_HISTORY.search(words):
+    if BAD_HISTORY.search(words) or FLAGGED.search(words):
         return ConversationRefused(said)
     return ModelError(f"{said} {_settings_advice(words, settings)}".strip())
+
+
+def _affords_a_turn(words: str) -> bool:
+    """OpenRouter says how many output tokens an account's credit would still buy."""
+    stated = re.search(r"only afford (\d+)", words)
+    return bool(stated and int(stated[1]) >= FEWEST_USEFUL_TOKENS)
 
 
 def _may_pass(status: int, code: str, headers: Mapping[str, str]) -> bool:
@@ -127,7 +140,9 @@ def _quote(body: object, endpoint: Endpoint) -> str:
     if isinstance(body, list) and body:
         body = body[0]
     while isinstance(body, dict) and (inner := body.get("error") or body.get("message")):
-        body = inner
+        # OpenRouter keeps the words of the host that failed apart from its own.
+        metadata = body.get("metadata")
+        body = f"{inner}: {metadata['raw']}" if isinstance(metadata, dict) and metadata.get("raw") else inner
     # Providers quote a wrong key with its middle starred out, which still gives part of it away.
     text = re.sub(r"\S*\*{3}\S*", "[key]", " ".join(endpoint.redacted(str(body))[:LONGEST_QUOTE].split()))
     return "".join(filter(str.isprintable, text)).rstrip(".")

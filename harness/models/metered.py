@@ -95,15 +95,16 @@ class MeteredModel:
                 with finishing_first(lambda: self._notice(FINISHING)):
                     reply = self._attempt(plan, reservation)
             except ModelError as error:
-                lost_usd = self._book_failure(reservation, error)
+                lost_usd = self._book_failure(plan, reservation, error)
                 if isinstance(error, LimitTooHigh) and not lost_usd:
                     self._planner.lower_limit(plan, error)
                     self._notice(f"{error} Trying again with a lower output limit.")
                     conversation = reword() if reword else conversation
                 else:
                     seconds, news = retries.wait_after(error, reservation.usd, lost_usd)
-                    self._notice(news)
-                    self._sleep(seconds)
+                    is_affordable = self.plan(conversation, keep_back_usd).output_tokens > 0
+                    self._notice(f"{error} {news}" if is_affordable else str(error))
+                    self._sleep(seconds if is_affordable else 0)
             else:
                 check_reply(self.model, plan, reservation.output_tokens, reply)
                 return plan, reply
@@ -123,15 +124,15 @@ class MeteredModel:
         watch.finish(reply.usage, self._receipt(reply).rates.cost(reply.usage))
         return reply
 
-    def _book_failure(self, reservation: Reservation, error: ModelError) -> Decimal:
+    def _book_failure(self, plan: CallPlan, reservation: Reservation, error: ModelError) -> Decimal:
         """Returns what stays on the bill as uncertain."""
         if not error.maybe_billed:
             self._book.release(reservation, str(error))
             return NOTHING
-        if error.most_used:
-            rates = self.model.prices.rates(error.most_used.prompt, self.model.limits.dearest_service)
-            if (usd := rates.cost(error.most_used)) < reservation.usd:
-                self._book.reduce(reservation, error.most_used, rates, str(error))
+        if error.only_read:
+            prompt = error.prompt or plan.worst.prompt
+            if (usd := plan.worst.rates.cost(prompt)) < reservation.usd:
+                self._book.reduce(reservation, prompt, plan.worst.rates, str(error))
                 return usd
         return reservation.usd
 

@@ -79,7 +79,8 @@ class ModelError(HarnessError):
         super().__init__(message)
         self.maybe_billed = maybe_billed
         self.retry_after = retry_after  # seconds, if the server asked for a wait
-        self.most_used: Usage | None = None  # if that is known to be less than was reserved
+        self.only_read = False  # whether the prompt is all that may have been billed
+        self.prompt: Usage | None = None  # as the server reported it
 
 
 class Unavailable(ModelError):

@@ -18,6 +18,7 @@ from ledger.usage import Usage
 
 PROMPTS_RECALLED = 100  # in choosing a cache lifetime
 TURNS_RECALLED, FEWEST_TURNS_TO_JUDGE = 10, 3  # in judging how long an answer will be
+LONGEST_USUAL_TURN = 16_000  # tokens. A longer one, such as a whole brain or a cut, says little of the next
 PLENTY_OF_TURNS = 1000
 
 Bound = Literal["setting", "server", "context", "budget"]
@@ -58,7 +59,7 @@ class Planner:
         """Takes the server's own figure if it gave a usable one, and otherwise half of the limit that it refused."""
         sent, least = plan.output_tokens, plan.conversation.least_output
         if sent <= least:
-            raise ContextFull(str(error)) if error.for_context else error
+            raise ContextFull(str(error)) if error.for_context or plan.conversation.history else error
         stated, half = error.stated_tokens, max(sent // 2, least)
         if not error.for_context:
             self._limits = replace(self._limits, max_output_tokens=stated if stated and stated < sent else half)
@@ -82,7 +83,7 @@ class Planner:
         asked = conversation.model_copy(update={"cache_lifetime": lifetime, "cache_expired": expired})
         previous = self._own_answer(asked, asked.version, len(asked.history) - 1)
         worst = self._worst_case(asked, previous)
-        usual = statistics.median_low(outputs or [worst.least_output])
+        usual = _usual(outputs or [worst.least_output])
         if len(outputs) >= FEWEST_TURNS_TO_JUDGE and not self._limits.billed_by_estimate:
             # A limit below its usual turn would more likely than not buy a cut one.
             worst = replace(worst, least_output=min(max(worst.least_output, usual), worst.most_output))
@@ -113,10 +114,14 @@ class Planner:
         return "server" if output < self._model.limits.max_output_tokens else "setting"
 
 
+def _usual(tokens: Sequence[int]) -> int:
+    return min(statistics.median_low(tokens), LONGEST_USUAL_TURN)
+
+
 def _usual_growth(recent: Sequence[Sent]) -> int:
     """The tokens that a turn and its results add to the prompt."""
     pairs = itertools.pairwise(recent[-TURNS_RECALLED:])
-    return statistics.median_low([sent.tokens - before.tokens for before, sent in pairs if not sent.opens] or [0])
+    return _usual([sent.tokens - before.tokens for before, sent in pairs if not sent.opens] or [0])
 
 
 def _turns_left(worst: WorstCase, usual_output: int, growth: int, previous: Answer | None, left_usd: Decimal) -> int:

@@ -6,7 +6,7 @@ from decimal import Decimal
 from harness.marks import dollars
 from harness.models.model import ModelError, Unavailable, Unreachable
 
-ATTEMPTS = 8
+ATTEMPTS, MOST_LOST_CALLS = 8, 2
 ATTEMPTS_AT_FIRST_CONTACT = 3  # a server that has never answered is more likely mistyped than busy
 LONGEST_BACK_OFF, LONGEST_ASKED_WAIT = 60, 300  # seconds
 
@@ -16,13 +16,14 @@ class Retries:
 
     def __init__(self, has_answered: bool) -> None:
         self._has_answered = has_answered
-        self._attempts = 0
+        self._attempts = self._lost_calls = 0
         self._lost_usd = self._one_call_usd = Decimal(0)
 
     def wait_after(self, error: ModelError, reserved_usd: Decimal, lost_usd: Decimal) -> tuple[float, str]:
-        """Returns the seconds to wait and a sentence for the user, or raises the error that ends the attempts."""
+        """Returns the seconds to wait and words to follow the error's, or raises the error that ends the attempts."""
         self._attempts += 1
         self._lost_usd += lost_usd
+        self._lost_calls += error.maybe_billed and not error.only_read  # which count even if the model is free
         self._one_call_usd = self._one_call_usd or reserved_usd
         held = (
             f" Up to {dollars(self._lost_usd)} may have been billed, and stays on the bill." if self._lost_usd else ""
@@ -32,10 +33,10 @@ class Retries:
             raise error
         first_contact = isinstance(error, Unreachable) and not self._has_answered
         most = ATTEMPTS_AT_FIRST_CONTACT if first_contact else ATTEMPTS
-        if self._attempts >= most or self._lost_usd > self._one_call_usd:
+        if self._attempts >= most or self._lost_calls >= MOST_LOST_CALLS or self._lost_usd > self._one_call_usd:
             advice = f"Gave up after {self._attempts} attempts.{held} Run the same command to carry on."
             raise ModelError(f"{error} {advice}") from error
         back_off = min(2**self._attempts, LONGEST_BACK_OFF) * random.uniform(0.5, 1)
         seconds = max(back_off, min(error.retry_after, LONGEST_ASKED_WAIT))
         why = ", as the server asks" if seconds > back_off else ""
-        return seconds, f"{error}{held} Trying again in {seconds:.0f} s{why}."
+        return seconds, f"{held} Trying again in {seconds:.0f} s{why}.".strip()

@@ -51,6 +51,7 @@ class CallWatch:
         self._prompt = estimated_prompt(plan.conversation)
         self._progress = CallProgress(self._prompt, Decimal(0), most_usd, time.monotonic())
         self._reported_at = 0.0
+        self._failure: BaseException | None = None
         self.update(Streamed())
 
     def update(self, streamed: Streamed) -> None:
@@ -61,7 +62,13 @@ class CallWatch:
         usage = replace(streamed.prompt or self._prompt, output=output)
         usd = min(self._prices.cost(usage), self._progress.most_usd)
         self._progress, self._reported_at = replace(self._progress, usage=usage, usd=usd, part=streamed.part), now
-        self._report(self._progress)
+        try:
+            self._report(self._progress)
+        except (OSError, SystemExit) as failure:  # a full disk or a closed pipe must not lose the answer
+            self._failure = failure
 
     def finish(self, usage: Usage, usd: Decimal) -> None:
+        """Call it once the answer is stored. It raises any error that an earlier report met."""
+        if self._failure:
+            raise self._failure
         self._report(replace(self._progress, usage=usage, usd=usd, is_over=True))

@@ -39,7 +39,7 @@ class Watcher:
     def notice(self, text: str) -> None: ...
 
     def call(self, progress: CallProgress) -> None:
-        """Hears of a paid call as it streams. An error raised here loses the call."""
+        """Hears of a paid call as it streams. An `OSError` raised here waits until the answer is stored."""
 
     def turn(self, turn: Turn, recorded: bool) -> None: ...
 

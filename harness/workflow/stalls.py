@@ -1,5 +1,6 @@
 """Counts a run's paid turns that came to nothing, so that it stops after two and says what to change."""
 
+import re
 from dataclasses import dataclass
 
 from harness.models.model import Reply
@@ -19,7 +20,7 @@ LIMITS = {
 
 @dataclass
 class Stalls:
-    cuts: int = 0  # in this cycle
+    cuts: int = 0  # in this cycle, since its last new draft that could play
     refusals: int = 0  # of conversations, one after another
     stop: str = ""  # why the run should go no further, once it should
     last_ending: str = ""  # why the last cycle's author stopped without submitting
@@ -51,6 +52,8 @@ class Stalls:
         if written < 0.95 * plan.output_tokens:  # servers count a few tokens either way
             cause = f"by the server after {written:,} tokens ({reason})"
             advice = "Raise the server's own limits on context and output, or choose another --model."
+            if not re.search("length|token|context", reason):
+                advice = "Run the same command to try again, or choose another --model."
         self.cuts += 1
         if self.cuts >= MOST_STALLS:
             self.stop = f"The run stopped, as {self.cuts} turns were cut off, the last {cause}. {advice}"

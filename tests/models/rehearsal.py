@@ -1,6 +1,6 @@
 """`make rehearse`: the README's paid example, against a provider on loopback that plays the default recording's turns.
 
-    python -m tests.models.rehearsal [PROVIDER [TOKENS_A_SECOND [BUDGET]]]
+    python -m tests.models.rehearsal [PROVIDER [TOKENS_A_SECOND [OPTION...]]]
 
 Each turn has 10,000 to 40,000 tokens of thinking added, by its size. Every tool call runs for real.
 """
@@ -69,14 +69,14 @@ def rehearse(folder, server, *options, seconds_an_event=0.0, output=subprocess.P
     return run.stdout
 
 
-def main(provider="anthropic", tokens_a_second="60", budget="2"):
+def main(provider="anthropic", tokens_a_second="60", *options):
     server = HOSTS[provider](Player(with_thinking(recorded_turns())))
     server.tokens_an_event = 60
     server.tokens_a_second = int(tokens_a_second)
     with tempfile.TemporaryDirectory() as folder:
-        rehearse(folder, server, "--budget", budget, seconds_an_event=60 / server.tokens_a_second, output=None)
+        rehearse(folder, server, "--budget", "2", *options, seconds_an_event=60 / server.tokens_a_second, output=None)
         total = reported(folder, "ledger", "show")["total_usd"]
-    assert total <= float(budget)
+    assert total <= 2
     print(f"\nopen/v002 is in the league. {len(server.charges)} calls cost ${server.bill_usd}, on both bills.")
 
 

@@ -76,12 +76,13 @@ def test_the_saving_and_the_cost_of_rereading_agree_with_the_providers_counts():
 
 
 @pytest.mark.parametrize(
-    ("minutes", "budget", "options"), [(10, "5", None), (45, "5", {"ttl": "12h"}), (45, "0.0129", None), (800, "5", None)]
+    ("minutes", "budget", "options"),
+    [(10, "5", None), (45, "5", {"ttl": "12h"}), (45, "0.028", None), (800, "5", None)],
 )
 def test_openai_is_asked_for_12_hours_only_when_that_pays_and_can_be_spared(minutes, budget, options):
     server = ResponsesServer([Say("Hello.")] * 2)
     talk = Talk(model_for(server), budget)
-    talk.step()
+    talk.step("word " * 1000)
     later = talk.book.clock() + timedelta(minutes=minutes)
     talk.book.clock = lambda: later
     talk.step()

@@ -160,6 +160,12 @@ def test_a_limit_that_a_server_refuses_is_lowered_at_no_cost(serve, failure, lim
     assert talk.book.totals().tokens_usd == server.bill_usd and "lower output limit" in talk.notices[0]
 
 
+def test_sglangs_words_for_a_limit_that_passes_its_window_are_understood():
+    said = "Over the maximum context length of 65536 tokens: 9000 from the input and 64000 for the completion"
+    server = ChatServer([Fail(400, said), Fail(400, said), Say("Fine.")])
+    assert Talk(model_for(server)).step().text == "Fine."
+
+
 @pytest.mark.parametrize("words", [3000, 4500])
 def test_a_server_that_truncates_prompts_is_found_out_within_two_calls(words):
     server = Ollama(lambda body: THINKING)

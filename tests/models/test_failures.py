@@ -11,6 +11,8 @@ import pytest
 from harness.audit import audit
 from harness.errors import HarnessError
 from harness.models.model import ModelError
+from harness.models.naming import open_model
+from harness.settings import Settings
 from tests.models.hosts import Claude, Ollama
 from tests.models.talk import Talk, model_for, streaming
 from tests.models.wire import SERVERS, AnthropicServer, ChatServer, Fail, ResponsesServer, Say, Use
@@ -152,6 +154,84 @@ def test_a_draft_is_judged_before_two_cuts_stop_the_run(workspace, executor):
     server = Claude([Say(calls=(WRITE,)), *[Say("So", thinking_tokens=70_000)] * 2])
     assert "2 turns were cut off" in told_by_a_run(workspace, executor, model_for(server))
     assert [version.accepted for version in workspace.store.versions("line")] == [True, True]
+
+
+def test_after_two_cuts_what_is_left_of_the_budget_can_still_be_used(workspace, executor):
+    long, short = Say(thinking_tokens=70_000), [Use("read_brain"), WRITE, Use("submit", claim())]
+    server = Claude([long, long, *(Say(calls=(use,), thinking_tokens=3000) for use in short)])
+    for _ in range(2):
+        told_by_a_run(workspace, executor, model_for(server), cycles=1, budget_usd=Decimal(2))
+    assert workspace.store.incumbent("line").proposed == "submitted"
+
+
+def test_one_long_turn_does_not_make_the_budget_seem_nearly_spent(workspace, executor):
+    server = Claude([Say(calls=(WRITE,), thinking_tokens=50_000), Say(calls=(Use("submit", claim()),))])
+    told_by_a_run(workspace, executor, model_for(server), cycles=1, budget_usd=Decimal(2))
+    assert "nearly spent" not in str(server.bodies)
+
+
+def test_cuts_with_a_working_draft_between_them_do_not_stop_the_run(workspace, executor):
+    cut = Say(thinking_tokens=70_000)
+    server = Claude([cut, Say(calls=(WRITE,)), cut, Say(calls=(Use("submit", claim()),))])
+    assert "stopped" not in told_by_a_run(workspace, executor, model_for(server), cycles=1)
+    assert workspace.store.incumbent("line").proposed == "submitted"
+
+
+@pytest.mark.parametrize(
+    "failure",
+    [
+        Fail(429, "Request too large on tokens per min. The input or output tokens must be reduced"),
+        Fail(400, "Your prompt was flagged", "invalid_prompt"),
+        Fail(400, "This model's maximum prompt length is 131072 but the request contains 140000 tokens"),
+        Fail(400, "The input token count (1200000) exceeds the maximum number of tokens allowed (1048576)"),
+    ],
+)
+def test_an_error_that_the_conversation_will_always_get_leaves_its_draft_to_be_judged(workspace, executor, failure):
+    server = ChatServer(lambda body: failure if server.charges else Say(calls=(WRITE,)))
+    told_by_a_run(workspace, executor, model_for(server), cycles=1)
+    assert workspace.store.incumbent("line").number == 2
+
+
+def test_a_providers_own_gateway_error_holds_only_the_prompt(monkeypatch):
+    monkeypatch.setenv("ANTHROPIC_API_KEY", "made-up")
+    server = AnthropicServer([Fail(502), Fail(504), Say("Hello.")])
+    talk = Talk(open_model(server.model, Settings(), http_client=server.client()), "0.25")
+    assert talk.step().text == "Hello." and 0 < talk.book.totals().uncertain_usd < Decimal("0.02")
+
+
+def test_a_retry_that_the_budget_cannot_buy_is_not_announced(workspace, executor):
+    server = AnthropicServer([Say("So", breaks="resets")])
+    told = told_by_a_run(workspace, executor, model_for(server), budget_usd=Decimal("0.5"))
+    assert "Trying again" not in told and re.search("broke.*held for calls that were lost", told)
+
+
+def test_a_free_model_that_times_out_is_tried_only_twice():
+    server = Ollama(lambda body: Say("So", breaks="times_out"))
+    with pytest.raises(ModelError, match="after 2 attempts"):
+        Talk(model_for(server)).step()
+
+
+@pytest.mark.parametrize(
+    ("status", "error", "words"),
+    [
+        (402, {"message": "Use fewer max_tokens. You can only afford 700"}, "spend limit or credit"),
+        (400, {"message": "Provider returned error", "metadata": {"raw": "No such option"}}, "error: No such option"),
+    ],
+)
+def test_openrouters_errors_show_their_real_cause(status, error, words):
+    with pytest.raises(ModelError, match=words):
+        Talk(model_for(ChatServer([]), lambda request: httpx2.Response(status, json={"error": error}))).step()
+
+
+def test_a_display_that_fails_in_mid_call_does_not_lose_the_answer(workspace, executor):
+    class FullDisk(Listener):
+        def call(self, progress):
+            raise OSError("No space left on device")
+
+    server = Claude([Say(calls=(WRITE,))])
+    with pytest.raises(OSError, match="No space"):
+        run(workspace, executor, write_brief(workspace.root), model_for(server), FullDisk())
+    assert workspace.book.answer("line", 2, 0) and workspace.book.totals().tokens_usd == server.bill_usd
 
 
 def test_the_author_is_told_the_limit_that_its_server_really_takes(workspace, executor):
