@@ -1,13 +1,12 @@
 """A brief: the goal in prose, with its guardrails and budget in YAML front matter."""
 
 import re
-from collections.abc import Iterator
 from decimal import Decimal
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Self
 
 import yaml
-from pydantic import AfterValidator, BeforeValidator, Field, ValidationError, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from harness import shipped
 from harness.arenas import DEFAULT_ARENA
@@ -15,6 +14,7 @@ from harness.errors import BadInput, suggestion
 from harness.files import read_text
 from harness.frozen import Frozen
 from harness.matches.match import Grants
+from harness.stray_settings import StraySettings
 from harness.validation import PLAIN_NUMBER, as_whole_number, validated
 from sim.arena import Lookahead
 
@@ -140,6 +140,9 @@ class Brief(FrontMatter):
     goal: str
 
 
+STRAY_SETTINGS = StraySettings({"": FrontMatter, "guardrails": Guardrails, "plateau": PlateauRule})
+
+
 def locate_brief(path: Path, workspace_root: Path, was_typed: bool = True) -> Path:
     """The user's own file comes first. Without one, `briefs/open.md` means the shipped brief."""
     places = [*[path] * was_typed, workspace_root / path]
@@ -163,7 +166,7 @@ def read_brief(path: Path) -> Brief:
         raise BadInput(f"{path}: the brief has no goal. Write it in prose, below the front matter.")
     # Read as prose, a budget or a guardrail would silently not apply.
     lines = prose.split("\n")
-    if stray := next(_stray_settings(lines, front), None):
+    if stray := next(STRAY_SETTINGS.find(lines, front), None):
         index, key = stray
         number = text.count("\n") - prose.count("\n") + index + 1
         raise BadInput(
@@ -171,75 +174,6 @@ def read_brief(path: Path) -> Brief:
             f"in {lines[index].strip()[:80]!r}. {WHERE_SETTINGS_GO}, or reword the line."
         )
     return Brief(**dict(front), goal=goal)
-
-
-SECTIONS: dict[str, type[Frozen]] = {"": FrontMatter, "guardrails": Guardrails, "plateau": PlateauRule}
-SECTION_OF = {key: name for name, record in SECTIONS.items() for key in record.model_fields}
-KEYS = "|".join([*FrontMatter.model_fields, *Guardrails.model_fields])
-COMPOUND_KEYS = "|".join(key for key in SECTION_OF if "_" in key)  # these are never words of a sentence
-LOOSE_KEYS = rf"{KEYS.replace('_', '[-_ ]')}|budget|(?:plateau\.)?(?:{'|'.join(PlateauRule.model_fields)})"
-NUMBER = r"[-+]?\$?\.?\d[\d.,:_e]*+"
-WORD = r"[\w./:~-]++"
-EMPHASIS = re.compile(r"""[*`"'“”‘’]|\b_++|(?<!_)_++\b|</?\w{1,6}>""")
-LINE_MARKERS = re.compile(r"(?:[\s>#|+•{–—-]|\d++[.)]\s|\[[ xX]\]|<!--)*+")
-AS_IN_YAML = re.compile(rf"\s*+({KEYS}) *+:")
-AS_A_LINE = re.compile(rf"(?:guardrails\.)?({LOOSE_KEYS})\b\s*+(?:[:：=|]|[–—-]?\s*+(?={NUMBER}))(.*)", re.IGNORECASE)
-IN_A_LINE = re.compile(
-    rf"""(?:\b(?={COMPOUND_KEYS})|[`"'{{])({KEYS}|{COMPOUND_KEYS})[`"'*]*+\s*+[:=][\s`"'*]*+"""
-    rf"""({NUMBER}|\[[^\[\]]*+\]|{WORD}(?=[`"'*,;)}}]|\s*+$))"""
-)
-AFTER_A_VALUE = re.compile(r"[|}]|\s(?:[#(]|-->|(?:usd|dollars?|minutes|lines)\W*+$)", re.IGNORECASE)
-VALUE = re.compile(rf"{NUMBER}|{WORD}(?:,\s*+{WORD})*+")
-TABLE_RULE = re.compile(r"[\s|:]*+-[\s|:-]*+")
-
-
-def _stray_settings(lines: list[str], front: FrontMatter) -> Iterator[tuple[int, str]]:
-    """The index and the key of each line of prose that reads as a setting, unless the front matter says the same."""
-    in_python = False
-    for index, line in enumerate(lines):
-        if line.lstrip().startswith(("```", "~~~")):
-            in_python = line.strip("`~ \t").lower().startswith("py")
-        if found := AS_IN_YAML.match(line):
-            yield index, found[1]
-        for key, value in _keys_and_values(line, lines[index + 1 : index + 3]):
-            is_a_variable = in_python and "_" not in key
-            if not is_a_variable and _contradicts(front, key, value):
-                yield index, key
-
-
-def _keys_and_values(line: str, following: list[str]) -> Iterator[tuple[str, str]]:
-    """Each key that the line names, with the text that may be its value."""
-    statements = [_plain(line)]
-    if len(following) == 2 and "|" in line and TABLE_RULE.fullmatch(following[0]):
-        columns = zip(_plain(line).split("|"), _plain(following[1]).split("|"), strict=False)
-        statements = [f"{heading.strip()}: {cell}" for heading, cell in columns if heading.strip()]
-        if not all(map(AS_A_LINE.match, statements)):  # a table about something else may have a column of rivals
-            statements = [each for each in (*statements, _plain(line)) if re.match(COMPOUND_KEYS, each)]
-    for found in filter(None, map(AS_A_LINE.match, statements)):
-        key = re.sub("[- ]", "_", found[1].lower().removeprefix("plateau."))
-        value = found[2].strip(" [") or _plain("".join(following[:1]))
-        yield "budget_usd" if key == "budget" else key, value
-    yield from IN_A_LINE.findall(line)
-
-
-def _plain(line: str) -> str:
-    """The line without Markdown's emphasis, and without the bullet or other markers at its start."""
-    return LINE_MARKERS.sub("", EMPHASIS.sub("", line), count=1)
-
-
-def _contradicts(front: FrontMatter, key: str, text: str) -> bool:
-    """Whether the text is a value for the key, and not the one that applies."""
-    value = AFTER_A_VALUE.split(EMPHASIS.sub("", text), maxsplit=1)[0].strip(" \t[],;")
-    is_number = bool(re.match(NUMBER, value))
-    if not VALUE.fullmatch(value) or (value.endswith(".") and not is_number and "_" not in key):
-        return False
-    section = SECTION_OF.get(key, "")
-    try:
-        readings = [SECTIONS[section].model_validate({key: each.rstrip(".")}) for each in (value, value.lower())]
-    except ValidationError:
-        return is_number and "_" in key
-    applied = getattr(getattr(front, section) if section else front, key)
-    return all(getattr(reading, key) != applied for reading in readings)
 
 
 def _split(text: str, path: Path) -> tuple[str, str]:

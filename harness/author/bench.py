@@ -14,6 +14,7 @@ from pydantic import ValidationError
 
 from harness import notebook
 from harness.author import tools
+from harness.author.arguments import is_escaped, unescaped
 from harness.brain import BadBrain, Brain
 from harness.lab import limits
 from harness.lab.comparison import play
@@ -95,12 +96,12 @@ class Bench:
 
     def _edit(self, call: tools.EditBrain) -> Effect:
         source, old, new = self._shelf.draft.source, call.old, call.new
-        if old not in source and tools.unescaped(old) in source:
-            old, new = tools.unescaped(old), tools.unescaped(new)
+        if old not in source and unescaped(old) in source:
+            old, new = unescaped(old), unescaped(new)
         if source.count(old) != 1:
             raise Misuse(_mismatch(source, old))
-        if tools.unescaped(new) != new and tools.is_escaped(source.replace(old, new)):
-            new = tools.unescaped(new)
+        if unescaped(new) != new and is_escaped(source.replace(old, new)):
+            new = unescaped(new)
         brain = self._with_source(source.replace(old, new))
         return self._redraft(brain) if call.check else Effect(say("edited"), draft=brain)
 

@@ -10,7 +10,7 @@ from mcp.server.stdio import stdio_server
 from pydantic import Field, ValidationError
 
 from harness import prompts
-from harness.author.tools import Arguments, Integer
+from harness.author.arguments import Arguments, Integer
 from harness.mcp.line import ServedLine
 from harness.mcp.turns import Answer, Turns
 

@@ -2,15 +2,18 @@
 
     python -m tests.models.rehearsal [PROVIDER [TOKENS_A_SECOND [OPTION...]]]
 
-Each turn has 10,000 to 40,000 tokens of thinking added, by its size. Every tool call runs for real.
+Each turn has 10,000 to 40,000 tokens of thinking added, by its size. Every tool call runs for real. As in a replay, the
+brief's `max_think_us` is left out: the recorded brain meets it only on a processor with AVX-512.
 """
 
 import json
+import re
 import subprocess
 import sys
 import tempfile
 from dataclasses import replace
 from decimal import Decimal
+from pathlib import Path
 
 from harness import shipped
 from harness.recording import read_recording
@@ -74,6 +77,9 @@ def main(provider="anthropic", tokens_a_second="60", *options):
     server.tokens_an_event = 60
     server.tokens_a_second = int(tokens_a_second)
     with tempfile.TemporaryDirectory() as folder:
+        brief = Path(folder, "briefs/open.md")
+        brief.parent.mkdir()
+        brief.write_text(re.sub(r" *max_think_us.*\n", "", (shipped.BRIEFS / "open.md").read_text()))
         rehearse(folder, server, "--budget", "2", *options, seconds_an_event=60 / server.tokens_a_second, output=None)
         total = reported(folder, "ledger", "show")["total_usd"]
     assert total <= 2

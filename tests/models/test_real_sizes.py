@@ -6,12 +6,11 @@ from decimal import Decimal
 
 import pytest
 
-from harness import shipped
 from harness.audit import audit
 from harness.league.archive import Archive
 from harness.league.table import table
 from tests.models.hosts import HOSTS, Claude
-from tests.models.rehearsal import Player, recorded_cycle, recorded_turns, rehearse, with_thinking
+from tests.models.rehearsal import Player, recorded_turns, rehearse, with_thinking
 from tests.models.talk import model_for
 from tests.models.wire import Say, Use
 from tests.scripts import PERFECT, STICKS, Listener, claim, run, write_brief
@@ -100,15 +99,11 @@ def test_a_call_shows_its_tokens_and_cost_as_it_streams_and_its_true_ones_at_the
 
 
 @pytest.mark.slow
-def test_the_readmes_paid_example_puts_the_recorded_soccer_brain_in_the_league(tmp_path):
-    """It leaves out the recording's half hour of experiments, which `make rehearse` plays."""
-    writing = Say(calls=(Use("write_brain", {"source": recorded_cycle().source}),))
-    server = Claude(Player(with_thinking([writing, Say(calls=(Use("submit", claim()),))])))
-    server.tokens_an_event = 60
-    # Thinking time depends on the machine and on what else it is doing.
+def test_the_command_line_shows_real_sized_calls_and_ends_with_the_providers_bill(tmp_path):
+    """`make rehearse` does the same with the recording's own soccer brain, which takes half an hour."""
+    server = Claude(Player(turns_of_recorded_sizes()))
+    server.tokens_an_event = 600
     (tmp_path / "briefs").mkdir()
-    (tmp_path / "briefs/open.md").write_text(
-        (shipped.BRIEFS / "open.md").read_text().replace("  max_think_us: 150\n", "")
-    )
-    printed = rehearse(tmp_path, server, "--budget", "2", "--cycles", "1")
+    write_brief(tmp_path / "briefs", "guardrails: {no_recipe: true}", name="open")
+    printed = rehearse(tmp_path, server, "--budget", "2", "--workers", "1")
     assert "(thinking, 0:" in printed and "(40,000 thinking)" in printed and "cut off" not in printed
