@@ -10,7 +10,7 @@ from pathlib import Path
 from benchmarks import baseline, kernels
 from benchmarks.commands import harness, match_ticks_per_second, write_short_brains
 from benchmarks.recipes import refusals_by_kind
-from harness.league.hosting import Host
+from harness.evaluation.league.runner import Host
 from harness.matches.executor import Executor
 from harness.workspace.folder import Workspace
 

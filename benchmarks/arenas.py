@@ -11,7 +11,7 @@ import numpy as np
 from benchmarks import baseline
 from benchmarks.commands import harness
 from checks.intervals import estimate
-from harness.arenas import house_brains, load_arena
+from harness.arenas.registry import house_brains, load_arena
 from harness.matches.executor import Executor
 from harness.matches.match import Match, Player
 from sim.arena import Board, Floats

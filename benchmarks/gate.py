@@ -12,10 +12,10 @@ from statistics import NormalDist
 import numpy as np
 
 from checks.sequential import judge, looks
-from harness.arenas import house_brains
-from harness.brief import FrontMatter
+from harness.arenas.registry import house_brains
 from harness.matches.executor import Executor
 from harness.matches.match import Match, Player
+from harness.workspace.brief import FrontMatter
 from sim.arena import Floats
 from sim.soccer.arena import ARENA, TEAM
 

@@ -10,13 +10,13 @@ import numpy as np
 
 from benchmarks import seasons
 from benchmarks.commands import SHORT_BRAIN, harness
-from harness.arenas import house_brains
-from harness.brain import Brain
-from harness.brief import Brief
-from harness.league.archive import Archive
-from harness.league.rounds import play_round
+from harness.arenas.brain import Brain
+from harness.arenas.registry import house_brains
+from harness.evaluation.league.rounds import play_round
+from harness.evaluation.league.store import Archive
 from harness.matches.executor import Done, Executor
 from harness.matches.match import Comparison, Match, MatchResult, Player
+from harness.workspace.brief import Brief
 from harness.workspace.folder import Workspace
 from harness.workspace.records import Line, Verdict, Version
 from ledger.entries import Charge

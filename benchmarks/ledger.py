@@ -10,14 +10,14 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from pathlib import Path
 
-from harness.brief import Brief
 from harness.matches.executor import Executor
 from harness.models.conversation import AUTHOR, Conversation, Message, ToolCall, ToolResult, Turn
-from harness.models.estimate import estimated_reply
 from harness.models.model import Limits, Reply
-from harness.models.reported import anthropic_usage
+from harness.models.reported_usage import anthropic_usage
+from harness.models.token_estimates import estimated_reply
 from harness.workflow.plan import Request, make_plan
 from harness.workflow.start import run_line
+from harness.workspace.brief import Brief
 from harness.workspace.folder import CHECKPOINTS, DATABASE, Workspace
 from harness.workspace.records import Line, Step, Version
 from ledger.budget import WorstCase

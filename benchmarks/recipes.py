@@ -4,9 +4,9 @@ import json
 from collections import Counter
 from pathlib import Path
 
-from harness.brief import Brief, Guardrails
-from harness.cast import assemble
 from harness.errors import BadInput
+from harness.evaluation.matchup import assemble
+from harness.workspace.brief import Brief, Guardrails
 from harness.workspace.folder import Workspace
 
 LABELLED = Path(__file__).parents[1] / "tests" / "checks" / "labelled_briefs.json"

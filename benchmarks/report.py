@@ -10,12 +10,12 @@ from benchmarks.league import made_up
 from benchmarks.ledger import BRIEF, add_turn
 from checks.intervals import Estimate
 from harness import shipped
-from harness.brain import Brain
-from harness.league import yardsticks
-from harness.league.archive import Archive
-from harness.league.rounds import play_round
-from harness.recording import read_recording
+from harness.arenas.brain import Brain
+from harness.evaluation.league import scorecards
+from harness.evaluation.league.rounds import play_round
+from harness.evaluation.league.store import Archive
 from harness.workspace.folder import Workspace
+from harness.workspace.recording import read_recording
 from harness.workspace.records import Line, Note, Verdict, Version
 
 LINES, TURNS, ROUNDS, GAMES = 10, 12, 30, 16
@@ -47,7 +47,7 @@ def fill(workspace: Workspace, versions: int) -> None:
             for turn in range(TURNS):
                 add_turn(workspace, version, turn)
     archive = Archive(workspace, "soccer")
-    yardsticks.score(archive, made_up, yardsticks.subjects(archive), GAMES, visible=False)
+    scorecards.score(archive, made_up, scorecards.subjects(archive), GAMES, visible=False)
     for _ in range(ROUNDS):
         play_round(archive, made_up, GAMES)
 

@@ -9,15 +9,15 @@ from functools import partial
 from pathlib import Path
 
 from benchmarks.ledger import MODEL, STICKS
-from harness.league.hosting import Host
+from harness.evaluation.league.runner import Host
 from harness.matches.executor import Executor
 from harness.models.conversation import Conversation, ToolCall, Turn
-from harness.models.estimate import estimated_reply
 from harness.models.model import Limits, Model, Reply
-from harness.study.conduct import run_study
-from harness.study.design import StudyRequest, design_study
-from harness.study.findings import compare
-from harness.study.groups import Groups
+from harness.models.token_estimates import estimated_reply
+from harness.workflow.study.design import StudyRequest, design_study
+from harness.workflow.study.findings import compare
+from harness.workflow.study.groups import Groups
+from harness.workflow.study.runner import run_study
 from harness.workspace.folder import Workspace
 from ledger.price_list import find_prices
 from ledger.prices import Prices

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 from checks.intervals import Estimate
-from harness.league.archive import Archive
-from harness.league.yardsticks import cards
+from harness.evaluation.league.scorecards import cards
+from harness.evaluation.league.store import Archive
 from harness.workspace.folder import Workspace
 from harness.workspace.records import Provenance, Version
 from ledger.totals import Totals

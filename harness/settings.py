@@ -10,8 +10,7 @@ from pydantic import AfterValidator, BeforeValidator, Field
 
 from harness.errors import BadInput
 from harness.files import read_text
-from harness.frozen import Frozen
-from harness.validation import validated
+from harness.validation import Frozen, validated
 from ledger.book import CPU_USD_PER_HOUR
 
 SETTINGS_FILE = "harness.toml"

@@ -6,10 +6,10 @@ import sys
 from pathlib import Path
 
 from harness.models.conversation import ToolCall, Turn
-from harness.models.estimate import estimated_reply
 from harness.models.naming import RELAY_LIMITS
+from harness.models.token_estimates import estimated_reply
+from harness.run.progress import Watcher
 from harness.workflow.plan import Request, make_plan
-from harness.workflow.progress import Watcher
 from harness.workflow.start import run_line
 from ledger.price_list import find_prices
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from harness.command.parsing import Command, parse_command
+from harness.author.command.parsing import Command, parse_command
 from harness.models.naming import relay_prices
 from harness.workspace.folder import Workspace
 from harness.workspace.records import COMMAND, OUTSIDE_AUTHORS

@@ -9,7 +9,7 @@ from harness import prompts
 from harness.errors import BadInput
 from harness.models.conversation import Conversation, Message, ToolSpec, Turn
 from harness.models.model import Model
-from harness.workflow.run import LimitReached, Run
+from harness.run.context import LimitReached, Run
 from ledger.budget import BudgetSpent
 from sim.cache import digest_of
 

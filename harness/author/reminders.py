@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from decimal import Decimal
 
 from harness import prompts
-from harness.author.circles import MOST_IDLE_TURNS, idle_turns
+from harness.author.idle_turns import MOST_IDLE_TURNS, idle_turns
 from harness.models.conversation import Message
 from harness.models.planning import CallPlan
 from harness.workspace.records import Allowance, Step, Version

@@ -61,8 +61,8 @@ def main() -> None:
     try:
         app()
     except (HarnessError, OSError, sqlite3.OperationalError) as error:
-        from harness.marks import printable
-        from harness.workspace.disk import is_full
+        from harness.files import is_full
+        from harness.formatting import printable
 
         way_out = f". {FULL_DISK}" if is_full(error) else ""
         print(f"Error: {printable(str(error))}{way_out}", file=sys.stderr)

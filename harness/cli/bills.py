@@ -7,12 +7,13 @@ from typing import TYPE_CHECKING
 
 from harness.cli.options import NOTHING_YET
 from harness.cli.terminal import marked, show, show_columns, show_json, show_outside_note
-from harness.marks import ESTIMATE_NOTE, dollars, is_outside
+from harness.formatting import ESTIMATE_NOTE, dollars
 from harness.workspace.records import Provenance
+from harness.workspace.store import is_outside
 from ledger.totals import Totals
 
 if TYPE_CHECKING:
-    from harness.audit import Audit
+    from harness.workspace.audit import Audit
     from ledger.audit import Repricing
 
 MOST_LISTED = 50

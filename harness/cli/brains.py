@@ -48,24 +48,24 @@ def play(
 ) -> None:
     """Play A against B, and report A's score."""
 
-    from harness import desk
-    from harness.arenas import formats_of, load_arena
+    from harness.arenas.registry import formats_of, load_arena
     from harness.cli import results
     from harness.cli.terminal import counting, show, show_json
+    from harness.evaluation import rule_changes
     from harness.matches.executor import Executor
     from harness.matches.match import Match
-    from harness.players import find_pairing
+    from harness.workspace.players import find_pairing
 
     pairing = find_pairing(a, b, arena, role, workspace, import_paths=import_path or ())
     if rule == ["list"] and load_arena(pairing.arena).adjustable:
         return results.show_rules(load_arena(pairing.arena), as_json)
-    rules, reports = desk.read_rules(load_arena(pairing.arena), rule or ()), []
+    rules, reports = rule_changes.read_rules(load_arena(pairing.arena), rule or ()), []
     with Executor(workers, sandbox=not no_sandbox, cluster=cluster) as executor:
         for number, reference in enumerate(formats_of(pairing.arena) if formats else [pairing.arena]):
             count = games or load_arena(reference).whole_rotations(GAMES, pairing.role)
             match = Match(reference, pairing.player, pairing.opponent, count, seed, ticks, pairing.role, rules=rules)
             with counting() as watch:
-                found = desk.try_rules(match, executor, watch) if rules else executor.play([match], watch)[0]
+                found = rule_changes.try_rules(match, executor, watch) if rules else executor.play([match], watch)[0]
             reports.append(results.as_json(found))
             if not as_json:
                 if number:
@@ -91,9 +91,9 @@ def same(
     from dataclasses import asdict
 
     from harness.cli.terminal import counting, show, show_json
-    from harness.equivalence import compare_moves
+    from harness.evaluation.equivalence import compare_moves
     from harness.matches.executor import Executor
-    from harness.players import find_pairing
+    from harness.workspace.players import find_pairing
 
     pairing = find_pairing(a, b, arena, role, workspace, alike=True, import_paths=import_path or ())
     with Executor(workers, sandbox=not no_sandbox) as executor, counting() as watch:
@@ -122,7 +122,7 @@ def check(
 ) -> None:
     """Hold a brain against a brief's guardrails. Exits 1 if it breaks one."""
     from harness.cli.terminal import show, show_json
-    from harness.guardrails import check_file
+    from harness.evaluation.guardrails import check_file
     from harness.matches.executor import Executor
 
     with reading(workspace) as opened, Executor(workers, sandbox=not no_sandbox) as executor:
@@ -153,9 +153,9 @@ def export(
     as_json: AsJson = False,
 ) -> None:
     """Write a soccer brain as a class that plays the same moves inside ai-soccer."""
-    from harness.aisoccer import export as exporting
     from harness.cli.terminal import show, show_json
-    from harness.players import find_pairing
+    from harness.matches.aisoccer import export as exporting
+    from harness.workspace.players import find_pairing
 
     done = exporting.export(find_pairing(name, "starter", "soccer", root=workspace).player, out)
     if as_json:

@@ -10,12 +10,12 @@ from pathlib import Path
 
 import typer
 
+from harness.author.command.candidate import Candidate
 from harness.cli.options import AsJson
 from harness.cli.relay import ReplyFile, ThenWait, Timeout, Whole, read_reply, show_sent, show_turn
 from harness.cli.terminal import show
-from harness.command.candidate import Candidate
 from harness.errors import HarnessError
-from harness.marks import printable
+from harness.formatting import printable
 from harness.workspace.folder import Workspace
 
 app = typer.Typer(
@@ -58,8 +58,8 @@ def reply(
 @app.command()
 def mcp(context: typer.Context) -> None:
     """Serve the same tools over the Model Context Protocol, on standard input and output."""
-    from harness.mcp.line import ServedCandidate
-    from harness.mcp.server import serve
+    from harness.cli.mcp_server.line import ServedCandidate
+    from harness.cli.mcp_server.server import serve
 
     candidate: Candidate = context.obj
     with Workspace.open(candidate.root, create=False) as workspace:

@@ -63,13 +63,13 @@ def compare(
     """Run independent lines under each brief or learner, and say what the difference is."""
     from harness.cli import findings, studying
     from harness.cli.terminal import counting
-    from harness.league.hosting import Host
+    from harness.evaluation.league.runner import Host
     from harness.matches.executor import Executor
-    from harness.study import findings as results
-    from harness.study.conduct import check_models
-    from harness.study.design import StudyRequest, design_study
-    from harness.study.groups import Groups, find_groups
     from harness.training.methods import is_learner, parse
+    from harness.workflow.study import findings as results
+    from harness.workflow.study.design import StudyRequest, design_study
+    from harness.workflow.study.groups import Groups, find_groups
+    from harness.workflow.study.runner import check_models
     from harness.workspace.folder import Workspace
 
     if not all(map(math.isfinite, target or ())):

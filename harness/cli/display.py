@@ -13,10 +13,10 @@ from rich.spinner import Spinner
 from rich.table import Table
 from rich.text import Text
 
-from harness.marks import dollars, printable
+from harness.formatting import dollars, printable
+from harness.models.call_progress import CallProgress
 from harness.models.conversation import ToolCall, ToolResult, Turn
-from harness.models.spending import CallProgress
-from harness.workflow.progress import Status, Watcher
+from harness.run.progress import Status, Watcher
 from harness.workspace.records import Version
 
 STAGES = ("brief", "measure", "propose", "gate", "league")

@@ -11,7 +11,7 @@ from harness.cli.options import HERE, AsJson, BaseUrl, Folder, NoSandbox, Price,
 from harness.errors import BadInput
 
 if TYPE_CHECKING:
-    from harness.doctor.examination import Finding
+    from harness.doctor.machine_check import Finding
     from harness.settings import Settings
 
 CENT = Decimal("0.01")
@@ -31,7 +31,7 @@ def doctor(
     as_json: AsJson = False,
 ) -> None:
     """Test the set-up and each of the sandbox's promises on this machine, or test a model. Exits 1 if a check fails."""
-    from harness.doctor.examination import examine
+    from harness.doctor.machine_check import examine
 
     with reading(workspace) as opened:  # opening it checks the settings and the database
         if model:
@@ -47,7 +47,7 @@ def _test_model(
     name: str, settings: "Settings", base_url: str | None, price: str | None, budget: Decimal, as_json: bool
 ) -> bool:
     from harness.doctor.model_check import check_model
-    from harness.marks import dollars, printable
+    from harness.formatting import dollars, printable
     from harness.models.naming import open_model
     from harness.workspace.records import OUTSIDE_AUTHORS
 

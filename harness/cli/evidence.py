@@ -3,11 +3,11 @@
 from collections.abc import Mapping, Sequence
 
 from checks.intervals import Estimate, mean_score
-from harness.arenas import load_arena
+from harness.arenas.registry import load_arena
 from harness.cli.terminal import estimate_json, marked, show, show_columns, show_json, show_outside_note
-from harness.league.archive import Stored
-from harness.league.verification import Finding
-from harness.league.yardsticks import Card
+from harness.evaluation.league.scorecards import Card
+from harness.evaluation.league.store import Stored
+from harness.evaluation.league.verification import Finding
 
 NOBODY = "There is no brain of yours to score. Try `harness league add FILE.py`, or --all for the house brains."
 

@@ -7,10 +7,10 @@ from typing import Any
 from checks.intervals import Estimate
 from harness.cli.studying import count, show_differences
 from harness.cli.terminal import estimate_json, marked, show, show_json, show_outside_note, show_table
-from harness.marks import ESTIMATE_NOTE, dollars
-from harness.study.findings import ArmResult, Findings
-from harness.study.groups import Groups
-from harness.study.lines import LineResult
+from harness.formatting import ESTIMATE_NOTE, dollars
+from harness.workflow.study.findings import ArmResult, Findings
+from harness.workflow.study.groups import Groups
+from harness.workflow.study.scoring import LineResult
 
 MOST_CYCLES_SHOWN = 12
 Differences = Mapping[str, Sequence[Sequence[Any]]]

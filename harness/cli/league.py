@@ -23,8 +23,8 @@ from harness.cli.options import (
 from harness.errors import BadInput
 
 if TYPE_CHECKING:
-    from harness.league.archive import Archive
-    from harness.league.hosting import Host
+    from harness.evaluation.league.runner import Host
+    from harness.evaluation.league.store import Archive
     from harness.workspace.folder import Workspace
 
 league = typer.Typer(help="The league, its title and the yardsticks.", no_args_is_help=True)
@@ -32,9 +32,9 @@ ArenaName = Annotated[str | None, typer.Option(help="As for `play`. The newest l
 
 
 def _archive(workspace: "Workspace", arena: str | None) -> "Archive":
-    from harness.arenas import DEFAULT_ARENA, arena_reference
-    from harness.foreign.loading import is_arena_file
-    from harness.league.archive import Archive
+    from harness.arenas.plugins import is_arena_file
+    from harness.arenas.registry import DEFAULT_ARENA, arena_reference
+    from harness.evaluation.league.store import Archive
 
     known = [each for each in workspace.store.arenas() if not is_arena_file(each) or Path(each).is_file()]
     return Archive(workspace, arena_reference(arena or [DEFAULT_ARENA, *known][-1]))
@@ -45,7 +45,7 @@ def _hosting(
     root: Path, workers: int | None, no_sandbox: bool, cluster: str | None = None, create: bool = True
 ) -> Iterator["Host"]:
     from harness.cli.terminal import counting
-    from harness.league.hosting import Host
+    from harness.evaluation.league.runner import Host
     from harness.matches.executor import Executor
     from harness.workspace.folder import Workspace
 
@@ -115,10 +115,10 @@ def add(
     as_json: AsJson = False,
 ) -> None:
     """Copy brains into the league, as rivals or as yardsticks. They join at the next round."""
-    from harness.aisoccer.parcel import unpack
+    from harness.arenas.bundle import unpack
     from harness.cli.terminal import show, show_json
-    from harness.league import members
-    from harness.players import find_player, find_role, own_role
+    from harness.evaluation.league import members
+    from harness.workspace.players import find_player, find_role, own_role
 
     if name is not None and len(brains) > 1:
         raise BadInput("--name can name only one brain.")
@@ -147,7 +147,7 @@ def add(
 def retire(names: list[str], arena: ArenaName = None, workspace: Folder = HERE) -> None:
     """Take brains out of the field, or stop scoring on a yardstick. `league add` brings them back."""
     from harness.cli.terminal import show
-    from harness.league import members
+    from harness.evaluation.league import members
     from harness.workspace.folder import Workspace
 
     with Workspace.open(workspace) as opened, opened.transaction():
@@ -191,9 +191,9 @@ def yardsticks(
     as_json: AsJson = False,
 ) -> None:
     """Held-out scores beside visible ones, in each format. It first plays the games that are missing."""
-    from harness.arenas import formats_of
+    from harness.arenas.registry import formats_of
     from harness.cli import evidence
-    from harness.league import yardsticks as scoring
+    from harness.evaluation.league import scorecards as scoring
 
     with _hosting(workspace, workers, no_sandbox, cluster, create=every) as host:
         reference, cards = _archive(host.workspace, arena).reference, {}
@@ -234,7 +234,7 @@ def verify(
 ) -> None:
     """Play stored matches again. Exits 1 if one does not give the same scores."""
     from harness.cli import evidence
-    from harness.league import verification
+    from harness.evaluation.league import verification
 
     with _hosting(workspace, workers, no_sandbox, cluster, create=False) as host:
         archive = _archive(host.workspace, arena)

@@ -64,9 +64,9 @@ def audit(
     as_json: AsJson = False,
 ) -> None:
     """Reprice every entry, match it to its transcript and verify the hash chain."""
-    from harness.audit import audit as audit_workspace
     from harness.cli import bills
     from harness.models.naming import any_prices
+    from harness.workspace.audit import audit as audit_workspace
 
     with reading(workspace) as opened:
         prices = any_prices(as_model, opened.settings, "--as") if as_model is not None else None

@@ -61,7 +61,7 @@ def run(
 def init(workspace: Folder = HERE) -> None:
     """Copy the shipped briefs and a settings file into the workspace, for editing."""
     from harness.cli.terminal import show
-    from harness.workspace.furnish import furnish
+    from harness.workspace.init import furnish
 
     for path, written in furnish(workspace).items():
         show(f"Wrote {path}" if written else f"Kept your {path}")
@@ -75,7 +75,7 @@ def record(
 ) -> None:
     """Save a line as one file that `--model replay:FILE` plays back."""
     from harness.cli.terminal import show
-    from harness.recording import record_line, save_recording
+    from harness.workspace.recording import record_line, save_recording
 
     with reading(workspace) as opened:
         recording = record_line(opened, line)

@@ -25,9 +25,9 @@ def mcp(
     workspace: Folder = HERE,
 ) -> None:
     """Serve the author's tools over standard input and output, so that a coding agent can be the author."""
+    from harness.cli.mcp_server.line import served_line
+    from harness.cli.mcp_server.server import serve
     from harness.matches.executor import Executor
-    from harness.mcp.line import served_line
-    from harness.mcp.server import serve
     from harness.workflow.plan import Request
 
     request = Request(brief or DEFAULT_BRIEF, None, line, budget, cycles, seed, price=price)

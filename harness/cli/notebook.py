@@ -14,9 +14,9 @@ def notebook(
     as_json: AsJson = False,
 ) -> None:
     """A line's notes and verdicts."""
-    from harness import notebook as notebooks
     from harness.cli.terminal import show, show_json, show_outside_note
     from harness.prompts import say
+    from harness.workspace import notebook as notebooks
 
     with reading(workspace) as opened:
         entries = notebooks.entries(opened.store, opened.store.line(line).name)

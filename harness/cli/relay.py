@@ -32,7 +32,7 @@ def next_turn(
     as_json: AsJson = False,
 ) -> None:
     """Wait for the author's turn, and print what it has been sent since its last."""
-    from harness.models.relay import farewell, next_request
+    from harness.author.relay.mailbox import farewell, next_request
 
     if request := next_request(workspace, line, timeout):
         show_turn(request.whole_text if whole else request.text, False, as_json)
@@ -49,7 +49,7 @@ def reply(
     workspace: Folder = HERE,
 ) -> None:
     """Send the author's answer and tool calls."""
-    from harness.models.relay import find_mailbox, no_run
+    from harness.author.relay.mailbox import find_mailbox, no_run
 
     text = read_reply(file)
     with reading(workspace) as opened:

@@ -2,9 +2,9 @@
 
 from dataclasses import asdict
 
-from harness.arenas import load_arena
+from harness.arenas.registry import load_arena
 from harness.cli.terminal import estimate_json, show, show_columns, show_json
-from harness.desk import Experiment, list_rules
+from harness.evaluation.rule_changes import Experiment, list_rules
 from harness.matches.match import Match, MatchResult
 from sim.arena import Arena
 

@@ -11,14 +11,14 @@ from pathlib import Path
 import typer
 
 from checks.intervals import Estimate
-from harness.arenas import formats_of, house_brains
+from harness.arenas.registry import formats_of, house_brains
 from harness.author.outside import outside_author
 from harness.cli.display import Display
 from harness.cli.options import INTERRUPTED, STOPPED
 from harness.cli.terminal import estimate_json, marked, new_console, show, show_json, show_outside_note, show_table
+from harness.evaluation.league.scorecards import held_out_by_format
+from harness.formatting import ESTIMATE_NOTE, dollars
 from harness.history import Standing, history
-from harness.league.yardsticks import held_out_by_format
-from harness.marks import ESTIMATE_NOTE, dollars
 from harness.matches.executor import Executor
 from harness.workflow.plan import HOW_TO_NAME_A_MODEL, Plan
 from harness.workspace.folder import Workspace
@@ -31,7 +31,7 @@ OUTSIDE_ADVICE = {
 
 
 def show_preview(workspace: Workspace, plan: Plan, executor: Executor, as_json: bool) -> None:
-    from harness.workflow.preview import preview
+    from harness.workflow.dry_run import preview
 
     found = preview(workspace, plan, executor)
     if as_json:

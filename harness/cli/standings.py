@@ -5,9 +5,10 @@ from dataclasses import asdict
 
 from checks.title import ROUNDS
 from harness.cli.terminal import estimate_json, marked, show, show_columns, show_json, show_outside_note
-from harness.league.archive import Archive, Crowning, Round
-from harness.league.table import Row, matrix, table
-from harness.marks import ESTIMATE_NOTE, dollars, is_outside
+from harness.evaluation.league.store import Archive, Crowning, Round
+from harness.evaluation.league.table import Row, matrix, table
+from harness.formatting import ESTIMATE_NOTE, dollars
+from harness.workspace.store import is_outside
 
 NO_ROUNDS = "No round has been played. Try: harness league round"
 ALL_DRAWN = (

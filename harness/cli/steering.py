@@ -17,7 +17,7 @@ def plateau(
     from dataclasses import asdict
 
     from harness.cli.terminal import estimate_json, show, show_json
-    from harness.plateau import pressure
+    from harness.workflow.plateau import pressure
 
     with reading(workspace) as opened:
         found = pressure(opened.store, line, cycles=cycles)
@@ -31,7 +31,7 @@ def steer(
     workspace: Folder = HERE,
 ) -> None:
     """Give a line's author a word from outside the loop, from its next cycle on."""
-    from harness import steering
+    from harness.author import steering
     from harness.cli.terminal import show
 
     with reading(workspace) as opened:

@@ -13,17 +13,17 @@ from rich.table import Table
 from rich.text import Text
 
 from checks.arms import fewest_lines
-from harness.brief import UNCAPPED
 from harness.cli.terminal import new_console, show, show_json, show_table
-from harness.differences import written
-from harness.marks import dollars, printable
+from harness.formatting import dollars, printable
 from harness.matches.executor import Executor
-from harness.models.spending import CallProgress
-from harness.study.conduct import StudyWatcher, run_study
-from harness.study.design import Design
-from harness.study.register import Ending
+from harness.models.call_progress import CallProgress
+from harness.run.progress import Status
 from harness.workflow.plan import HOW_TO_NAME_A_MODEL
-from harness.workflow.progress import Status
+from harness.workflow.study.design import Design
+from harness.workflow.study.runner import StudyWatcher, run_study
+from harness.workflow.study.store import Ending
+from harness.workspace.brief import UNCAPPED
+from harness.workspace.brief_differences import written
 from harness.workspace.folder import Workspace
 from harness.workspace.records import RELAY, Version
 

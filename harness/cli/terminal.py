@@ -12,7 +12,7 @@ from rich.table import Table
 from rich.text import Text
 
 from checks.intervals import Estimate
-from harness.marks import OUTSIDE_AUTHOR_NOTE, printable
+from harness.formatting import OUTSIDE_AUTHOR_NOTE, printable
 from harness.matches.executor import Progress, Watch
 
 SECONDS_BETWEEN_REPEATS = 60

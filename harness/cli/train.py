@@ -45,7 +45,7 @@ def train(
     """Start, continue or resume a line whose versions come from a learner. $0.04 buys a CPU-hour."""
     from harness.cli import running
     from harness.matches.executor import Executor
-    from harness.training.plan import TrainingRequest, plan_training, require_budget
+    from harness.workflow.learner_plan import TrainingRequest, plan_training, require_budget
 
     given = {"reward": reward, "imitate": imitate, "vocabulary": vocabulary, "squad": squad}
     options = {name: value for name, value in given.items() if value is not None}

@@ -39,16 +39,16 @@ def replay(
     import tempfile
     import webbrowser
 
-    from harness.arenas import DEFAULT_ARENA, load_arena
+    from harness.arenas.registry import DEFAULT_ARENA, load_arena
     from harness.cli.terminal import counting, show, show_json
+    from harness.evaluation.league.store import Archive
     from harness.files import write_atomically
-    from harness.league.archive import Archive
     from harness.matches.executor import Executor
     from harness.matches.match import Match
-    from harness.players import find_pairing
-    from harness.replay import typical, video
-    from harness.replay.film import caption, shoot
+    from harness.web.playback import median_game, video
+    from harness.web.playback.game import caption, shoot
     from harness.web.player import player_page
+    from harness.workspace.players import find_pairing
 
     suffix = out.suffix.lower() if out else ".html"
     if suffix not in (".html", *video.FORMATS):
@@ -66,11 +66,11 @@ def replay(
             played = Match(
                 pairing.arena, pairing.player, pairing.opponent, games or GAMES, seed or 0, ticks, pairing.role
             )
-            pick = typical.pick_from_play(played, executor, watch, game)
+            pick = median_game.pick_from_play(played, executor, watch, game)
         elif match and not any((a, games, ticks, seed is not None, role, arena)):
             with reading(workspace) as opened:
                 archive = Archive(opened, DEFAULT_ARENA)  # a stored match knows its own
-                pick = typical.pick_from_store(archive, [archive.find(match)], game)
+                pick = median_game.pick_from_store(archive, [archive.find(match)], game)
         else:
             raise BadInput("Name two brains, or else only a --match from `harness league matches`.")
         film = shoot(pick, executor, watch)

@@ -8,11 +8,11 @@ from decimal import Decimal
 import yaml
 
 from harness import prompts
-from harness.doctor.examination import Finding
+from harness.doctor.machine_check import Finding
+from harness.models.call_progress import CallProgress
 from harness.models.conversation import Conversation, Exchange, Message, ToolResult, ToolSpec, Turn
 from harness.models.metered import MeteredModel
 from harness.models.model import Model, ModelError, Reply
-from harness.models.spending import CallProgress
 from harness.workspace.folder import connect
 from ledger.book import SCHEMA, Book
 from ledger.budget import BudgetSpent

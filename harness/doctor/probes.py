@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from harness import shipped
-from harness.arenas import DEFAULT_ARENA, house_brains
-from harness.brain import Brain
+from harness.arenas.brain import Brain
+from harness.arenas.registry import DEFAULT_ARENA, house_brains
+from harness.matches.confinement import MOST_EXTRA_MEMORY, MOST_FILE_BYTES
 from harness.matches.match import Match, MatchResult, Player
-from harness.matches.sandbox import MOST_EXTRA_MEMORY, MOST_FILE_BYTES
 
 SOURCE = """\
 import mmap, os, socket, time

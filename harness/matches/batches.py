@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from harness.arenas import load_arena, rules_of
+from harness.arenas.registry import load_arena, rules_of
 from harness.errors import BadInput
 from harness.matches.match import Comparison, Fault, Match, MatchResult, Player
 from sim.arena import UNFINISHED, Arena, Floats, Role

@@ -10,7 +10,7 @@ import numpy as np
 from numba.core.caching import UserProvidedCacheLocator
 from numpy.typing import NDArray
 
-from harness.brain import MOST_TUNABLES
+from harness.arenas.brain import MOST_TUNABLES
 from harness.matches.batches import LARGEST_BATCH
 from sim.arena import Board, Floats, Ints, Role
 

@@ -13,11 +13,11 @@ from multiprocessing.connection import wait
 from typing import Self
 
 from harness.errors import BadInput, HarnessError
-from harness.matches import host
+from harness.matches import operating_system
 from harness.matches.batches import Batch, BatchResult, join, singly, split
-from harness.matches.crew import Crew, Link
 from harness.matches.match import Fault, Match, MatchResult, Player
-from harness.matches.worker_link import Worker
+from harness.matches.worker_handle import Worker
+from harness.matches.worker_pool import Crew, Link
 
 STALL_SECONDS = 30  # a worker reports four times a second, even while a brain compiles or hangs
 MOST_ATTEMPTS = 4  # at one batch
@@ -59,7 +59,7 @@ class Executor:
         cluster: str | None = None,
     ) -> None:
         if cluster is None:
-            self.crew = Crew(workers or len(host.cores()), partial(Worker, sandbox, stall_seconds))
+            self.crew = Crew(workers or len(operating_system.cores()), partial(Worker, sandbox, stall_seconds))
         else:
             self.crew = _cluster_crew(cluster, workers, sandbox, stall_seconds)
         self.size, self.sandbox, self._is_local = self.crew.size, sandbox, cluster is None
@@ -124,7 +124,7 @@ def _cluster_crew(address: str, workers: int | None, sandbox: bool, stall_second
         raise BadInput("A cluster's workers always sandbox their brains. Drop --no-sandbox or --cluster.")
     if not importlib.util.find_spec("distributed"):
         raise BadInput("--cluster needs Dask. Install the harness with its extra: pip install '.[cluster]'")
-    from harness.cluster.client import ClusterCrew
+    from harness.matches.cluster.client import ClusterCrew
 
     return ClusterCrew(address, workers, stall_seconds)
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from checks.intervals import Estimate, mean_score
-from harness.brain import Brain
+from harness.arenas.brain import Brain
 from sim.arena import GAME_BITS, Floats, Lookahead
 from sim.scenes import Tape
 

@@ -8,19 +8,19 @@ from typing import cast
 
 import numpy as np
 
-from harness.arenas import SHIPPED_ARENAS, load_arena
-from harness.foreign.loading import showing_its_errors
-from harness.matches import host
+from harness.arenas.plugins import showing_its_errors
+from harness.arenas.registry import SHIPPED_ARENAS, load_arena
+from harness.matches import operating_system
 from harness.matches.batches import Batch, BatchResult
 from harness.matches.channel import SeatPlan
-from harness.matches.first_load import FirstLoads
+from harness.matches.compile_locks import FirstLoads
+from harness.matches.fork_server import Nursery
 from harness.matches.match import Comparison, Fault
-from harness.matches.nursery import Nursery
-from harness.matches.recorder import Recorded
 from harness.matches.sampler import Sampled
 from harness.matches.seat import Seat
 from harness.matches.shadow import Shadowed
 from harness.matches.staging import stage
+from harness.matches.tapes import Recorded
 from sim.arena import Arena, Board, Floats, Games, IllegalMove, OpenGames
 
 MOST_IDLE_SEATS = 16
@@ -30,7 +30,7 @@ SECONDS_BETWEEN_REPORTS = 0.25
 class Referee:
     def __init__(self, nursery: Nursery, sandbox: bool, report: Callable[[float], None]) -> None:
         self._nursery, self._sandbox, self._report = nursery, sandbox, report
-        self._cores = host.cores()
+        self._cores = operating_system.cores()
         self._seats: list[Seat] = []  # the least recently used first
         self._retired_seconds, self._first_loads = 0.0, FirstLoads()
 
@@ -57,8 +57,8 @@ class Referee:
         for place in (batch.seat, *batch.copies):
             params[place] = [tuple(match.params(game)) for game in batch.games]
         started = time.process_time()
-        with host.claimed_core(self._cores) as core:
-            host.pin(0, core)
+        with operating_system.claimed_core(self._cores) as core:
+            operating_system.pin(0, core)
             boards = [
                 seat.begin(seeds, place, arena.rows(place), values, core, arena.patience)
                 for seat, (_, _, place), values in zip(seats, seating, params, strict=True)

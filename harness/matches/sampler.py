@@ -5,7 +5,7 @@ from typing import Any, cast
 
 import numpy as np
 
-from harness.matches.relayed import Relayed
+from harness.matches.wrapper import Relayed
 from sim.arena import Arena, Board, EventfulGames, Games
 from sim.scenes import Tape
 

@@ -1,101 +1,74 @@
-"""Confines the calling process for good: Landlock and seccomp on Linux, Seatbelt on macOS."""
+"""What any process that runs untrusted code does first, and how it tells of that code's errors."""
 
-import errno
-import fcntl
-import importlib.util
+import importlib
 import os
-import resource
+import re
 import sys
-import sysconfig
-from collections.abc import Iterable
+import tempfile
+import traceback
+from collections.abc import Callable, Sequence
+from importlib.abc import MetaPathFinder
+from importlib.machinery import PathFinder
 from pathlib import Path
+from types import ModuleType
 
-import nono_py
-import psutil
+import numpy as np
+from numba.core import config
+from numba.core.errors import NumbaError
 
-from harness.errors import HarnessError
-from harness.matches.packages import BASE_PACKAGES
+from harness.matches import audit_hook, confinement
+from harness.matches.channel import GUEST_FILES, SeatPlan
+from sim.cache import cache_folder
 
-MOST_EXTRA_MEMORY = 2 << 30
-MOST_FILE_BYTES = 64 << 20
-MOST_OPEN_FILES = 64
-
-# Every other call fails. None of these starts a process, opens a socket, signals, makes a folder or changes a mode.
-SYSTEM_CALLS = """
-    access brk chdir clock_getres clock_gettime clock_nanosleep close exit exit_group faccessat faccessat2 fstat
-    futex getcwd getdents64 getegid geteuid getgid getpid getrandom getrusage gettid gettimeofday getuid
-    lseek lstat madvise mmap mprotect mremap munmap nanosleep newfstatat pread64 read
-    readlink readlinkat rename renameat renameat2 restart_syscall rt_sigaction rt_sigprocmask rt_sigreturn
-    sched_getaffinity sched_yield sigaltstack stat statx sysinfo times uname unlink unlinkat write writev
-""".split()  # noqa: SIM905
+MOST_FRAMES_SHOWN = 6
+DRIVER_EXCERPT = re.compile(r'File "driver\.py".*?\^', re.DOTALL)
+COMPILER_NOISE = re.compile(r"\s*($|During:|Failed in nopython|raised from|<source elided>|\* \(|- Of which|No match)")
 
 
-def require_support() -> None:
-    problem = "" if nono_py.is_supported() else nono_py.support_info().details
-    if sys.platform == "linux" and not problem:
+class _Unreadable(MetaPathFinder):
+    """A package outside the sandbox counts as not installed, which is what libraries with optional imports expect."""
+
+    def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> None:
+        spec = PathFinder.find_spec(name) if path is None else None
         try:
-            importlib.import_module("pyseccomp")
-        except RuntimeError:
-            problem = "libseccomp is not installed"
-    if problem:
-        raise HarnessError(
-            f"Brains cannot be sandboxed on this machine: {problem}. "
-            "If you trust every brain that will play, pass --no-sandbox."
-        )
+            if spec and spec.origin:
+                Path(spec.origin).open("rb").close()
+        except PermissionError:
+            raise ModuleNotFoundError(f"No module named {name!r} is granted", name=name) from None
 
 
-def confine(readable: Path, writable: Iterable[Path], packages: Iterable[str]) -> None:
-    """Packages are allowed one by one, because sealed brains are installed beside them."""
-    allowed = nono_py.CapabilitySet()
-    for path in (readable, *_interpreter_files(), *_package_files((*BASE_PACKAGES, *packages))):
-        if path.exists():
-            (allowed.allow_path if path.is_dir() else allowed.allow_file)(str(path), nono_py.AccessMode.READ)
-    for path in writable:
-        allowed.allow_path(str(path), nono_py.AccessMode.READ_WRITE)
-    allowed.block_network()
-    _limit(resource.RLIMIT_FSIZE, MOST_FILE_BYTES)
-    _limit(resource.RLIMIT_NOFILE, MOST_OPEN_FILES)
-    _limit(resource.RLIMIT_CORE, 0)
-    if sys.platform == "linux":
-        _limit(resource.RLIMIT_AS, psutil.Process().memory_info().vms + MOST_EXTRA_MEMORY)
-        nono_py.apply_seccomp(allowed)
-        _filter_system_calls()
-    else:
-        nono_py.apply(allowed)
+def enter(plan: SeatPlan, scratch: Path, keep: tuple[int, ...], report_trespass: Callable[[str], None]) -> None:
+    # The simulator's files are out of reach afterwards, so what is not loaded here cannot be imported.
+    for module in plan.modules:
+        importlib.import_module(module)
+    caches = cache_folder() / "brains"
+    config.CACHE_DIR, config.BOUNDSCHECK = str(plan.compiled.parent), 1  # type: ignore[attr-defined]
+    sys.dont_write_bytecode = True
+    sys.path.insert(0, str(plan.folder))
+    os.chdir(scratch)
+    os.environ["HOME"] = os.environ["TMPDIR"] = tempfile.tempdir = str(scratch)
+    np.random.seed()  # forked seats would draw alike, and a brain that uses this would pass for repeatable
+    nothing = os.open(os.devnull, os.O_RDWR)
+    # Pointed at nothing rather than closed: inherited objects may still close these numbers.
+    for descriptor in {int(path.name) for path in Path("/dev/fd").iterdir()} - set(keep):
+        os.dup2(nothing, descriptor)
+    if plan.sandbox:
+        confinement.confine(plan.folder, (plan.compiled, scratch), plan.packages)
+        sys.meta_path.insert(sys.meta_path.index(PathFinder), _Unreadable())
+    audit_hook.lay(report_trespass, plan.folder, caches)
 
 
-def _limit(kind: int, most: int) -> None:
-    _, hard = resource.getrlimit(kind)
-    most = most if hard == resource.RLIM_INFINITY else min(most, hard)
-    resource.setrlimit(kind, (most, most))
+def describe(error: BaseException, folder: Path, scratch: Path) -> str:
+    """The sandboxed code's own frames and the message, without the compiler's boilerplate."""
+    frames = [frame for frame in traceback.extract_tb(error.__traceback__) if _is_own(frame.filename, folder)]
+    text = "".join(traceback.format_list(frames[-MOST_FRAMES_SHOWN:]) + traceback.format_exception_only(error))
+    for prefix in (os.path.relpath(folder, scratch), folder):  # numba gives paths from the working folder
+        text = re.sub(rf"{re.escape(str(prefix))}/({GUEST_FILES}/\d+/)?", "", text)
+    if isinstance(error, NumbaError):
+        lines = (line for line in DRIVER_EXCERPT.sub("", text).splitlines() if not COMPILER_NOISE.match(line))
+        text = "\n".join(line[:200].replace("numba.core.errors.", "") for line in dict.fromkeys(lines))
+    return text.strip()
 
 
-def _interpreter_files() -> list[Path]:
-    library = Path(sysconfig.get_path("stdlib"))
-    standard = [path for path in library.iterdir() if not path.name.endswith("-packages")]
-    system = Path("/usr/lib", sysconfig.get_config_var("MULTIARCH") or "system")
-    shared = [path for folder in (library.parent, Path("/usr/lib64")) for path in folder.glob("*.so*")]
-    return [*standard, system, *shared, Path("/etc/ld.so.cache"), Path("/System/Library")]
-
-
-def _package_files(names: Iterable[str]) -> list[Path]:
-    """Looking a package up also leaves Python a listing of its parent, which the sandbox cannot make."""
-    paths = []
-    for spec in filter(None, map(importlib.util.find_spec, names)):
-        for path in map(Path, spec.submodule_search_locations or filter(None, [spec.origin])):
-            paths += [path, path.with_name(f"{path.name}.libs")]
-    return paths
-
-
-def _filter_system_calls() -> None:
-    import pyseccomp
-
-    rules = pyseccomp.SyscallFilter(pyseccomp.ERRNO(errno.EACCES))
-    for name in SYSTEM_CALLS:
-        rules.add_rule(pyseccomp.ALLOW, name)
-    for command in (fcntl.F_GETFD, fcntl.F_SETFD, fcntl.F_GETFL):
-        rules.add_rule(pyseccomp.ALLOW, "fcntl", pyseccomp.Arg(1, pyseccomp.EQ, command))
-    # Before Linux 6.2, Landlock lets a file that is opened for reading be truncated.
-    for mask, flags in ((os.O_TRUNC, 0), (os.O_ACCMODE, os.O_WRONLY), (os.O_ACCMODE, os.O_RDWR)):
-        rules.add_rule(pyseccomp.ALLOW, "openat", pyseccomp.Arg(2, pyseccomp.MASKED_EQ, mask, flags))
-    rules.load()
+def _is_own(file: str, folder: Path) -> bool:
+    return Path(file).is_relative_to(folder) and Path(file) != folder / "driver.py"

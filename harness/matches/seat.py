@@ -15,7 +15,7 @@ import numpy as np
 import psutil
 from numpy.typing import NDArray
 
-from harness.matches import host
+from harness.matches import operating_system
 from harness.matches.channel import (
     LONGEST_REPLY,
     MOVED,
@@ -27,8 +27,8 @@ from harness.matches.channel import (
     Shared,
     shared_layout,
 )
+from harness.matches.fork_server import Nursery
 from harness.matches.match import Fault
-from harness.matches.nursery import Nursery
 from sim.arena import Board
 
 LOADING_SECONDS = 180  # to import, compile and make the first move
@@ -52,7 +52,7 @@ class Seat:
         self._scratch = Path(tempfile.mkdtemp(dir=nursery.scratch))
         their_commands, self._commands = os.pipe()
         self._replies, their_replies = os.pipe()
-        with host.shared_memory(shared_layout(plan.role).itemsize) as memory:
+        with operating_system.shared_memory(shared_layout(plan.role).itemsize) as memory:
             self._shared = Shared(memory.fileno(), plan.role)
             self._pid = nursery.spawn([their_commands, their_replies, memory.fileno()])
         os.close(their_commands)
@@ -155,7 +155,7 @@ class Seat:
 
     def _start_clock(self) -> None:
         # Pinned only now, so that the seats of one match can compile side by side.
-        host.pin(self._pid, self._core)
+        operating_system.pin(self._pid, self._core)
         self._cpu_before_play = self.cpu_seconds()
 
     def cpu_seconds(self) -> float:

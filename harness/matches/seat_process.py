@@ -8,8 +8,8 @@ from typing import cast
 
 from numba.core import event
 
-from harness.aisoccer.adapter import Guest
-from harness.matches import cell, drivers
+from harness.matches import drivers, sandbox
+from harness.matches.aisoccer.adapter import Guest
 from harness.matches.channel import LONGEST_REPLY, MOVED, NEW_BATCH, RAISED, STATEFUL, Shared
 
 
@@ -30,7 +30,7 @@ def run(commands: int, replies: int, memory: int) -> None:
     with Connection(os.dup(commands)) as connection:
         plan, scratch = connection.recv()
     shared = Shared(memory, plan.role)
-    cell.enter(plan, scratch, (commands, replies), lambda text: shared.trespass.fill(text.encode(errors="replace")))
+    sandbox.enter(plan, scratch, (commands, replies), lambda text: shared.trespass.fill(text.encode(errors="replace")))
     event.register("numba:compiler_lock", CompilerWatch(shared))
     guest = None
     try:
@@ -45,6 +45,6 @@ def run(commands: int, replies: int, memory: int) -> None:
                 think()
                 os.write(replies, MOVED)
     except BaseException as error:  # noqa: BLE001 (whatever a brain raises is its forfeit)
-        failure = RAISED + cell.describe(error, plan.folder, scratch).encode(errors="replace")
+        failure = RAISED + sandbox.describe(error, plan.folder, scratch).encode(errors="replace")
         # A guest may have failed only because its games shared something.
         os.write(replies, STATEFUL if guest and guest.shares_state() else failure[:LONGEST_REPLY])

@@ -6,7 +6,7 @@ import numpy as np
 
 from harness.matches.batches import Batch
 from harness.matches.match import Comparison, Difference
-from harness.matches.relayed import Relayed
+from harness.matches.wrapper import Relayed
 from sim.arena import Board, Games, Role
 
 

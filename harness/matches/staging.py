@@ -5,7 +5,7 @@ import functools
 from pathlib import Path
 
 from checks.imports import imported_names
-from harness.aisoccer.parcel import unpack
+from harness.arenas.bundle import unpack
 from harness.files import write_atomically
 from harness.matches import compiled_views
 from harness.matches.channel import GUEST_FILES, SeatPlan

@@ -9,14 +9,14 @@ from typing import Any
 
 from numba.core.registry import cpu_target
 
-from harness.arenas import load_arena, rules_of
+from harness.arenas.registry import load_arena, rules_of
 from harness.errors import HarnessError
 from harness.files import write_atomically
-from harness.matches import host, sandbox
+from harness.matches import confinement, operating_system
 from harness.matches.batches import Batch
-from harness.matches.nursery import Nursery
+from harness.matches.fork_server import Nursery
 from harness.matches.referee import Referee
-from harness.matches.worker_link import Report
+from harness.matches.worker_handle import Report
 from sim.arena import Arena
 from sim.cache import cache_folder, digest_of
 
@@ -44,7 +44,7 @@ class Service:
         done = cache_folder() / f"{digest_of(*arena.kernels)[:16]}.compiled"
         if arena.kernels and not done.exists():
             self._send(notice="Compiling the simulator, once per install")
-            with host.lock_file("simulator") as lock:
+            with operating_system.lock_file("simulator") as lock:
                 fcntl.flock(lock, fcntl.LOCK_EX)
                 for module in (*arena.kernels, *arena.modules.get("full", ())):
                     importlib.import_module(module)
@@ -60,7 +60,7 @@ class Service:
 def main(connection: Connection, sandboxed: bool, scratch: str) -> None:
     try:
         if sandboxed:
-            sandbox.require_support()
+            confinement.require_support()
     except HarnessError as error:
         connection.recv()
         connection.send(Report(0.0, error=error))

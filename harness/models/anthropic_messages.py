@@ -8,9 +8,9 @@ import anthropic
 
 from harness.models.api import ApiModel, StreamEndedEarly, billed, given
 from harness.models.conversation import Conversation, Message, ToolCall, ToolResult, Turn
-from harness.models.history import CallReader, Json, in_order, own_items, well_formed
 from harness.models.model import Reply, Streamed
-from harness.models.reported import anthropic_service, anthropic_usage
+from harness.models.reported_usage import anthropic_service, anthropic_usage
+from harness.models.well_formed import CallReader, Json, in_order, own_items, well_formed
 
 ENDINGS: dict[str, Any] = {
     "end_turn": "complete",

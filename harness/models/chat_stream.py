@@ -6,8 +6,8 @@ from typing import Any
 
 from pydantic_core import from_json
 
-from harness.models.faults import Fault
-from harness.models.history import Json, well_formed
+from harness.models.failures import Fault
+from harness.models.well_formed import Json, well_formed
 
 # Fields whose text arrives in pieces. Any other is sent whole, perhaps more than once.
 GROWING_FIELDS = {

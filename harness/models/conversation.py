@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import JsonValue
 
-from harness.frozen import Frozen
+from harness.validation import Frozen
 
 AUTHOR = "author"  # the purpose of the calls that make up a transcript
 

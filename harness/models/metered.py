@@ -4,14 +4,14 @@ import time
 from collections.abc import Callable
 from decimal import Decimal
 
-from harness.interrupts import finishing_first, uninterrupted
+from harness.files import SpareRoom
+from harness.models.call_progress import CallProgress, CallWatch
 from harness.models.conversation import Conversation, Turn
+from harness.models.interrupts import finishing_first, uninterrupted
 from harness.models.model import LimitTooHigh, Model, ModelError, Reply, StreamingModel
-from harness.models.oversight import check_reply
 from harness.models.planning import CallPlan, Planner
+from harness.models.reply_check import check_reply
 from harness.models.retries import Retries
-from harness.models.spending import CallProgress, CallWatch
-from harness.workspace.disk import SpareRoom
 from ledger.book import Book
 from ledger.entries import Call, Charge, Receipt, Reservation
 from ledger.prices import FREE

@@ -7,10 +7,10 @@ import openai
 
 from harness.models.api import ApiModel, StreamEndedEarly, billed, cache_key, given
 from harness.models.conversation import Conversation, Message, ToolCall, ToolResult, Turn
-from harness.models.faults import Fault
-from harness.models.history import CallReader, Json, arguments_text, in_order, own_items, well_formed
+from harness.models.failures import Fault
 from harness.models.model import Reply, Streamed
-from harness.models.reported import openai_usage
+from harness.models.reported_usage import openai_usage
+from harness.models.well_formed import CallReader, Json, arguments_text, in_order, own_items, well_formed
 from ledger.usage import Service
 
 

@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 from decimal import Decimal
 from typing import Literal
 
-from harness.models.bounds import worst_case
 from harness.models.conversation import Conversation
 from harness.models.model import ContextFull, LimitTooHigh, Model
+from harness.models.worst_case import worst_case
 from ledger.book import Book
 from ledger.budget import WorstCase
 from ledger.caching import Sent, cheapest_lifetime

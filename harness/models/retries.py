@@ -3,7 +3,7 @@
 import random
 from decimal import Decimal
 
-from harness.marks import dollars
+from harness.formatting import dollars
 from harness.models.model import ModelError, Unavailable, Unreachable
 
 ATTEMPTS, MOST_LOST_CALLS = 8, 2

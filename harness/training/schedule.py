@@ -3,7 +3,7 @@
 import math
 from decimal import Decimal
 
-from harness.workflow.run import Run, reserved_seconds
+from harness.run.context import Run, reserved_seconds
 from ledger.book import Book
 
 # In seconds of CPU.

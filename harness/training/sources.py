@@ -2,18 +2,18 @@
 
 from collections.abc import Sequence
 
-from harness import showcase
-from harness.arenas import house_brains
-from harness.brain import Brain
-from harness.cast import Cast
+from harness.arenas import showcase
+from harness.arenas.brain import Brain
+from harness.arenas.registry import house_brains
 from harness.errors import BadInput
-from harness.held_out import held_out, is_copy
+from harness.evaluation.held_out import held_out, is_copy
+from harness.evaluation.league.field import field
+from harness.evaluation.league.store import Archive
+from harness.evaluation.matchup import Cast
 from harness.history import costs_as_run
-from harness.league.archive import Archive
-from harness.league.field import field
 from harness.matches.match import Player
-from harness.players import find_player
 from harness.workspace.folder import Workspace
+from harness.workspace.players import find_player
 from harness.workspace.records import Inheritance, newest_forebears
 from ledger.totals import Totals
 

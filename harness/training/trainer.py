@@ -13,11 +13,11 @@ from brains.learners.writing import packed
 from harness.errors import HarnessError
 from harness.matches.match import MatchResult, Player
 from harness.prompts import say
+from harness.run.context import Run
 from harness.training import schedule
-from harness.training.practice import STEPS_A_SELF, Practice, as_played
-from harness.training.pupil_link import Pupil, as_brain
-from harness.workflow.run import Run
-from harness.workspace.locker import Keepsake
+from harness.training.learner_handle import Pupil, as_brain
+from harness.training.rollouts import STEPS_A_SELF, Practice, as_played
+from harness.workspace.artifacts import Keepsake
 from harness.workspace.records import Version
 from ledger.meter import CpuMeter
 

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from harness.league.archive import Archive, Stored
-from harness.league.table import matches_of_cells, matrix, table
+from harness.evaluation.league.store import Archive, Stored
+from harness.evaluation.league.table import matches_of_cells, matrix, table
 from harness.web.pages import render
 from harness.web.story import Story
 from sim.cache import digest_of

@@ -3,12 +3,12 @@
 import json
 from functools import partial
 
-from harness import notebook
-from harness.league.yardsticks import held_out_by_format
-from harness.plateau import pressure
+from harness.evaluation.league.scorecards import held_out_by_format
 from harness.web import markup
 from harness.web.pages import render
 from harness.web.story import LineStory, Story
+from harness.workflow.plateau import pressure
+from harness.workspace import notebook
 from harness.workspace.records import Version
 
 

@@ -1,9 +1,9 @@
 """The ledger's page."""
 
-from harness.audit import audit
 from harness.web.charts import cost_chart
 from harness.web.pages import render
 from harness.web.story import Story
+from harness.workspace.audit import audit
 
 KINDS = {"input": "Fresh input", "cache_read": "Cache reads", "output": "Output"}
 

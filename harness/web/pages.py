@@ -9,9 +9,9 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
-from harness.differences import written
-from harness.marks import ESTIMATE_NOTE, OUTSIDE_AUTHOR_NOTE, dollars, printable
+from harness.formatting import ESTIMATE_NOTE, OUTSIDE_AUTHOR_NOTE, dollars, printable
 from harness.web import markup
+from harness.workspace.brief_differences import written
 
 HERE = Path(__file__).parent
 SIGNATURE = '<meta name="generator" content="brain-harness">'

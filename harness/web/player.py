@@ -6,9 +6,9 @@ import zlib
 
 import numpy as np
 
-from harness.palette import COLOURS
-from harness.replay.film import Film, caption
+from harness.arenas.palette import COLOURS
 from harness.web.pages import render
+from harness.web.playback.game import Film, caption
 from sim.scenes import Grid, Sketch
 
 STEPS_ACROSS, PUSH_STEPS = 4000, 15  # how finely places and accelerations are kept

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from markupsafe import Markup
 
 from harness.errors import HarnessError
-from harness.study.findings import stored_findings
-from harness.study.groups import Groups
-from harness.study.register import Register
 from harness.web.charts import MARKERS, Curve, progress_chart, swatch
 from harness.web.pages import render
 from harness.web.story import LineStory, Story
+from harness.workflow.study.findings import stored_findings
+from harness.workflow.study.groups import Groups
+from harness.workflow.study.store import Register
 from harness.workspace.records import Note
 
 

@@ -8,10 +8,10 @@ from pathlib import Path
 from harness.errors import BadInput, HarnessError
 from harness.files import write_atomically
 from harness.matches.executor import Executor, Watch, unwatched
-from harness.replay.film import Film, caption, shoot_all
-from harness.replay.typical import Pick, pick_from_store
 from harness.web.leagues import Cell, cells
 from harness.web.pages import SIGNATURE, asset, render
+from harness.web.playback.game import Film, caption, shoot_all
+from harness.web.playback.median_game import Pick, pick_from_store
 from harness.web.player import player_page
 from harness.web.site import pages
 from harness.web.story import Story

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Sequence
 
-from harness import showcase
-from harness.arenas import house_brains, load_arena
-from harness.brain import Brain
-from harness.held_out import held_out, learners_code
+from harness.arenas import showcase
+from harness.arenas.brain import Brain
+from harness.arenas.registry import house_brains, load_arena
+from harness.evaluation.held_out import held_out, learners_code
 from harness.prompts import say
 from harness.workspace.records import Line, Version
 from harness.workspace.store import Store

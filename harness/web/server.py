@@ -14,13 +14,13 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, PlainTextResponse, Response
 from starlette.routing import Route
 
-from harness.arenas import forget_arenas
+from harness.arenas.registry import forget_arenas
 from harness.errors import BadInput, HarnessError
 from harness.matches.executor import Executor
-from harness.replay.film import shoot
-from harness.replay.typical import pick_from_store
 from harness.web.leagues import cells
 from harness.web.pages import render
+from harness.web.playback.game import shoot
+from harness.web.playback.median_game import pick_from_store
 from harness.web.player import player_page
 from harness.web.site import pages, reading
 from harness.workspace.folder import DATABASE, STATE

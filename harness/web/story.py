@@ -4,14 +4,14 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from checks.intervals import Estimate
-from harness.arenas import house_brains
+from harness.arenas.registry import house_brains
 from harness.errors import HarnessError
-from harness.held_out import chosen_yardsticks
+from harness.evaluation.held_out import chosen_yardsticks
+from harness.evaluation.league.scorecards import Card, cards
+from harness.evaluation.league.store import Archive
 from harness.history import Cost, costs_as_run
-from harness.league.archive import Archive
-from harness.league.yardsticks import Card, cards
-from harness.study.register import Register, Study
 from harness.web.secrecy import Secrets, find_secrets
+from harness.workflow.study.store import Register, Study
 from harness.workspace.folder import Workspace
 from harness.workspace.records import Line, Version, incumbent_among
 

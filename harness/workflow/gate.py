@@ -3,13 +3,13 @@
 from dataclasses import replace
 from functools import partial
 
-from harness.arenas import rules_of
-from harness.cast import Cast
-from harness.guardrails import Play, fingerprint, inspect, trial_match
+from harness.arenas.registry import rules_of
+from harness.evaluation.guardrails import Play, fingerprint, inspect, trial_match
+from harness.evaluation.matchup import Cast
 from harness.matches.match import Match, Player
 from harness.prompts import say
-from harness.workflow.play_off import play_off, pool
-from harness.workflow.run import Run
+from harness.run.context import Run
+from harness.workflow.gate_test import play_off, pool
 from harness.workspace.records import Verdict, Version
 
 GAMES_TO_CALL_ALIKE = 64  # an edit that shows in none of so many is too rare to matter

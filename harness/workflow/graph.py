@@ -11,10 +11,10 @@ from langgraph.graph import END, START, StateGraph
 from langgraph.types import interrupt
 from langsmith import tracing_context
 
+from harness.run.context import Run
 from harness.workflow import stages
-from harness.workflow.course import Paused
 from harness.workflow.gate import gate
-from harness.workflow.run import Run
+from harness.workflow.next_brief import Paused
 from harness.workspace.folder import CHECKPOINTS, connect
 from harness.workspace.records import Version
 

@@ -3,13 +3,13 @@
 from dataclasses import replace
 from functools import partial
 
-from harness.arenas import house_brains
+from harness.arenas.registry import house_brains
 from harness.errors import BadInput
-from harness.guardrails import trial_match
-from harness.held_out import find_twin, yardsticks_in_seat
+from harness.evaluation.guardrails import trial_match
+from harness.evaluation.held_out import find_twin, yardsticks_in_seat
 from harness.prompts import say
+from harness.run.context import Run
 from harness.workflow.plan import Plan
-from harness.workflow.run import Run
 from harness.workspace.records import Version
 
 

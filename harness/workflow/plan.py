@@ -7,18 +7,19 @@ from dataclasses import dataclass, replace
 from decimal import Decimal
 from pathlib import Path
 
-from harness import prompts, shipped, showcase
-from harness.arenas import house_brains
+from harness import prompts, shipped
+from harness.arenas import showcase
+from harness.arenas.plugin_check import RESERVED_NAMES
+from harness.arenas.registry import house_brains
 from harness.author.outside import outside_author
-from harness.brief import LIMITS, Brief, locate_brief, read_brief
-from harness.cast import Cast, assemble, starting_player
 from harness.errors import BadInput, blaming
-from harness.foreign.soundness import RESERVED_NAMES
+from harness.evaluation.matchup import Cast, assemble, starting_player
 from harness.matches.match import Player
-from harness.players import find_version, is_file, is_shipped
-from harness.recording import Recording, read_recording, shipped_recording
 from harness.training.methods import spelled
+from harness.workspace.brief import LIMITS, Brief, locate_brief, read_brief
 from harness.workspace.folder import Workspace
+from harness.workspace.players import find_version, is_file, is_shipped
+from harness.workspace.recording import Recording, read_recording, shipped_recording
 from harness.workspace.records import Line, Provenance, Training, Verdict, Version
 from sim.cache import digest_of
 

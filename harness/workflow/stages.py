@@ -3,21 +3,21 @@
 from functools import partial
 from typing import Protocol
 
-from harness import notebook
-from harness.arenas import formats_of
-from harness.author.opening import blind_report, opening_report, standing_orders
-from harness.author.tools import MEASURED_GAMES
-from harness.cast import no_legal_step
-from harness.lab.metrics import read_metrics
-from harness.lab.scoreboard import tabulate
-from harness.lab.shelf import Shelf
-from harness.league import yardsticks
-from harness.league.archive import Archive
-from harness.league.rounds import play_debut
+from harness.arenas.registry import formats_of
+from harness.author.opening_prompt import blind_report, opening_report, standing_orders
+from harness.author.tools.context import Shelf
+from harness.author.tools.experiment.metrics import read_metrics
+from harness.author.tools.schemas import MEASURED_GAMES
+from harness.evaluation.league import scorecards
+from harness.evaluation.league.rounds import play_debut
+from harness.evaluation.league.store import Archive
+from harness.evaluation.matchup import no_legal_step
+from harness.evaluation.scoreboard import tabulate
 from harness.prompts import say
+from harness.run.context import LimitReached, Run
 from harness.training.schedule import can_afford_a_cycle
-from harness.workflow.course import choose_course, enter_course, notice_plateau
-from harness.workflow.run import LimitReached, Run
+from harness.workflow.next_brief import choose_course, enter_course, notice_plateau
+from harness.workspace import notebook
 from harness.workspace.records import Version
 
 MOST_EMPTY_CYCLES = 2
@@ -129,8 +129,8 @@ def _enter_league(run: Run, version: Version) -> None:
     if version.accepted:
         play_debut(archive, play, version.name, run.check_time)
     for form in (Archive(workspace, each) for each in formats_of(run.line.arena)):
-        scored = [each for each in yardsticks.subjects(form) if each.entrant.name in names]
-        yardsticks.score(form, play, scored, workspace.settings.league.yardstick_games, visible=False)
-    for card in yardsticks.cards(archive, run.line.name):
+        scored = [each for each in scorecards.subjects(form) if each.entrant.name in names]
+        scorecards.score(form, play, scored, workspace.settings.league.yardstick_games, visible=False)
+    for card in scorecards.cards(archive, run.line.name):
         for name, score in card.yardsticks.items() if card.name == version.name else ():
             run.show(score=f"{card.name} scores {score} against the yardstick {name}")

@@ -3,27 +3,27 @@
 import contextlib
 from dataclasses import replace
 
-from harness import notebook
-from harness.author.live import LiveAuthor
+from harness.author.command.author import CommandAuthor
 from harness.author.outside import outside_author
-from harness.author.recorded import RecordedAuthor
-from harness.command.author import CommandAuthor
+from harness.author.relay.mailbox import Mailbox, Relay
+from harness.author.replay import RecordedAuthor
+from harness.author.tool_loop import LiveAuthor
 from harness.errors import HarnessError
 from harness.matches.executor import Executor
-from harness.models.estimate import LIKELY_IMAGE_TOKENS
 from harness.models.model import Model
 from harness.models.naming import RELAY_LIMITS, open_model
-from harness.models.relay import Mailbox, Relay
-from harness.training.enrolment import enrol
+from harness.models.token_estimates import LIKELY_IMAGE_TOKENS
+from harness.run.context import LimitReached, Run
+from harness.run.progress import Watcher
 from harness.training.trainer import Trainer
-from harness.workflow.course import Paused
-from harness.workflow.edits import Editor, adopt
+from harness.workflow.brief_edits import Editor, adopt
 from harness.workflow.graph import run_graph
+from harness.workflow.learner_start import enrol
 from harness.workflow.newcomers import try_newcomers
+from harness.workflow.next_brief import Paused
 from harness.workflow.plan import Plan, found_line
-from harness.workflow.progress import Watcher
-from harness.workflow.run import LimitReached, Run
 from harness.workflow.stages import Author
+from harness.workspace import notebook
 from harness.workspace.folder import Workspace
 from harness.workspace.records import MCP
 

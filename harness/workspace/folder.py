@@ -10,12 +10,11 @@ from pathlib import Path
 from typing import IO, Self
 
 from harness.errors import BadInput
-from harness.files import try_lock, write_atomically
+from harness.files import SpareRoom, is_full, try_lock, write_atomically
 from harness.settings import Settings, load_settings
-from harness.workspace.disk import SpareRoom, is_full
-from harness.workspace.locker import Locker
-from harness.workspace.moving import follow_a_move
+from harness.workspace.artifacts import Locker
 from harness.workspace.records import Version
+from harness.workspace.relocation import follow_a_move
 from harness.workspace.schema import migrate
 from harness.workspace.store import Store
 from ledger.book import Book

@@ -8,10 +8,10 @@ from pydantic import Field
 
 from checks.intervals import Estimate
 from checks.sequential import Outcome
-from harness.brief import Brief
-from harness.frozen import Frozen
 from harness.matches.match import Grants
 from harness.models.conversation import Message, ToolResult, ToolSpec, Turn
+from harness.validation import Frozen
+from harness.workspace.brief import Brief
 from sim.cache import digest_of
 
 NoteKind = Literal["note", "lesson", "dead_end"]

@@ -1,11 +1,13 @@
 """Reads and writes a workspace's lines, versions, brains and conversations."""
 
 import sqlite3
+from collections.abc import Collection
 
 from pydantic import TypeAdapter
 
-from harness.arenas import game_of
-from harness.brain import Brain
+from harness.arenas import showcase
+from harness.arenas.brain import Brain
+from harness.arenas.registry import game_of
 from harness.errors import BadInput, suggestion
 from harness.matches.match import Grants, Player
 from harness.workspace.records import (
@@ -195,3 +197,8 @@ class Store:
 
     def starting_draft(self, version: Version) -> Version:
         return self.version(version.line, version.kept_draft or version.parent or 1)
+
+
+def is_outside(name: str, outside_lines: Collection[str]) -> bool:
+    """Whether an outside author had a hand in the brain of this name."""
+    return name == showcase.NAME or name.partition("/")[0] in outside_lines

@@ -8,18 +8,18 @@ import pytest
 from PIL import Image
 
 from harness import prompts, shipped
-from harness.arenas import SHIPPED_ARENAS, arena_reference, game_of, house_brains, load_arena
-from harness.brief import Guardrails, read_brief
-from harness.guardrails import broken_contract
-from harness.lab.contact_sheet import contact_sheet
-from harness.lab.look import Moment
+from harness.arenas.registry import SHIPPED_ARENAS, arena_reference, game_of, house_brains, load_arena
+from harness.author.tools.contact_sheet import contact_sheet
+from harness.author.tools.look import Moment
+from harness.evaluation.guardrails import broken_contract
+from harness.evaluation.rulebook import rules_text
 from harness.matches import batches
 from harness.matches.match import Match, Player
-from harness.replay import video
-from harness.replay.film import shoot
-from harness.replay.typical import pick_from_play
-from harness.rulebook import rules_text
+from harness.web.playback import video
+from harness.web.playback.game import shoot
+from harness.web.playback.median_game import pick_from_play
 from harness.web.player import player_page
+from harness.workspace.brief import Guardrails, read_brief
 from tests.scripts import CROWD, PIG
 
 FOREIGN = (PIG, CROWD, "pettingzoo:connect_four_v3", "pettingzoo:rps_v2")

@@ -10,17 +10,17 @@ from typing import Annotated
 import pytest
 
 from harness import shipped
-from harness.arenas import arena_reference, forget_arenas, house_brains, load_arena, rules_of
-from harness.brain import Brain
-from harness.brief import read_brief
-from harness.cast import assemble
+from harness.arenas.brain import Brain
+from harness.arenas.registry import arena_reference, forget_arenas, house_brains, load_arena, rules_of
 from harness.errors import BadInput
-from harness.league.archive import Archive
-from harness.league.table import table
-from harness.league.yardsticks import cards
+from harness.evaluation.league.scorecards import cards
+from harness.evaluation.league.store import Archive
+from harness.evaluation.league.table import table
+from harness.evaluation.matchup import assemble
 from harness.matches.match import Match, Player
 from harness.web import site
 from harness.web.report import write_games, write_pages
+from harness.workspace.brief import read_brief
 from sim.adjustable import Rule, Span, rules_in
 from sim.arena import UNFINISHED, Field, Role
 from tests.scripts import PIG, Script, call, cli, run, submitting, write_brief

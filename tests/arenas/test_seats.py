@@ -5,20 +5,20 @@ from dataclasses import replace
 import pytest
 
 from checks.intervals import estimate
-from harness.arenas import house_brains, load_arena
-from harness.brain import Brain
+from harness.arenas.brain import Brain
+from harness.arenas.registry import house_brains, load_arena
 from harness.errors import BadInput
-from harness.league.archive import Archive
-from harness.league.field import field
-from harness.league.hosting import Host
-from harness.league.members import retire
-from harness.league.table import table
-from harness.league.yardsticks import held_out_by_format
+from harness.evaluation.league.field import field
+from harness.evaluation.league.members import retire
+from harness.evaluation.league.runner import Host
+from harness.evaluation.league.scorecards import held_out_by_format
+from harness.evaluation.league.store import Archive
+from harness.evaluation.league.table import table
 from harness.matches.batches import split
 from harness.matches.match import Match, Player
-from harness.players import find_pairing
 from harness.settings import load_settings
 from harness.workspace.folder import Workspace
+from harness.workspace.players import find_pairing
 from tests.scripts import CROWD, Script, call, cli, run, submitting, write_brief
 
 in_territory, in_passrush = (pytest.mark.xdist_group(name) for name in ("territory", "passrush"))

@@ -13,7 +13,7 @@ from checks.copying import NEAR, copied_share
 from checks.imports import forbidden_imports, hidden_code
 from checks.intervals import estimate
 from checks.size import array_lines, canonical_lines, step_size
-from harness.arenas import house_brains
+from harness.arenas.registry import house_brains
 
 
 def lines(source):

@@ -14,7 +14,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from harness.audit import audit
+from harness.workspace.audit import audit
 from harness.workspace.folder import Workspace
 from tests.faults.runs import RUN, author, read_until, start
 from tests.models.loopback import listening

@@ -10,9 +10,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from harness.audit import audit
-from harness.recording import record_line, save_recording
+from harness.workspace.audit import audit
 from harness.workspace.folder import Workspace
+from harness.workspace.recording import record_line, save_recording
 from ledger import chain
 from ledger.entries import Charge
 from tests.faults.runs import author, entries, reported

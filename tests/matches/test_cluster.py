@@ -14,18 +14,18 @@ from pathlib import Path
 import psutil
 import pytest
 
-from harness.arenas import house_brains
-from harness.brain import Brain
-from harness.cluster import errand
+from harness.arenas.brain import Brain
+from harness.arenas.registry import house_brains
 from harness.errors import BadInput, HarnessError
-from harness.league.archive import Archive
-from harness.league.hosting import ACCOUNT, Host
+from harness.evaluation.league.runner import ACCOUNT, Host
+from harness.evaluation.league.store import Archive
+from harness.matches.cluster import remote_batch
 from harness.matches.executor import Executor
 from harness.matches.match import Match, Player
 from harness.workspace.folder import Workspace
 from sim.cache import cache_root
 from tests.scripts import PERFECT, STICKS, Script, call, claim, cli
-from tests.study.test_studies import briefs, study
+from tests.workflow.study.test_studies import briefs, study
 
 pytestmark = pytest.mark.xdist_group("cluster")  # so that one cluster serves them all
 DASK = str(Path(sys.executable).with_name("dask"))
@@ -94,7 +94,7 @@ def test_a_cluster_gives_the_local_results_and_needs_no_file_of_ours(remote, exe
     arena = Path(shutil.copy(STICKS, tmp_path))
     match = replace(against_erratic(PERFECT), arena=str(arena))
     [here] = executor.play([match])
-    packed = errand.Errand.of
+    packed = remote_batch.Errand.of
     content = arena.read_bytes()
 
     def pack_and_remove(*terms):
@@ -103,7 +103,7 @@ def test_a_cluster_gives_the_local_results_and_needs_no_file_of_ours(remote, exe
         arena.unlink()
         return found
 
-    monkeypatch.setattr(errand.Errand, "of", pack_and_remove)
+    monkeypatch.setattr(remote_batch.Errand, "of", pack_and_remove)
     [there] = remote.play([match])
     assert list(there.scores) == list(here.scores) and there.diagnostics == here.diagnostics
     assert there.score.mean > 0.5
@@ -145,7 +145,7 @@ def test_a_study_whose_authors_tune_is_the_same_on_a_cluster(remote, executor, t
 
 
 def test_a_worker_with_other_code_is_refused(remote, monkeypatch):
-    monkeypatch.setattr(errand, "engine", lambda: "an older harness")
+    monkeypatch.setattr(remote_batch, "engine", lambda: "an older harness")
     with pytest.raises(HarnessError, match=r"this machine an older harness\. Install the same"):
         remote.play([against_erratic(PERFECT, 2)])
 
@@ -179,7 +179,7 @@ def test_the_command_line_plays_soccer_on_a_cluster(remote, cluster, tmp_path):
 
 
 def test_a_cluster_that_cannot_be_used_is_refused_with_the_reason(monkeypatch):
-    monkeypatch.setattr("harness.cluster.client.CONNECTING_SECONDS", 0.3)
+    monkeypatch.setattr("harness.matches.cluster.client.CONNECTING_SECONDS", 0.3)
     with socket.socket() as held:
         held.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{held.getsockname()[1]}"

@@ -7,10 +7,10 @@ from pathlib import Path
 import pytest
 
 from harness import shipped
-from harness.arenas import house_brains
-from harness.brain import Brain
+from harness.arenas.brain import Brain
+from harness.arenas.registry import house_brains
 from harness.doctor.canaries import canaries
-from harness.doctor.examination import examine
+from harness.doctor.machine_check import examine
 from harness.doctor.probes import PROBES, Probe
 from harness.matches.match import Grants, Match, Player
 from harness.workspace.folder import Workspace

@@ -4,9 +4,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from harness.arenas import house_brains
-from harness.brain import BadBrain, Brain, read_brain
-from harness.matches.first_load import FirstLoads
+from harness.arenas.brain import BadBrain, Brain, read_brain
+from harness.arenas.registry import house_brains
+from harness.matches.compile_locks import FirstLoads
 from harness.matches.match import Match, Player
 from tests.scripts import STICKS
 

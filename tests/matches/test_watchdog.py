@@ -3,8 +3,8 @@ import signal
 import psutil
 import pytest
 
-from harness.arenas import house_brains
-from harness.brain import Brain
+from harness.arenas.brain import Brain
+from harness.arenas.registry import house_brains
 from harness.matches.executor import Executor
 from harness.matches.match import Match, Player
 from tests.scripts import STICKS

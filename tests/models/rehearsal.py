@@ -16,7 +16,7 @@ from decimal import Decimal
 from pathlib import Path
 
 from harness import shipped
-from harness.recording import read_recording
+from harness.workspace.recording import read_recording
 from tests.faults.runs import entries, reported
 from tests.models.hosts import HOSTS
 from tests.models.loopback import listening

@@ -5,8 +5,8 @@ from decimal import Decimal
 
 import pytest
 
-from harness.audit import audit
-from harness.workflow.progress import Watcher
+from harness.run.progress import Watcher
+from harness.workspace.audit import audit
 from harness.workspace.folder import Workspace
 from tests.models.caching_server import CachingServer
 from tests.models.talk import Talk, model_for

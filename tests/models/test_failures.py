@@ -8,11 +8,11 @@ from time import time
 import httpx2
 import pytest
 
-from harness.audit import audit
 from harness.errors import HarnessError
 from harness.models.model import ModelError
 from harness.models.naming import open_model
 from harness.settings import Settings
+from harness.workspace.audit import audit
 from tests.models.hosts import Claude, Ollama
 from tests.models.talk import Talk, model_for, streaming
 from tests.models.wire import SERVERS, AnthropicServer, ChatServer, Fail, ResponsesServer, Say, Use

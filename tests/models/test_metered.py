@@ -10,10 +10,10 @@ from hypothesis import strategies as st
 
 from harness.author.reminders import LAST_PAID_TURNS
 from harness.models.conversation import Message, ToolCall, Turn
-from harness.models.estimate import count_tokens, estimated_reply
 from harness.models.metered import MeteredModel
 from harness.models.model import ContextFull, Limits, Reply
 from harness.models.naming import RELAY_LIMITS, relay_prices
+from harness.models.token_estimates import count_tokens, estimated_reply
 from harness.settings import Settings
 from ledger.budget import BudgetSpent
 from ledger.entries import Charge

@@ -7,7 +7,7 @@ import pytest
 
 from harness.errors import BadInput
 from harness.models.model import ContextFull, ModelError
-from harness.models.reported import anthropic_service, anthropic_usage, openai_usage
+from harness.models.reported_usage import anthropic_service, anthropic_usage, openai_usage
 from ledger.usage import Service, Usage
 from tests.models.talk import OPENING, Talk, model_for, streaming
 from tests.models.wire import AnthropicServer, ChatServer, ResponsesServer, Say, Use

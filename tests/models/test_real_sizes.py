@@ -6,9 +6,9 @@ from decimal import Decimal
 
 import pytest
 
-from harness.audit import audit
-from harness.league.archive import Archive
-from harness.league.table import table
+from harness.evaluation.league.store import Archive
+from harness.evaluation.league.table import table
+from harness.workspace.audit import audit
 from tests.models.hosts import HOSTS, Claude
 from tests.models.rehearsal import Player, recorded_turns, rehearse, with_thinking
 from tests.models.talk import model_for
@@ -82,7 +82,7 @@ def test_a_quarter_of_a_dollar_is_mostly_spent_on_short_turns(workspace, executo
 
 
 def test_a_call_shows_its_tokens_and_cost_as_it_streams_and_its_true_ones_at_the_end(workspace, executor, monkeypatch):
-    monkeypatch.setattr("harness.models.spending.SECONDS_BETWEEN_REPORTS", 0)
+    monkeypatch.setattr("harness.models.call_progress.SECONDS_BETWEEN_REPORTS", 0)
     writing = replace(turns_of_recorded_sizes()[1], thinking_tokens=20_000)
     server = Claude(Player([writing, Say(calls=(Use("submit", claim()),))]))
     server.tokens_an_event = 1000

@@ -4,11 +4,11 @@ import pytest
 from pydantic import TypeAdapter
 
 from checks.standings import Meeting
-from harness.league.archive import Fixture, Outcome, Round
+from harness.author.relay.mailbox import RelayRequest
+from harness.evaluation.league.store import Fixture, Outcome, Round
 from harness.matches.match import Grants
 from harness.models.conversation import Turn
-from harness.models.relay import RelayRequest
-from harness.study.register import Ending, Study
+from harness.workflow.study.store import Ending, Study
 from harness.workspace.folder import Workspace
 from harness.workspace.records import Diagnostics, Line, Member, Note, Opening, Step, Version
 from tests.released.data import DATABASE, query

@@ -4,7 +4,7 @@ from types import SimpleNamespace
 
 import numpy as np
 
-from harness.arenas import load_arena
+from harness.arenas.registry import load_arena
 from sim.arena import Board
 
 

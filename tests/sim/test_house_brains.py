@@ -6,7 +6,7 @@ import pytest
 
 from checks.copying import copied_share
 from checks.imports import imported_names
-from harness.arenas import house_brains
+from harness.arenas.registry import house_brains
 from harness.matches.match import Match, Player
 from sim.soccer.arena import ARENA, TEAM
 

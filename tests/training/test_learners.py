@@ -11,14 +11,14 @@ import pytest
 
 from brains.learners.protocol import Terms
 from brains.learners.writing import packed
-from harness.arenas import house_brains
-from harness.cast import assemble
+from harness.arenas.registry import house_brains
+from harness.evaluation.matchup import assemble
 from harness.matches.executor import Executor
 from harness.matches.match import Match, Player
+from harness.training.learner_handle import as_brain, recruits
 from harness.training.methods import METHODS, parse
-from harness.training.plan import learners_brief
-from harness.training.practice import STEPS_A_SELF, Practice, as_played
-from harness.training.pupil_link import as_brain, recruits
+from harness.training.rollouts import STEPS_A_SELF, Practice, as_played
+from harness.workflow.learner_plan import learners_brief
 
 os.environ["PJRT_NPROC"] = "1"
 SOCCER = {"rivals": "chaser", "yardstick": "daa", "games": 64, "ticks": 2000}

@@ -12,32 +12,32 @@ import pytest
 from brains.learners import soccer_network
 from brains.learners.team import team
 from brains.learners.writing import packed, trained_brain
-from harness import showcase
-from harness.arenas import house_brains
-from harness.audit import audit
-from harness.brain import Brain
-from harness.brief import Brief
+from harness.arenas import showcase
+from harness.arenas.brain import Brain
+from harness.arenas.registry import house_brains
+from harness.author.steering import steer
 from harness.errors import BadInput
-from harness.held_out import is_copy
-from harness.league.archive import Archive
-from harness.league.members import retire
-from harness.matches.crew import Crew
+from harness.evaluation.held_out import is_copy
+from harness.evaluation.league.members import retire
+from harness.evaluation.league.store import Archive
 from harness.matches.executor import Executor
 from harness.matches.match import Match, Player
-from harness.recording import record_line
-from harness.steering import steer
-from harness.study.design import StudyRequest, design_study
-from harness.study.groups import find_groups
+from harness.matches.worker_pool import Crew
+from harness.run.context import Run
+from harness.run.progress import Watcher
 from harness.training import trainer
-from harness.training.plan import TrainingRequest, plan_training, require_budget
-from harness.training.pupil_link import as_brain, recruits
+from harness.training.learner_handle import as_brain, recruits
 from harness.training.schedule import seconds_to_train
 from harness.training.sources import inheritance
+from harness.workflow.learner_plan import TrainingRequest, plan_training, require_budget
 from harness.workflow.plan import Request, make_plan
-from harness.workflow.progress import Watcher
-from harness.workflow.run import Run
 from harness.workflow.start import run_line
+from harness.workflow.study.design import StudyRequest, design_study
+from harness.workflow.study.groups import find_groups
+from harness.workspace.audit import audit
+from harness.workspace.brief import Brief
 from harness.workspace.folder import Workspace
+from harness.workspace.recording import record_line
 from harness.workspace.records import Entrant, Line, Provenance, Training, Verdict, Version
 from ledger.entries import Charge
 from tests.scripts import cli, write_brief

@@ -1,16 +1,16 @@
 """A workspace with markup wherever a model or a user can write."""
 
-from harness.arenas import house_brains
-from harness.league.hosting import Host
+from harness.arenas.registry import house_brains
+from harness.author.steering import steer
+from harness.evaluation.league.runner import Host
 from harness.models.conversation import ToolCall, Turn
-from harness.steering import steer
-from harness.study.conduct import run_study
-from harness.study.design import StudyRequest, design_study
-from harness.study.findings import compare
-from harness.study.groups import Groups
+from harness.workflow.study.design import StudyRequest, design_study
+from harness.workflow.study.findings import compare
+from harness.workflow.study.groups import Groups
+from harness.workflow.study.runner import run_study
 from harness.workspace.folder import Workspace
 from tests.scripts import STICKS, Script, call, run, write_brief
-from tests.study.authors import author, brain
+from tests.workflow.study.authors import author, brain
 
 MARKUP = (
     "\"'></title></pre></script><script>alert(1)</script><img class=planted src=x onerror=alert(2)> "

@@ -12,14 +12,14 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from harness import shipped
+from harness.arenas.palette import COLOURS
 from harness.errors import BadInput
 from harness.matches.match import Match
-from harness.palette import COLOURS
-from harness.players import find_pairing
-from harness.replay import video
-from harness.replay.film import shoot
-from harness.replay.typical import pick_from_play
+from harness.web.playback import video
+from harness.web.playback.game import shoot
+from harness.web.playback.median_game import pick_from_play
 from harness.web.player import player_page
+from harness.workspace.players import find_pairing
 from sim.soccer.rules import TOP_ACCELERATION
 from tests.scripts import cli
 from tests.web.hostile import FILE_NAME

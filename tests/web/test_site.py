@@ -12,12 +12,12 @@ import pytest
 from markupsafe import Markup
 from playwright.sync_api import expect
 
-from harness.arenas import house_brains
+from harness.arenas.registry import house_brains
 from harness.errors import BadInput
-from harness.league.archive import Archive
-from harness.replay.typical import pick_from_store
+from harness.evaluation.league.store import Archive
 from harness.web import markup
 from harness.web.leagues import cells
+from harness.web.playback.median_game import pick_from_store
 from harness.web.progress import line_curve
 from harness.web.report import write_pages
 from harness.web.secrecy import Secrets

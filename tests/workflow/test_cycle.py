@@ -2,17 +2,17 @@ from decimal import Decimal
 
 import pytest
 
-from harness import notebook
 from harness.errors import BadInput
+from harness.evaluation.league.field import field
+from harness.evaluation.league.store import Archive
+from harness.evaluation.league.table import table
 from harness.history import history
-from harness.league.archive import Archive
-from harness.league.field import field
-from harness.league.table import table
 from harness.models.conversation import ToolCall, Turn
 from harness.models.model import ContextFull
 from harness.models.naming import open_model
+from harness.run.progress import Watcher
 from harness.settings import Settings
-from harness.workflow.progress import Watcher
+from harness.workspace import notebook
 from tests.models.wire import SERVERS, Say, Use
 from tests.scripts import ALWAYS_TWO, CROWD, PERFECT, STICKS, Script, call, claim, run, submitting, write_brief
 

@@ -2,12 +2,12 @@ from types import SimpleNamespace
 
 import pytest
 
-from harness import notebook
 from harness.errors import BadInput
-from harness.guardrails import thinking_us
+from harness.evaluation.guardrails import thinking_us
 from harness.models.naming import open_model
+from harness.run.progress import Watcher
 from harness.settings import Settings
-from harness.workflow.progress import Watcher
+from harness.workspace import notebook
 from tests.models.wire import SERVERS, Say, Use
 from tests.scripts import ALWAYS_TWO, PERFECT, Script, call, claim, run, submitting, write_brief
 

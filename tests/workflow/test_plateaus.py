@@ -7,18 +7,19 @@ from pathlib import Path
 import pytest
 from langgraph.checkpoint.sqlite import SqliteSaver
 
-from harness import notebook, shipped
-from harness.brief import read_brief
+from harness import shipped
+from harness.author.steering import steer
 from harness.errors import BadInput
-from harness.plateau import pressure
-from harness.recording import record_line, save_recording
-from harness.steering import steer
+from harness.run.context import LimitReached
+from harness.run.progress import Watcher
 from harness.workflow import stages
 from harness.workflow.plan import Request, make_plan
-from harness.workflow.progress import Watcher
-from harness.workflow.run import LimitReached
+from harness.workflow.plateau import pressure
 from harness.workflow.start import open_line, run_line
+from harness.workspace import notebook
+from harness.workspace.brief import read_brief
 from harness.workspace.folder import CHECKPOINTS, Workspace, connect
+from harness.workspace.recording import record_line, save_recording
 from tests.scripts import CROWD, PERFECT, Script, call, claim, cli, run, submitting, write_brief
 
 LONG = "def move(view):\n    a = view.pile\n    b = a % 4\n    c = max(b, 1)\n    return c\n"

@@ -3,12 +3,13 @@ import re
 
 import pytest
 
-from harness import shipped, showcase
-from harness.arenas import house_brains
+from harness import shipped
+from harness.arenas import showcase
+from harness.arenas.registry import house_brains
 from harness.history import history
 from harness.models.naming import open_model
-from harness.recording import read_recording
 from harness.settings import LeagueSettings, Settings
+from harness.workspace.recording import read_recording
 from sim.soccer.arena import TEAM
 from tests.models.wire import SERVERS, Say, Use
 from tests.scripts import Script, claim, run, submitting, write_brief

@@ -1,0 +1,1 @@
+"""Loads games and their brains."""

@@ -1,0 +1,182 @@
+"""A brain: one Python file, with at most one file of arrays beside it. Nothing here runs its code."""
+
+import ast
+import functools
+import io
+import keyword
+import symtable
+import sys
+import tokenize
+import warnings
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple, TypeGuard, cast
+
+from checks.size import canonical_lines
+from harness.arenas.bundle import MARK as GUEST_MARK
+from harness.errors import BadInput, blaming
+from harness.files import read_bytes, read_text
+from sim.cache import digest_of
+
+MOST_SOURCE_BYTES = 1_000_000
+MOST_ARRAY_BYTES = 64_000_000
+MOST_TUNABLES = 256
+TUNABLE = "TUNABLE"
+LONGEST_QUOTATION = 160  # characters
+
+
+class BadBrain(BadInput):
+    """The source cannot be a brain."""
+
+
+class Tunable(NamedTuple):
+    value: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class Program:
+    """What runs: no comments or docstrings for code to hide in, and no `TUNABLE` values to force a new compile."""
+
+    code: str
+    tunables: dict[str, Tunable]
+
+    @functools.cached_property
+    def params(self) -> dict[str, float]:
+        return {name: each.value for name, each in self.tunables.items()}
+
+
+@dataclass(frozen=True)
+class Brain:
+    source: str
+    arrays: bytes = b""
+
+    def __reduce__(self) -> tuple[object, tuple[str, bytes]]:
+        return remembered_brain, (self.source, self.arrays)
+
+    @functools.cached_property
+    def id(self) -> str:
+        return digest_of(self.source, self.arrays)
+
+    @property
+    def guest(self) -> bool:
+        """Whether it is an ai-soccer class, whose `arrays` are all its files."""
+        return self.arrays.startswith(GUEST_MARK)
+
+    @functools.cached_property
+    def program(self) -> Program:
+        """Raises BadBrain unless the source is Python that defines `move`."""
+        if self.guest:
+            return Program("", {})
+        tree, tunables = self.tree, {}
+        cuts = [(node, '""') for node in ast.walk(tree) if _is_docstring(node)]
+        for statement in tree.body:
+            if table := _tunable_table(statement):
+                cuts, tunables = [*cuts, (statement, "pass")], _tunables(table)
+        return Program(_without_comments(_replaced(self.source, cuts)), tunables)
+
+    def retuned(self, values: Mapping[str, float]) -> "Brain":
+        """With these `TUNABLE` values written into the source, and all else left as it was typed."""
+        cuts: list[tuple[ast.stmt | ast.expr, str]] = []
+        for table in map(_tunable_table, self.tree.body):
+            for key, entry in zip(table.keys, table.values, strict=True) if isinstance(table, ast.Dict) else ():
+                name = ast.literal_eval(key) if key else ""
+                if name in values and values[name] != self.program.params[name]:
+                    cuts.append((cast(ast.Tuple, entry).elts[0], repr(float(values[name]))))
+        return Brain(_replaced(self.source, cuts), self.arrays) if cuts else self
+
+    @functools.cached_property
+    def lines(self) -> list[str]:
+        """Its code, whatever its layout and comments."""
+        return canonical_lines(self.tree)
+
+    @functools.cached_property
+    def tree(self) -> ast.Module:
+        if len(self.source.encode()) > MOST_SOURCE_BYTES:
+            raise BadBrain(f"the source is over the limit of {MOST_SOURCE_BYTES:,} bytes.")
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                tree = ast.parse(self.source)
+                names = symtable.symtable(self.source, "brain.py", "exec").get_identifiers()
+        except SyntaxError as error:
+            raise BadBrain(f"line {error.lineno or 1}: {error.msg}{_quotation(self.source, error)}") from error
+        except (RecursionError, MemoryError) as error:
+            raise BadBrain("the code is nested too deeply to parse.") from error
+        if "move" not in names and not self.guest:
+            classes = [node.name for node in tree.body if isinstance(node, ast.ClassDef)]
+            hint = f" For an ai-soccer brain, name its class, as in FILE.py:{classes[-1]}." if classes else ""
+            raise BadBrain(f"it defines no `move(view)` function.{hint}")
+        return tree
+
+
+@functools.lru_cache(maxsize=16)
+def remembered_brain(source: str, arrays: bytes) -> Brain:
+    """A referee is sent the same brains with batch after batch, and should parse each only once."""
+    return Brain(source, arrays)
+
+
+def read_brain(path: Path) -> Brain:
+    beside = path.with_suffix(".npz")
+    arrays = read_bytes(beside, MOST_ARRAY_BYTES) if beside.is_file() else b""
+    brain = Brain(read_text(path, MOST_SOURCE_BYTES), arrays)
+    with blaming(path):
+        _ = brain.program
+    return brain
+
+
+def _quotation(source: str, error: SyntaxError) -> str:
+    """The end of a syntax error's message: its line, or the part of a long line that is around the error."""
+    lines = io.StringIO(source, newline=None).readlines()
+    line = lines[error.lineno - 1].rstrip() if error.lineno and error.lineno <= len(lines) else ""
+    start = max(min((error.offset or 0) - LONGEST_QUOTATION // 2, len(line) - LONGEST_QUOTATION), 0)
+    return f": `{line[start : start + LONGEST_QUOTATION].strip()}`" if line else "."
+
+
+def _is_docstring(node: ast.AST) -> TypeGuard[ast.stmt]:
+    return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
+
+
+def _replaced(source: str, cuts: Sequence[tuple[ast.stmt | ast.expr, str]]) -> str:
+    """Line numbers are kept, for tracebacks."""
+    lines = source.encode().splitlines()
+    for statement, text in sorted(cuts, key=lambda cut: (cut[0].lineno, cut[0].col_offset), reverse=True):
+        first, last = statement.lineno - 1, (statement.end_lineno or statement.lineno) - 1
+        rest = lines[first][: statement.col_offset] + text.encode() + lines[last][statement.end_col_offset :]
+        lines[first : last + 1] = [rest] + [b""] * (last - first)
+    return b"\n".join([*lines, b""]).decode()
+
+
+def _without_comments(source: str) -> str:
+    lines = source.split("\n")
+    for token in tokenize.generate_tokens(io.StringIO(source).readline):
+        if token.type == tokenize.COMMENT:
+            row, column = token.start
+            lines[row - 1] = lines[row - 1][:column].rstrip()
+    return "\n".join(lines)
+
+
+def _tunable_table(statement: ast.stmt) -> ast.expr | None:
+    match statement:
+        case ast.Assign([ast.Name(name)], table) | ast.AnnAssign(ast.Name(name), _, table) if name == TUNABLE:
+            return table
+    return None
+
+
+def _tunables(table: ast.expr) -> dict[str, Tunable]:
+    problem = BadBrain(
+        f"line {table.lineno}: {TUNABLE} must be a literal of up to {MOST_TUNABLES} entries "
+        '`"name": (value, low, high)`, with low <= value <= high.'
+    )
+    try:
+        entries = {name: [float(n) for n in numbers] for name, numbers in ast.literal_eval(table).items()}
+        in_range = all(isinstance(entry, ast.Tuple | ast.List) for entry in cast(ast.Dict, table).values) and all(
+            -sys.float_info.max <= low <= value <= high <= sys.float_info.max for value, low, high in entries.values()
+        )
+        named = all(name.isidentifier() and name[0] != "_" and not keyword.iskeyword(name) for name in entries)
+    except (ValueError, TypeError, AttributeError, OverflowError) as error:
+        raise problem from error
+    if not (in_range and named and len(entries) <= MOST_TUNABLES):
+        raise problem
+    return {name: Tunable(*numbers) for name, numbers in entries.items()}

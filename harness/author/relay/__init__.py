@@ -1,0 +1,1 @@
+"""The relay, through which an outside model is the author."""

@@ -1,0 +1,43 @@
+"""A person's word to a line's author. It waits for the next cycle, and is checked like the brief's own prose."""
+
+from collections.abc import Sequence
+
+from harness.errors import BadInput
+from harness.evaluation.matchup import Cast, assemble, check_prose
+from harness.workspace.brief import Guardrails
+from harness.workspace.folder import Workspace
+from harness.workspace.records import Note
+from harness.workspace.store import Store
+
+MOST_CHARACTERS = 2000
+MOST_SHOWN = 5  # in a report. Older ones are in the notebook
+
+
+def steer(workspace: Workspace, line: str, words: str) -> None:
+    store, text = workspace.store, words.strip()
+    if store.line(line).replay:
+        raise BadInput(f"`{line}` is a replay, so it has no author to steer.")
+    if store.line(line).training:
+        raise BadInput(f"`{line}` is a learner's line, so it has no author to steer.")
+    if not 0 < len(text) <= MOST_CHARACTERS:
+        raise BadInput(f"A steer has 1 to {MOST_CHARACTERS:,} characters, and this has {len(text):,}.")
+    waiting = list(store.waiting_steers(line).values())
+    if len(waiting) >= MOST_SHOWN:
+        raise BadInput(f"{MOST_SHOWN} steers are waiting for `{line}`, which is all that one report shows.")
+    brief = store.versions(line)[-1].brief
+    earlier = [*(note.text for note in steers_in_force(store, line)), *waiting]
+    check_steer(text, earlier, brief.guardrails, assemble(brief, workspace, line))
+    store.add_steer(line, text)
+
+
+def check_steer(text: str, earlier: Sequence[str], rules: Guardrails, cast: Cast) -> None:
+    """It is also read with those before it, so that a recipe cannot arrive in parts."""
+    try:
+        check_prose(" ".join(earlier), rules, cast)
+    except BadInput:
+        earlier = ()  # given under other rules, and no fault of this one
+    check_prose(" ".join((*earlier, text)), rules, cast, "steer")
+
+
+def steers_in_force(store: Store, line: str) -> list[Note]:
+    return [note for note in store.notes(line) if note.kind == "steer"][-MOST_SHOWN:]

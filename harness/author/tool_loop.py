@@ -1,0 +1,229 @@
+"""The tool loop of a live author. Every turn and every result is stored at once, so it resumes anywhere."""
+
+import contextlib
+import statistics
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+from harness.author import reminders
+from harness.author.idle_turns import MOST_IDLE_TURNS, idle_turns
+from harness.author.recipe_judge import refuse_a_recipe
+from harness.author.tools import limits
+from harness.author.tools.context import Shelf
+from harness.author.tools.effect import Effect
+from harness.author.tools.runner import Bench
+from harness.formatting import dollars
+from harness.models.conversation import Conversation, Exchange, ToolCall, ToolResult, Turn
+from harness.models.model import ContextFull, ConversationRefused, Model, ModelError, NoMoreTurns
+from harness.prompts import say
+from harness.run.context import LimitReached, Run
+from harness.run.stalls import MOST_STALLS
+from harness.settings import SETTINGS_FILE
+from harness.workspace.records import Step, Version
+from ledger.budget import BudgetSpent
+
+LONG_TOOLS = ("play", "look", "experiment", "tune")  # the others only save a draft, which is always worth its trial
+
+
+@dataclass(frozen=True)
+class LiveAuthor:
+    model: Model
+    is_cancelled: Callable[[], bool] = bool  # whether an outside author has called off its running call
+
+    @property
+    def name(self) -> str:
+        return self.model.name
+
+    def vet(self, run: Run, prose: str, version: int) -> None:
+        # An outside author has one context, so it would read the recipe that it was asked to judge.
+        if not self.model.limits.billed_by_estimate:
+            refuse_a_recipe(run, self.model, prose, version)
+
+    def propose(self, run: Run, version: Version) -> None:
+        _Loop(run, version, self.model, self.is_cancelled).finish()
+
+
+class _Loop:
+    def __init__(self, run: Run, version: Version, model: Model, is_cancelled: Callable[[], bool]) -> None:
+        self._run, self._store, self._version = run, run.workspace.store, version
+        self._is_cancelled = is_cancelled
+        self._shelf, self._opening = Shelf(run, version), self._store.opening(version)
+        self._bench = Bench(self._shelf, bool(model.limits.image_tokens))
+        self._steps = self._store.steps(version)
+        self._model = run.metered(model)
+        self._same_start_as = self._version_with_the_same_start()
+        # These count from the start of this run, since the user may have changed the model or its limits.
+        self._turn_seconds: list[float] = []
+        self._turns_without_a_call = 0
+        self._was_told_it_is_late = False
+
+    def finish(self) -> None:
+        self._answer_calls()
+        try:
+            while not self._version.proposed:
+                self._require_a_reason_to_go_on()
+                self._take_turn()
+                self._answer_calls()
+        except NoMoreTurns as ending:
+            self._leave(str(ending))
+            self._run.stalls.end_cycle(str(ending), isinstance(ending, ConversationRefused))
+        else:
+            self._run.stalls.end_cycle("", was_refused=False)
+
+    def _require_a_reason_to_go_on(self) -> None:
+        """With no draft to judge, a run that must stop does so in mid-cycle, where it can carry on."""
+        has_draft = bool(self._version.brain)
+        if self._steps and self._steps[-1].turn.ending == "refused":
+            raise ConversationRefused("Its conversation was refused, and would be again.")
+        if self._run.stalls.stop:
+            raise NoMoreTurns("Its turns were cut off.") if has_draft else LimitReached(self._run.stalls.stop)
+        if self._turns_without_a_call >= MOST_STALLS and not has_draft:
+            raise LimitReached(
+                f"The run stopped, as the author made no tool call that could be read in {MOST_STALLS} turns. "
+                "See whether its server can call tools with `harness doctor --model`, or choose another --model."
+            )
+        if self._turns_without_a_call >= MOST_STALLS:
+            raise NoMoreTurns("It stopped calling tools.")
+        if idle_turns(self._steps) >= MOST_IDLE_TURNS:
+            raise NoMoreTurns(f"It did nothing new in {MOST_IDLE_TURNS} turns. A stronger --model may do better.")
+        if len(self._steps) >= self._version.brief.max_turns:
+            raise NoMoreTurns("It has had the brief's `max_turns`.")
+        if has_draft and self._was_told_it_is_late and self._run.authors_seconds() <= 0:
+            raise NoMoreTurns("Its time is up. Raise --minutes to give it longer.")
+
+    def _take_turn(self) -> None:
+        self._run.check_time()
+        self._run.show(activity=f"waiting for the author's turn {len(self._steps) + 1}")
+        started = time.monotonic()
+        try:
+            # A message that was answered before a crash must be rebuilt exactly as it was sent.
+            is_paid = self._run.workspace.book.answer(self._version.line, self._version.number, len(self._steps))
+            conversation = self._conversation(self._version) if is_paid else self._with_new_reminder()
+            turn = self._run.ask(self._model, conversation, self._with_new_reminder)
+        except BudgetSpent as error:
+            if not self._version.brain:
+                raise self._run.out_of_money() from error
+            raise NoMoreTurns("The budget would not cover another turn of so long a conversation.") from error
+        except ContextFull as error:
+            advice = (
+                f"Choose a model with a larger context, or raise its server's and `context_tokens` in {SETTINGS_FILE}."
+            )
+            if not self._steps:
+                raise ModelError(f"{error} Even the opening prompt is too long. {advice}") from error
+            raise NoMoreTurns(f"{error} {advice}") from error
+        except ConversationRefused as error:
+            advice = "Test the model with `harness doctor --model`, reword the brief, or choose another model."
+            if not self._steps:
+                raise ModelError(f"{error} {advice}") from error
+            self._run.stalls.count_refusal(advice)
+            raise
+        self._turn_seconds.append(time.monotonic() - started)
+        self._keep(turn)
+
+    def _keep(self, turn: Turn) -> None:
+        self._steps.append(Step(message=self._conversation(self._version).message, turn=turn))
+        self._store.save_step(self._version, len(self._steps) - 1, self._steps[-1])
+        # An outside author has no server that might lack tools, and may be a person who pasted the wrong text.
+        if turn.ending == "complete" and not self._model.model.limits.billed_by_estimate:
+            has_call = any(call.arguments is not None for call in turn.calls)
+            self._turns_without_a_call = 0 if has_call else self._turns_without_a_call + 1
+        self._run.watcher.turn(turn, recorded=False)
+
+    def _with_new_reminder(self) -> Conversation:
+        """Works out and stores the next message's reminder, and returns the conversation that ends with it."""
+        run, version, seconds = self._run, self._version, self._run.authors_seconds()
+        plan = self._model.plan(self._conversation(version.model_copy(update={"reminder": ""})), run.gates_usd)
+        left_usd = run.budget_usd - run.gates_usd - run.workspace.book.spent_usd(run.line.name)
+        is_late = seconds <= reminders.LAST_PAID_TURNS * statistics.median_low(self._turn_seconds or [0])
+        now = reminders.allowance_for(plan, left_usd, seconds, is_late)
+        if self._is_too_poor_to_start(plan.turns_left):
+            raise run.out_of_money()
+        is_due = (
+            not self._turn_seconds or self._steps[-1].turn.ending == "cut" or reminders.is_news(now, version.allowance)
+        )
+        if is_due and plan.output_tokens and plan.bound == "budget":
+            run.watcher.notice(f"With {dollars(left_usd)} left, a turn can have {plan.output_tokens:,} tokens at most.")
+        text = reminders.reminder(version, self._steps, now if is_due else None, is_late)
+        self._version = self._store.save(version, allowance=now if is_due else version.allowance, reminder=text)
+        self._was_told_it_is_late = is_late
+        return self._conversation(self._version)
+
+    def _is_too_poor_to_start(self, turns_left: int) -> bool:
+        """An author that is told at once to submit can only hand the incumbent back, at the price of its opening."""
+        is_later_opening = not self._steps and self._version.number > 2
+        needs_turns = not self._version.brief.guardrails.one_shot
+        return is_later_opening and needs_turns and turns_left <= reminders.LAST_PAID_TURNS
+
+    def _version_with_the_same_start(self) -> int | None:
+        if self._version.number <= 2:  # version 1 had no author
+            return None
+        earlier = self._store.version(self._version.line, self._version.number - 1)
+        then, now = self._store.opening(earlier), self._opening
+        return earlier.number if (then.system, then.tools) == (now.system, now.tools) else None
+
+    def _conversation(self, version: Version) -> Conversation:
+        return Conversation(
+            line=self._version.line,
+            version=self._version.number,
+            system=self._opening.system,
+            tools=self._opening.tools,
+            history=tuple(Exchange(message=step.message, turn=step.turn) for step in self._steps),
+            message=reminders.latest_message(version, self._steps, self._opening.report),
+            same_start_as=self._same_start_as,
+        )
+
+    def _leave(self, why: str) -> None:
+        """Sends the draft to the gate. One that was left in mid-change gives way to the last that could play."""
+        self._run.watcher.notice(f"The author's part of this cycle is over. {why}")
+        brain, sound = self._version.brain, self._version.sound_draft
+        if sound not in (None, brain) and self._shelf.inspect(self._shelf.draft).breaches:
+            label = self._shelf.locker.draft_label(str(sound))
+            self._run.watcher.notice(f"Its draft breaks a guardrail, so {label}, the last that did not, is judged.")
+            brain = sound
+        self._store.save(self._version, brain=brain, proposed="left")
+
+    def _answer_calls(self) -> None:
+        """Gives each call of the last turn exactly one result."""
+        for call in self._steps[-1].turn.calls[len(self._steps[-1].results) :] if self._steps else ():
+            step = self._steps[-1]
+            self._run.show(activity=call.name)
+            if step.turn.ending != "complete" or self._version.proposed:
+                effect = Effect(say("not_run", submitted=bool(self._version.proposed)), failed=True)
+            else:
+                effect = self._use(call)
+            result = ToolResult(call_id=call.id, text=effect.text, failed=effect.failed, image=effect.image)
+            self._commit(step.model_copy(update={"results": (*step.results, result)}), effect)
+            self._run.watcher.tool(call, result, recorded=False)
+
+    def _use(self, call: ToolCall) -> Effect:
+        reserve = self._run.sparing_the_gate() if call.name in LONG_TOOLS else contextlib.nullcontext()
+        with reserve, self._run.cancellable(partial(self._why_cancelled, self._run.executor.cpu_seconds)):
+            return self._bench.use(call)
+
+    def _why_cancelled(self, cpu_seconds_before: float) -> str:
+        """The time is counted in CPU, so that a busy machine costs the author no work."""
+        executor, most = self._run.executor, 2 * limits.LONGEST_CALL_SECONDS
+        if executor.cpu_seconds - cpu_seconds_before > most * executor.size:
+            return say("call_overran", limit=most)
+        return say("cancelled") if self._is_cancelled() else ""
+
+    def _commit(self, step: Step, effect: Effect) -> None:
+        locker = self._run.workspace.locker(self._version.line)
+        with self._run.workspace.transaction():
+            for brain in filter(None, (effect.draft, effect.aside)):
+                locker.add_draft(self._store.add_brain(brain))
+            for keepsake in effect.keepsakes:
+                locker.keep(keepsake)
+            if effect.measured:
+                locker.add_measurement(effect.measured)
+            draft = effect.draft.id if effect.draft else self._version.brain
+            sound = draft if draft and self._shelf.has_passed(draft) else self._version.sound_draft
+            if sound != self._version.sound_draft:
+                self._run.stalls.cuts = 0
+            self._version = self._store.save(self._version, brain=draft, sound_draft=sound, **effect.changes)
+            if effect.note:
+                self._store.add_note(self._version.line, effect.note)
+            self._store.save_step(self._version, len(self._steps) - 1, step)
+        self._steps[-1] = step

@@ -1,0 +1,24 @@
+"""What a tool call comes to. Tools store nothing, so that a call and its effects commit together."""
+
+from dataclasses import dataclass, field
+
+from harness.arenas.brain import Brain
+from harness.workspace.artifacts import Keepsake
+from harness.workspace.records import Note
+
+
+class Misuse(Exception):
+    """The call did nothing. The message tells the author why."""
+
+
+@dataclass(frozen=True)
+class Effect:
+    text: str
+    failed: bool = False
+    image: bytes = b""
+    draft: Brain | None = None
+    aside: Brain | None = None  # gets a label, but does not become the draft
+    measured: str = ""  # one sentence, which notes can cite
+    note: Note | None = None
+    keepsakes: tuple[Keepsake, ...] = ()
+    changes: dict[str, object] = field(default_factory=dict)  # to the version

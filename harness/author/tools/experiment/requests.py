@@ -1,0 +1,70 @@
+"""What an experiment may ask of the harness. It comes from a sandbox, so all of it is checked."""
+
+import math
+from multiprocessing.connection import Connection
+from typing import Annotated, Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field, TypeAdapter
+
+from harness.arenas.brain import MOST_ARRAY_BYTES, MOST_SOURCE_BYTES
+from harness.validation import Frozen
+
+MOST_GAMES = 4096
+NumberType = Literal[
+    "bool", "int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64", "float16", "float32", "float64"
+]
+Name = Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_]{0,39}$")]
+Shape = Annotated[tuple[Annotated[int, Field(ge=0, le=MOST_ARRAY_BYTES)], ...], Field(max_length=16)]
+Arrays = dict[str, NDArray[Any]]
+
+
+class _Wish(Frozen):
+    arrays: dict[Name, tuple[NumberType, Shape]] = Field(max_length=256)
+
+
+class PlayWish(_Wish):
+    wish: Literal["play"]
+    opponent: str
+    brain: str
+    games: int = Field(ge=1, le=MOST_GAMES)
+    ticks: int | None = Field(ge=1)
+    params: dict[str, float]
+    start: str
+    record: bool
+    seed: int
+
+
+class SourceWish(_Wish):
+    wish: Literal["source"]
+    name: str
+
+
+class SaveArrays(_Wish):
+    wish: Literal["save_arrays"]
+
+
+class SaveStates(_Wish):
+    wish: Literal["save_states"]
+    name: Name
+
+
+class Finish(_Wish):
+    wish: Literal["finish"]
+    failure: str
+    attempts: list[str] = Field(max_length=10)
+
+
+Wish = PlayWish | SourceWish | SaveArrays | SaveStates | Finish
+WISH: TypeAdapter[Wish] = TypeAdapter(Annotated[Wish, Field(discriminator="wish")])
+
+
+def receive(experiment: Connection) -> tuple[Wish, Arrays]:
+    """Raises ValueError for a request that makes no sense, and OSError or EOFError for a broken one."""
+    header, numbers = experiment.recv_bytes(2 * MOST_SOURCE_BYTES), experiment.recv_bytes(MOST_ARRAY_BYTES)
+    wish, arrays, offset = WISH.validate_json(header), {}, 0
+    for name, (kind, shape) in wish.arrays.items():
+        arrays[name] = np.frombuffer(numbers, kind, min(math.prod(shape), len(numbers) + 1), offset).reshape(shape)
+        offset += arrays[name].nbytes
+    return wish, arrays

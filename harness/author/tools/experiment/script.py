@@ -1,0 +1,145 @@
+"""Runs an author's script in a sandbox of its own, on the line's bill, and serves its requests."""
+
+import contextlib
+import os
+import signal
+import tempfile
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from multiprocessing.connection import Connection
+from pathlib import Path
+from typing import IO
+
+import numpy as np
+import psutil
+from pydantic import ValidationError
+
+from harness.author.tools import limits
+from harness.author.tools.context import Shelf
+from harness.author.tools.effect import Misuse
+from harness.author.tools.experiment import requests
+from harness.matches import confinement, operating_system
+from harness.matches.channel import SeatPlan
+from harness.matches.child_process import start_bare
+from harness.matches.seat import DISK_LIMIT, is_flooded
+from harness.prompts import say
+from ledger.meter import CpuMeter
+from sim.scenes import Tape
+
+GLANCE_SECONDS = 0.25
+MESSAGE_SECONDS = 30
+Serve = Callable[[requests.Wish, requests.Arrays], object]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    output: str
+    failure: str
+    values: Sequence[float]  # what its `measure` made of each tape
+
+
+def run_script(shelf: Shelf, code: str, serve: Serve, tapes: Sequence[Tape] = ()) -> Outcome:
+    """It is a new process, which holds no brain but the draft."""
+    if shelf.run.executor.sandbox:
+        confinement.require_support()
+    with tempfile.TemporaryDirectory(prefix="harness-") as folder, tempfile.TemporaryFile() as output:
+        plan, scratch = _lay_out(shelf, code, Path(folder).resolve())
+        process, connection = start_bare("harness.author.tools.experiment.process", [], output, MESSAGE_SECONDS)
+        watch = _Watch(shelf, psutil.Process(process.pid), (scratch, plan.compiled))
+        try:
+            with shelf.run.billing_cpu(shelf.version, "an experiment", watch.cpu_seconds) as meter:
+                connection.send((plan, scratch, tapes))
+                finish, values = _converse(connection, watch, meter, serve)
+            failure = finish.failure[-limits.MOST_OUTPUT :]
+            for attempt in finish.attempts:
+                shelf.run.log_trespass(shelf.version, attempt[:256])
+        except Misuse as excess:
+            failure, values = str(excess), []
+        except (EOFError, OSError):
+            failure, values = say("experiment_broke_off"), []
+        finally:
+            operating_system.kill_group(process.pid)
+            process.communicate()
+            connection.close()
+        return Outcome(_excerpt(output), failure, values)
+
+
+def _lay_out(shelf: Shelf, code: str, folder: Path) -> tuple[SeatPlan, Path]:
+    modules = shelf.cast.arena.modules.get(shelf.rules.lookahead, ())
+    plan = SeatPlan(folder / "code", shelf.cast.role, modules, shelf.rules.allow_imports, shelf.run.executor.sandbox)
+    plan.compiled.mkdir(parents=True)
+    files: Mapping[str, bytes] = {f"{name}.py": text for name, text in shelf.locker.kept("module").items()} | {
+        "experiment.py": code.encode(errors="replace"),
+        "draft.py": shelf.draft.source.encode(errors="replace"),
+        **({"draft.npz": shelf.draft.arrays} if shelf.draft.arrays else {}),
+    }
+    for name, content in files.items():
+        (plan.folder / name).write_bytes(content)
+    (scratch := folder / "scratch").mkdir()
+    return plan, scratch
+
+
+class _Watch:
+    """Keeps the script within its own time and disk, and within the line's budget and time."""
+
+    def __init__(self, shelf: Shelf, process: psutil.Process, folders: Sequence[Path]) -> None:
+        self._shelf, self.process, self._folders = shelf, process, folders
+        self._cpu_seconds, self._started, self.serving_seconds = 0.0, time.monotonic(), 0.0
+
+    def cpu_seconds(self) -> float:
+        with contextlib.suppress(psutil.Error):
+            self._cpu_seconds = sum(self.process.cpu_times()[:2])
+        return self._cpu_seconds
+
+    def excess(self) -> str | None:
+        self._shelf.run.check_time()
+        seconds = time.monotonic() - self._started
+        if seconds - self.serving_seconds > limits.EXPERIMENT_SECONDS:
+            return say("experiment_too_long", limit=limits.EXPERIMENT_SECONDS)
+        return say("experiment_flooded", limit=DISK_LIMIT) if is_flooded(*self._folders) else None
+
+    @contextlib.contextmanager
+    def serving(self) -> Iterator[None]:
+        """Frozen meanwhile, it cannot work while nobody is watching."""
+        started = time.monotonic()
+        os.kill(self.process.pid, signal.SIGSTOP)
+        try:
+            yield
+        finally:
+            os.kill(self.process.pid, signal.SIGCONT)
+            self.serving_seconds += time.monotonic() - started
+
+
+def _converse(
+    connection: Connection, watch: _Watch, meter: CpuMeter, serve: Serve
+) -> tuple[requests.Finish, list[float]]:
+    """Raises Misuse if the script must be stopped."""
+    while not (excess := watch.excess()):
+        meter.tick()
+        if not connection.poll(GLANCE_SECONDS):
+            continue
+        try:
+            wish, arrays = requests.receive(connection)
+        except ValueError as error:
+            problems = error.errors()[:5] if isinstance(error, ValidationError) else ()
+            connection.send((say("bad_arguments", problems=problems), None))
+            continue
+        if isinstance(wish, requests.Finish):
+            return wish, np.ravel(arrays.get("values", ())).tolist()
+        try:
+            with watch.serving():
+                answer = "", serve(wish, arrays)
+        except Misuse as error:
+            answer = str(error), None
+        connection.send(answer)
+    raise Misuse(excess)
+
+
+def _excerpt(output: IO[bytes]) -> str:
+    """Its start and its end."""
+    size, half = os.fstat(output.fileno()).st_size, limits.MOST_OUTPUT // 2
+    if size <= 2 * half:
+        return os.pread(output.fileno(), size, 0).decode(errors="replace").strip()
+    start, end = (os.pread(output.fileno(), half, at).decode(errors="replace") for at in (0, size - half))
+    return say("output_cut", start=start, end=end, left_out=size - 2 * half)

@@ -1,0 +1,169 @@
+"""Carries out the author's tool calls. It stores nothing, so that a call and its effects commit together."""
+
+import bisect
+import io
+import itertools
+import re
+import traceback
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from pydantic import ValidationError
+
+from harness.arenas.brain import BadBrain, Brain
+from harness.author.tools import limits, schemas
+from harness.author.tools.argument_types import is_escaped, unescaped
+from harness.author.tools.context import Shelf
+from harness.author.tools.effect import Effect, Misuse
+from harness.author.tools.experiment.tool import experiment
+from harness.author.tools.look import look
+from harness.author.tools.play import play
+from harness.author.tools.tune import tune
+from harness.models.conversation import ToolCall
+from harness.prompts import say
+from harness.run.context import Cancelled
+from harness.workspace import notebook
+from harness.workspace.records import Note, Submission
+
+MOST_FOUND = 8
+MOST_CITATIONS_OFFERED = 5
+WRAPPER = re.compile(r"^[ \t]*+(?:```|~~~|<!\[CDATA\[).*", re.MULTILINE)
+
+
+class Bench:
+    def __init__(self, shelf: Shelf, sees_images: bool) -> None:
+        self._shelf, self._store, self._version = shelf, shelf.run.workspace.store, shelf.version
+        self._tools = schemas.tools_under(shelf.rules)
+        self._actions: dict[str, Callable[[Any], Effect]] = {
+            "write_brain": lambda call: self._redraft(self._with_source(call.source)),
+            "edit_brain": self._edit,
+            "restore_brain": lambda call: self._redraft(shelf.own(call.name).brain),
+            "read_brain": self._read,
+            "play": partial(play, shelf),
+            "look": partial(look, shelf, sees_images=sees_images),
+            "experiment": partial(experiment, shelf),
+            "tune": partial(tune, shelf),
+            "note": self._note,
+            "search_notes": self._search_notes,
+            "submit": self._submit,
+        }
+
+    def use(self, call: ToolCall) -> Effect:
+        name = call.name.strip()
+        if name not in self._tools:
+            return Effect(say("unknown_tool", name=name[:60], known=list(self._tools)), failed=True)
+        try:
+            effect = self._actions[name](self._tools[name].model_validate(call.arguments))
+            if name == "experiment" and effect.draft:
+                effect = replace(effect, text=f"{effect.text}\n{self._redraft(effect.draft).text}")
+        except ValidationError as error:
+            known = list(self._tools[name].model_fields)
+            return Effect(say("bad_arguments", problems=error.errors()[:5], known=known), failed=True)
+        except Misuse as error:
+            return Effect(str(error), failed=True)
+        except Cancelled as why:
+            return Effect(str(why), failed=True)
+        except (ArithmeticError, LookupError, MemoryError, RecursionError, TypeError, ValueError) as error:
+            # The call is stored, so raising would stop the line here on every resume.
+            self._shelf.run.watcher.notice("".join(traceback.format_exception(error, limit=-3)))
+            return Effect(say("tool_broke", error=type(error).__name__), failed=True)
+        self._shelf.draft = effect.draft or self._shelf.draft
+        label = self._shelf.locker.next_measurement()
+        return replace(effect, text=f"[{label}] {effect.text}") if effect.measured else effect
+
+    def _with_source(self, source: str) -> Brain:
+        return Brain(source.rstrip("\n") + "\n", self._shelf.draft.arrays)
+
+    def _redraft(self, brain: Brain) -> Effect:
+        shelf = self._shelf
+        label = shelf.locker.draft_label(brain.id)
+        saved = say("draft_saved", label=label, found=shelf.inspect(brain), rules=shelf.rules)
+        return Effect(f"{saved}\n{_wrapping_hint(brain)}".strip(), draft=brain)
+
+    def _read(self, call: schemas.ReadBrain) -> Effect:
+        source = self._shelf.readable(call.name).brain.source
+        lines = io.StringIO(source).readlines()
+        first, last = call.first_line, min(call.last_line or len(lines), len(lines))
+        if (first, last) == (1, len(lines)):
+            return Effect(source)
+        if first > last:
+            raise Misuse(say("no_such_lines", total=len(lines)))
+        part = "".join(lines[first - 1 : last]).removesuffix("\n")
+        return Effect(f"{part}\n{say('lines_shown', first=first, last=last, total=len(lines))}")
+
+    def _edit(self, call: schemas.EditBrain) -> Effect:
+        source, old, new = self._shelf.draft.source, call.old, call.new
+        if old not in source and unescaped(old) in source:
+            old, new = unescaped(old), unescaped(new)
+        if source.count(old) != 1:
+            raise Misuse(_mismatch(source, old))
+        if unescaped(new) != new and is_escaped(source.replace(old, new)):
+            new = unescaped(new)
+        brain = self._with_source(source.replace(old, new))
+        return self._redraft(brain) if call.check else Effect(say("edited"), draft=brain)
+
+    def _note(self, call: schemas.Note) -> Effect:
+        count = len(self._store.notes(self._version.line))
+        if unknown := set(call.replaces) - {notebook.note_label(number) for number in range(count)}:
+            raise Misuse(say("unknown_note", name=min(unknown)))
+        said = call.model_dump(include={"kind", "evidence", "prediction", "replaces"})
+        note = Note(version=self._version.number, text=call.hypothesis, measured=self._cited(call.cites), **said)
+        return Effect(say("noted", label=notebook.note_label(count)), note=note)
+
+    def _search_notes(self, call: schemas.SearchNotes) -> Effect:
+        entries = notebook.entries(self._store, self._version.line, for_author=True)
+        found = notebook.search(entries, call.words) or notebook.search(entries, call.words, every_word=False)
+        texts = [say("entry", entry=each, brief=False) for each in found[:MOST_FOUND]]
+        sizes = list(itertools.accumulate(map(len, texts)))
+        shown = texts[: max(bisect.bisect(sizes, limits.MOST_OUTPUT), 1)]
+        return Effect(say("found_notes", entries=shown, total=len(found)))
+
+    def _submit(self, call: schemas.SubmitBlind) -> Effect:
+        """Any brain may be submitted: the gate does the judging, and keeps its reasons."""
+        said = call.model_dump(include={"saw", "changed", "predicts", "without_limits"})
+        measured = self._cited(call.cites) if isinstance(call, schemas.Submit) else ()
+        label = self._shelf.label(self._shelf.own("draft"))
+        if measured and not any(re.search(rf"\b{label}\b", each) for each in measured):
+            measured += (say("unmeasured", label=label),)
+        submission = Submission(**said, predicted_gain=call.gain, measured=measured)
+        changes = {"summary": submission.summary, "submission": submission, "proposed": "submitted"}
+        return Effect(say("submitted"), draft=self._shelf.draft, changes=dict(changes))
+
+    def _cited(self, labels: Sequence[str]) -> tuple[str, ...]:
+        known = self._shelf.locker.measurements()
+        if not known.keys() >= set(labels):
+            raise Misuse(say("unknown_measurement", known=list(known)[-MOST_CITATIONS_OFFERED:]))
+        return tuple(f"{label}: {known[label]}" for label in dict.fromkeys(labels))
+
+
+def _mismatch(source: str, old: str) -> str:
+    """The reason why `old` does not occur exactly once in the source, with the line that shows it."""
+    if count := source.count(old):
+        places = itertools.islice(re.finditer(re.escape(old), source), MOST_FOUND)
+        numbers = dict.fromkeys(source.count("\n", 0, place.start()) + 1 for place in places)
+        return say("edit_repeated", count=count, numbers=list(numbers))
+    lines = source.split("\n")
+    exact, by_words = set(lines), {"".join(line.split()): line for line in lines}
+    wanted = [line for line in old.split("\n") if line.strip()]
+    # Only the first and last lines of a passage can be parts of the draft's lines.
+    absent = [line for line in wanted[:1] if line not in source]
+    absent += [line for line in wanted[1:-1] if line not in exact]
+    absent += [line for line in wanted[-1:] if line not in source]
+    line = absent[0] if absent else ""
+    return say("edit_unmatched", line=line, similar=by_words.get("".join(line.split()), ""))
+
+
+def _wrapping_hint(brain: Brain) -> str:
+    """For source that does not parse, what is left in it of the way that it was sent, if anything."""
+    try:
+        _ = brain.tree
+    except BadBrain as error:
+        if not isinstance(error.__cause__, SyntaxError):
+            return ""
+        if wrapper := WRAPPER.search(brain.source):
+            return say("stray_wrapper", number=brain.source.count("\n", 0, wrapper.start()) + 1, line=wrapper[0])
+        if "\\n" in brain.source and "\n" not in brain.source.strip():
+            return say("escaped_line_breaks")
+    return ""

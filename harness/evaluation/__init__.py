@@ -1,0 +1,1 @@
+"""Judges brains: guardrails, yardsticks, scores and the league."""

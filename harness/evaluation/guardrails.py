@@ -1,0 +1,137 @@
+"""Holds a brain against a brief's guardrails: first its source, then a short trial."""
+
+import statistics
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from checks.copying import NEAR, copied_share
+from checks.imports import forbidden_imports, hidden_code
+from checks.size import array_lines, step_size
+from harness.arenas.brain import BadBrain, Brain, read_brain
+from harness.arenas.registry import formats_of, house_brains, load_arena
+from harness.errors import HarnessError, blaming
+from harness.evaluation.matchup import Cast, assemble, starting_player
+from harness.evaluation.rulebook import exported_upwards
+from harness.matches.match import Match, MatchResult, Player
+from harness.prompts import say
+from harness.workspace.brief import Guardrails, locate_brief, read_brief
+from harness.workspace.folder import Workspace
+from harness.workspace.players import find_player
+from sim.arena import Role
+from sim.cache import digest_of
+
+# Enough games that waking the seat adds little to its time, and few enough to answer at once.
+TRIAL_GAMES, TRIAL_TICKS = 16, 1000
+CONTRACT_GAMES = 8
+TICKS_TO_TIME = 15_000  # the system counts CPU in steps of 10 ms
+
+Play = Callable[[Sequence[Match]], list[MatchResult]]
+
+
+@dataclass(frozen=True)
+class Inspection:
+    breaches: tuple[str, ...]
+    lines: int | None = None
+    step: int | None = None
+    think_us: float | None = None
+    fingerprint: str | None = None  # equal for brains that play alike
+    trespass: str | None = None  # an attempt on forbidden code
+    ticks: float | None = None  # in a whole game, going by the trial
+
+
+def inspect(brain: Brain, parent: Brain, rules: Guardrails, cast: Cast, play: Play) -> Inspection:
+    """No game is played for a brain whose source already breaks a rule."""
+    try:
+        found = read_source(brain, parent, rules, cast)
+    except (BadBrain, RecursionError) as error:
+        return Inspection((say("not_a_brain", problem=error),))
+    if found.breaches:
+        return found
+    match = trial_match(Player("trial", brain, rules.grants), cast.reference, cast.role)
+    [trial] = play([match])
+    if too_slow(trial.think_us, rules) and not trial.fault:
+        [trial] = play([match])  # the first time, a helper may have been compiling
+    if trial.opponent_fault and not trial.fault:
+        raise HarnessError(f"The house brain {match.opponent.name} broke. {say('forfeit', fault=trial.opponent_fault)}")
+    breach = say("forfeit", fault=trial.fault) if trial.fault else too_slow(trial.think_us, rules)
+    breach = breach or broken_contract(match, play) or forfeit_in_another_format(match, play)
+    ticks = cast.arena.ticks if trial.ticks == TRIAL_GAMES * TRIAL_TICKS else trial.ticks / TRIAL_GAMES
+    breaches = (breach,) if breach else ()
+    return replace(found, breaches=breaches, think_us=trial.think_us, fingerprint=fingerprint(trial), ticks=ticks)
+
+
+def trial_match(player: Player, reference: str, role: Role) -> Match:
+    arena = load_arena(reference)
+    name, ticks = arena.opposite(role).starter, min(TRIAL_TICKS, arena.ticks)
+    return Match(reference, player, Player(name, house_brains(reference)[name]), TRIAL_GAMES, 0, ticks, role.name)
+
+
+def fingerprint(trial: MatchResult) -> str:
+    return digest_of(trial.scores.tobytes(), repr(trial.diagnostics))[:16]
+
+
+def thinking_us(results: Sequence[MatchResult]) -> float:
+    """Against the opponent that makes it think hardest, among the matches that were long enough to time."""
+    timed = [result.think_us for result in results if result.ticks >= TICKS_TO_TIME]
+    return max([statistics.fmean(result.think_us for result in results), *timed])
+
+
+def too_slow(think_us: float, rules: Guardrails) -> str | None:
+    return _over("max_think_us", round(think_us, 1), rules.max_think_us)
+
+
+def check_file(file: Path, brief_file: Path, parent: str | None, workspace: Workspace, play: Play) -> Inspection:
+    path = locate_brief(brief_file, workspace.root)
+    brain, brief = read_brain(file), read_brief(path)
+    with blaming(path):
+        cast = assemble(brief, workspace, line="")
+        before = None if parent else starting_player(brief, cast, workspace)
+    before = before or find_player(str(parent), cast.reference, cast.role, workspace.store)
+    return inspect(brain, before.brain, brief.guardrails, cast, play)
+
+
+def read_source(brain: Brain, parent: Brain, rules: Guardrails, cast: Cast) -> Inspection:
+    _ = brain.program
+    tree = brain.tree
+    lines, step = size_and_step(brain, parent, rules)
+    granted = cast.arena.modules.get(rules.lookahead, ())
+    imports = forbidden_imports(tree, (*granted, *exported_upwards(granted), *rules.allow_imports))
+    public = [parent.tree, *(rival.brain.tree for rival in cast.rivals if not cast.is_sealed(rival))]
+    is_copy = any(copied_share(tree, sealed.tree, public) >= NEAR for sealed in cast.sealed)
+    breaches = (
+        _over("max_lines", lines, rules.max_lines),
+        _over("max_step", step or 0, rules.max_step),
+        imports and say("forbidden_imports", names=imports),
+        (hidden := hidden_code(brain.source)) and say("hidden_code", names=hidden),
+        is_copy and say("near_copy"),
+    )
+    trespass = next((f"import {name}" for name in imports if name.partition(".")[0] == "brains"), None)
+    trespass = "a near copy of a sealed brain" if is_copy else trespass
+    return Inspection(tuple(str(each) for each in breaches if each), lines, step, trespass=trespass)
+
+
+def size_and_step(brain: Brain, parent: Brain, rules: Guardrails) -> tuple[int, int | None]:
+    """In lines. The step is only worked out where it is limited."""
+    arrays = array_lines(brain.arrays)
+    step = step_size(parent.lines, brain.lines) + arrays * (brain.arrays != parent.arrays) if rules.max_step else None
+    return len(brain.lines) + arrays, step
+
+
+def broken_contract(trial: Match, play: Play) -> str | None:
+    """A second process plays one of the games alone, and must make the same moves."""
+    [twins] = play([replace(trial, games=CONTRACT_GAMES, shadow=trial.player, shadow_alone=True)])
+    if fault := twins.fault or twins.comparison.fault:
+        return say("forfeit", fault=fault)
+    difference = twins.comparison.difference
+    return say("broken_contract", tick=difference.tick) if difference else None
+
+
+def forfeit_in_another_format(trial: Match, play: Play) -> str | None:
+    others = [replace(trial, arena=each, games=CONTRACT_GAMES, ticks=None) for each in formats_of(trial.arena)[1:]]
+    broken = next((each for each in (play(others) if others else ()) if each.fault), None)
+    return say("forfeit_in_format", name=broken.match.arena, fault=broken.fault) if broken else None
+
+
+def _over(rule: str, measured: float, limit: float | None) -> str | None:
+    return say("over_limit", rule=rule, measured=measured, limit=limit) if limit and measured > limit else None

@@ -1,0 +1,144 @@
+"""Adds the user's own rivals and yardsticks to a league, and retires brains from it."""
+
+import contextlib
+import re
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from harness.arenas import showcase
+from harness.arenas.brain import BadBrain
+from harness.arenas.plugin_check import RESERVED_NAMES
+from harness.arenas.registry import game_of, house_brains
+from harness.errors import BadInput, suggestion
+from harness.evaluation.guardrails import broken_contract, forfeit_in_another_format, trial_match
+from harness.evaluation.held_out import find_twin, held_out, is_copy, yardsticks_in_seat
+from harness.evaluation.league.field import LARGEST_FIELD, accepted, field, house_entrants
+from harness.evaluation.league.rounds import Play
+from harness.evaluation.league.store import Archive
+from harness.matches.match import Player
+from harness.prompts import say
+from harness.workspace.players import is_file
+from harness.workspace.records import Member
+from sim.arena import Role
+
+NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,59}")
+
+
+def add(
+    archive: Archive, play: Play, player: Player, role: Role, name: str | None = None, as_yardstick: bool = False
+) -> Member:
+    """It joins at the next round. The brain is copied into the workspace, so its file may change or go."""
+    store, reference = archive.workspace.store, archive.reference
+    if name is None and not is_file(player.name):
+        member = _returning(archive, player, role, as_yardstick)
+    else:
+        member = _newcomer(archive, play, replace(player, name=name or _default_name(player.name)), role, as_yardstick)
+    names = {each.name for each in field(archive)} | {member.entrant.name}
+    if not as_yardstick and len(names) > LARGEST_FIELD:
+        raise BadInput(f"A field holds at most {LARGEST_FIELD} brains. Make room with `harness league retire`.")
+    store.save_member(reference, member)
+    return member
+
+
+def retire(archive: Archive, name: str) -> None:
+    """It leaves at the next round, and keeps its name and its results."""
+    store, reference = archive.workspace.store, archive.reference
+    known = {each.name: Member(entrant=each) for each in field(archive)}
+    for role in archive.arena.seats:
+        for player in yardsticks_in_seat(reference, role, store).values():
+            known[player.name] = Member(entrant=store.entrant(player, role.name), held_out=True)
+    if name not in known:
+        raise BadInput(f"`{name}` is not in the field, or a yardstick. {suggestion(name, known)}")
+    if name in house_brains(reference):
+        store.add_brain(house_brains(reference)[name])
+    store.save_member(reference, known[name].model_copy(update={"active": False}))
+
+
+def _default_name(given: str) -> str:
+    file, colon, kind = given.rpartition(".py:")
+    return re.sub(r"[^A-Za-z0-9_]+", "-", kind if file and colon else Path(given).stem).strip("-_")[:60]
+
+
+def _returning(archive: Archive, player: Player, role: Role, as_yardstick: bool) -> Member:
+    """A brain that the league knows by this name already."""
+    store = archive.workspace.store
+    if (player.name in held_out(archive.reference, store)) != as_yardstick:
+        raise BadInput(
+            f"`{player.name}` is not held out, so it cannot be a yardstick."
+            if as_yardstick
+            else f"`{player.name}` is a yardstick, and yardsticks never play in the league."
+        )
+    entrants = (*house_entrants(archive), *(each for _, each in accepted(archive)))
+    known = {
+        each.name: each.role for each in (*entrants, *(m.entrant for m in store.members(archive.reference).values()))
+    }
+    if player.name not in known and "/" in player.name:
+        raise BadInput(f"The gate did not accept `{player.name}`. To enter it all the same, give it a --name.")
+    if not as_yardstick and (twin := _copied_yardstick(archive, player)):
+        raise BadInput(f"`{player.name}` is a copy of the yardstick `{twin}`, and yardsticks never play in the league.")
+    seat = known[player.name] if known.get(player.name) in archive.arena.roles else role.name
+    return Member(entrant=store.entrant(player, seat), held_out=as_yardstick)
+
+
+def _copied_yardstick(archive: Archive, player: Player) -> str | None:
+    yardsticks = held_out(archive.reference, archive.workspace.store)
+    return next((name for name, each in yardsticks.items() if each.brain == player.brain), None)
+
+
+def _newcomer(archive: Archive, play: Play, player: Player, role: Role, as_yardstick: bool) -> Member:
+    store, reference, trial = archive.workspace.store, archive.reference, partial(play, "a trial")
+    _require_free_name(archive, player, as_yardstick)
+    if player.name in store.members(reference):  # the same brain again
+        return Member(entrant=store.entrant(player, role.name), held_out=as_yardstick)
+    match = trial_match(player, reference, role)
+    [result] = trial([match])
+    breach = say("forfeit", fault=result.fault) if result.fault else broken_contract(match, trial)
+    breach = breach or forfeit_in_another_format(match, trial)
+    if breach:
+        raise BadInput(f"`{player.name}` cannot join. {breach}")
+    if twin := find_twin(player, yardsticks_in_seat(reference, role, store).values(), reference, role, trial):
+        raise BadInput(
+            f"`{player.name}` cannot join: it plays like `{twin.name}`, which is a yardstick, or is a near copy of it."
+        )
+    if as_yardstick and (twin := find_twin(player, _visible(archive, role), reference, role, trial)):
+        raise BadInput(f"`{player.name}` is not held out: it plays like `{twin.name}`, or is a near copy of it.")
+    if as_yardstick and (archive.has_played(player.brain.id) or _was_written_by_an_author(archive, player)):
+        raise BadInput(f"`{player.name}` is not held out: it has played in the league, or an author wrote it.")
+    return Member(entrant=store.entrant(player, role.name), held_out=as_yardstick)
+
+
+def _require_free_name(archive: Archive, player: Player, as_yardstick: bool) -> None:
+    store, name = archive.workspace.store, player.name
+    if not NAME.fullmatch(name):
+        raise BadInput(f"`{name}` cannot name a brain. Give --name up to 60 letters, digits, - and _.")
+    taken = {*RESERVED_NAMES, showcase.NAME, *house_brains(archive.reference), *store.lines()}
+    known = store.members(archive.reference).get(name)
+    if name in taken or (known and (known.entrant.brain, known.held_out) != (player.brain.id, as_yardstick)):
+        raise BadInput(
+            f"`{name}` already names another brain, whose results must stay its own. Give this one a --name."
+        )
+
+
+def _was_written_by_an_author(archive: Archive, player: Player) -> bool:
+    for brain in map(archive.workspace.store.brain, archive.workspace.store.lines_brains()):
+        with contextlib.suppress(BadBrain):
+            if is_copy(player.brain, brain):
+                return True
+    return False
+
+
+def _visible(archive: Archive, role: Role) -> list[Player]:
+    """The brains in this role that an author may have met."""
+    store, house = archive.workspace.store, house_brains(archive.reference)
+    found = [Player(each.name, house[each.name]) for each in house_entrants(archive) if each.role == role.name]
+    members = store.members(archive.reference).values()
+    found += [store.entered(m.entrant) for m in members if not m.held_out and m.entrant.role == role.name]
+    found += [store.entered(each) for each in field(archive) if each.role == role.name and "/" in each.name]
+    for line in store.lines().values():
+        is_ours = game_of(line.arena) == game_of(archive.reference)
+        if is_ours and line.role == role.name:
+            found.append(store.player(store.incumbent(line.name)))
+        if is_ours and line.role == archive.arena.opposite(role).name:
+            found += store.pinned_rivals(line.name).values()
+    return list({each.brain.id: each for each in found}.values())

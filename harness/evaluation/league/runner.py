@@ -1,0 +1,90 @@
+"""Runs a league outside any line: on the league's own account, for a few rounds or for good."""
+
+import contextlib
+import itertools
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+
+from harness.arenas.plugins import is_arena_file
+from harness.arenas.registry import forget_arenas
+from harness.errors import BadInput, HarnessError
+from harness.evaluation.league.rounds import is_continuous, lock_name, play_in_turn
+from harness.evaluation.league.store import Archive, Round
+from harness.matches.executor import Done, Executor, Progress, Watch, unwatched
+from harness.matches.match import Match, MatchResult
+from harness.settings import load_settings
+from harness.workspace.folder import Workspace
+from ledger.entries import Charge
+from ledger.meter import CpuMeter
+
+ACCOUNT = "(league)"  # which no line can be named
+NO_BUDGET = Decimal("Infinity")
+SECONDS_AN_ENTRY, MOST_SECONDS_AN_ENTRY = 30, 300  # of CPU: for each worker, and in all
+FIRST_PAUSE, LONGEST_PAUSE = 1, 300  # seconds, after a round that could not be played
+
+
+@dataclass(frozen=True)
+class Host:
+    workspace: Workspace
+    executor: Executor
+    watch: Watch = unwatched
+    account: str = ACCOUNT
+    budget_usd: Decimal = NO_BUDGET
+
+    def play(self, purpose: str, matches: Sequence[Match], done: Done | None = None) -> list[MatchResult]:
+        """The CPU goes on the bill."""
+
+        def watch(progress: Progress) -> None:
+            meter.tick()
+            self.watch(progress)
+
+        charge = Charge(self.account, 0, "league", purpose, overhead=True)
+        step = min(SECONDS_AN_ENTRY * self.executor.size, MOST_SECONDS_AN_ENTRY)
+        with CpuMeter(
+            self.workspace.book, charge, self.budget_usd, lambda: self.executor.cpu_seconds, step, 0
+        ) as meter:
+            return self.executor.play(matches, watch, done)
+
+    def notice(self, text: str) -> None:
+        self.watch(Progress(0, 0, text))
+
+    def rounds(self, reference: str, count: int | None = 1, games: int | None = None) -> Iterator[Round]:
+        """With no count it never ends, and outlasts a failure or a broken edit. Each round reads the settings anew."""
+        archive, pause = Archive(self.workspace, reference), FIRST_PAUSE
+        with contextlib.ExitStack() as stack:
+            if count is None:
+                if not stack.enter_context(self.workspace.trying(lock_name(archive, "continuous"))):
+                    raise BadInput("This league is already being played continuously.")
+            elif is_continuous(archive):
+                raise BadInput("This league is being played continuously, so its rounds need no other command.")
+            for _ in itertools.count() if count is None else range(count):
+                try:
+                    archive = self._reloaded(archive)
+                    played = play_in_turn(
+                        archive, self.play, games or self.workspace.settings.league.games, lambda: True
+                    )
+                except HarnessError as error:
+                    if count is not None:
+                        raise
+                    self.notice(f"{error} Trying again in {pause} s.")
+                    time.sleep(pause)
+                    pause = min(2 * pause, LONGEST_PAUSE)
+                else:
+                    pause = FIRST_PAUSE
+                    yield from filter(None, [played])
+
+    def _reloaded(self, archive: Archive) -> Archive:
+        try:
+            self.workspace.use_settings(load_settings(self.workspace.root))
+        except BadInput as error:
+            self.notice(f"{error} The last good settings stay in force.")
+        if not is_arena_file(archive.reference):
+            return archive
+        forget_arenas()
+        current = Archive(self.workspace, archive.reference)
+        if current.rules != archive.rules:
+            self.executor.crew.stop_idle()  # which hold the old rules
+            self.notice("The arena file has changed, so the league starts again under its new rules.")
+        return current

@@ -1,0 +1,60 @@
+"""Matches outside the rounds. They are kept by the brains' ids, so each pair plays its games only once."""
+
+from collections.abc import Iterable, Sequence
+
+from checks.intervals import Estimate, mean_score
+from harness.evaluation.league.rounds import Play, seed_of
+from harness.evaluation.league.store import Archive, Fixture
+from harness.matches.match import MatchResult, Player
+from harness.workspace.records import Entrant
+
+
+class Scores:
+    """Those that were stored when it was made."""
+
+    def __init__(self, archive: Archive) -> None:
+        self._trials = archive.arena.trials(archive.arena.ticks)
+        # By brain, role and opponent. None if the opponent forfeited.
+        self.played: dict[tuple[str, str, str], list[float] | None] = {}
+        self._broke: set[tuple[str, str, str]] = set()
+        # Two processes may have played the same match at once, and it counts once.
+        for stored in {each.fixture.seed: each for each in archive.matches(None)}.values():
+            assert stored.outcome
+            key = (stored.fixture.player.brain, stored.fixture.player.role, stored.fixture.opponent.brain)
+            self._broke |= {key} if stored.outcome.faults[0] else set()
+            earlier = self.played.get(key) or ()
+            self.played[key] = None if stored.outcome.faults[1] else [*earlier, *stored.outcome.scores]
+
+    def against(self, brain: str, role: str, opponents: Sequence[Player]) -> dict[str, Estimate]:
+        """A brain that forfeited any games has the nominal loss, as in a single match."""
+        keys = {each.name: (brain, role, each.brain.id) for each in opponents}
+        return {
+            name: Estimate(min(scores), 0.0, len(scores), is_forfeit=True)
+            if key in self._broke
+            else mean_score(scores, self._trials)
+            for name, key in keys.items()
+            if (scores := self.played.get(key))
+        }
+
+    def forfeited(self, brain: str, role: str, opponents: Sequence[Player]) -> list[str]:
+        return [each.name for each in opponents if self.played.get((brain, role, each.brain.id), []) is None]
+
+
+def top_up(archive: Archive, play: Play, purpose: str, wanted: Iterable[tuple[Entrant, Player, int]]) -> None:
+    """Plays what each pair still needs to have had so many games."""
+    store, played, owed = archive.workspace.store, Scores(archive).played, dict[object, Fixture]()
+    for entrant, opponent, games in sorted(wanted, key=lambda each: each[2]):  # so that a pair's largest wish stands
+        key = (entrant.brain, entrant.role, opponent.brain.id)
+        scores, games = played.get(key, []), archive.arena.whole_rotations(games, entrant.role)
+        if scores is not None and len(scores) < games:
+            opposite = archive.arena.opposite(archive.arena.roles[entrant.role]).name
+            terms = {"seed": seed_of(*key, len(scores)), "games": games - len(scores), "ticks": archive.arena.ticks}
+            owed[key] = Fixture(player=entrant, opponent=store.entrant(opponent, opposite), **terms)
+    fixtures = list(owed.values())
+
+    def enter(index: int, result: MatchResult) -> None:
+        with archive.workspace.transaction():
+            archive.enter(archive.schedule(fixtures[index], None), fixtures[index], result)
+
+    if fixtures:
+        play(purpose, [archive.match(each) for each in fixtures], enter)

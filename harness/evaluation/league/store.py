@@ -1,0 +1,170 @@
+"""One arena's stored rounds and matches. It sees only those played under today's rules."""
+
+import json
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from checks.intervals import Estimate
+from checks.standings import Meeting
+from harness.arenas.registry import formats_of, load_arena, rules_of
+from harness.errors import BadInput
+from harness.matches.match import Fault, Match, MatchResult
+from harness.validation import Frozen
+from harness.workspace.folder import Workspace
+from harness.workspace.records import Entrant
+
+
+class Fixture(Frozen):
+    """Enough to play the match again."""
+
+    player: Entrant
+    opponent: Entrant
+    seed: int
+    games: int
+    ticks: int
+
+
+class Outcome(Frozen):
+    scores: tuple[float, ...]
+    opponent_scores: tuple[float, ...]
+    faults: tuple[Fault | None, Fault | None]
+
+    @classmethod
+    def of(cls, result: MatchResult) -> "Outcome":
+        faults = result.fault, result.opponent_fault
+        return cls(scores=tuple(result.scores), opponent_scores=tuple(result.opponent_scores), faults=faults)
+
+
+class Crowning(Frozen):
+    holder: Entrant
+    previous: Entrant | None
+    lead: Estimate | None
+
+
+class Round(Frozen):
+    number: int
+    field: tuple[Entrant, ...]
+    games: int
+    queue: tuple[str, ...]  # for the next byes
+    waves: int = 0  # drawn so far
+    finished: bool = False
+    crownings: tuple[Crowning, ...] = ()
+
+
+@dataclass(frozen=True)
+class Stored:
+    id: int
+    arena: str
+    rules: str
+    round: int | None
+    fixture: Fixture
+    outcome: Outcome | None
+
+
+class Archive:
+    def __init__(self, workspace: Workspace, reference: str) -> None:
+        self.workspace, self.reference, self.arena = workspace, reference, load_arena(reference)
+        self.rules, self._sql = rules_of(reference), workspace.connection.execute
+        self._scope = (reference, self.rules)
+
+    def rounds(self, last: int = -1) -> list[Round]:
+        query = "SELECT record FROM rounds WHERE arena = ? AND rules = ? ORDER BY number DESC LIMIT ?"
+        return [Round.model_validate_json(record) for (record,) in self._sql(query, (*self._scope, last))][::-1]
+
+    def rounds_under_other_rules(self) -> int:
+        return int(self._sql("SELECT COUNT(*) FROM rounds WHERE arena = ? AND rules != ?", self._scope).fetchone()[0])
+
+    def save(self, played: Round, **changes: object) -> Round:
+        played = played.model_copy(update=changes)
+        self._sql(
+            "INSERT OR REPLACE INTO rounds VALUES (?, ?, ?, ?)", (*self._scope, played.number, played.model_dump_json())
+        )
+        return played
+
+    def crownings(self) -> list[tuple[int, Crowning]]:
+        """Each change of title, with its round."""
+        query = """SELECT number, value FROM rounds, json_each(record, '$.crownings')
+                   WHERE arena = ? AND rules = ? ORDER BY number"""
+        return [(number, Crowning.model_validate_json(each)) for number, each in self._sql(query, self._scope)]
+
+    def holders(self) -> dict[str, Entrant]:
+        """By role."""
+        return {each.holder.role: each.holder for _, each in self.crownings()}
+
+    def schedule(self, fixture: Fixture, number: int | None) -> int:
+        row = (*self._scope, number, fixture.model_dump_json())
+        return int(
+            self._sql("INSERT INTO matches (arena, rules, round, fixture) VALUES (?, ?, ?, ?)", row).lastrowid or 0
+        )
+
+    def enter(self, match_id: int, fixture: Fixture, result: MatchResult) -> None:
+        row = (json.dumps(self._meeting(fixture, result)), Outcome.of(result).model_dump_json(), match_id)
+        self._sql("UPDATE matches SET summary = ?, outcome = ? WHERE id = ? AND outcome IS NULL", row)
+
+    def meetings(self, first: int, last: int) -> list[Meeting]:
+        query = (
+            "SELECT summary FROM matches WHERE arena = ? AND rules = ? AND round BETWEEN ? AND ? AND summary NOT NULL"
+        )
+        return [Meeting(*json.loads(summary)) for (summary,) in self._sql(query, (*self._scope, first, last))]
+
+    def matches(self, number: int | None) -> list[Stored]:
+        """Of one round, or for None the scoring matches."""
+        return self._stored("arena = ? AND rules = ? AND round IS ?", (*self._scope, number))
+
+    def played(self, number: int | None = None, every: bool = False) -> list[Stored]:
+        """The finished matches of a round, by default the latest, or else all."""
+        if every:
+            return self._stored("arena = ? AND rules = ? AND outcome NOT NULL", self._scope)
+        latest = max((each.number for each in self.rounds(last=1)), default=0)
+        if number and number > latest:
+            raise BadInput(f"There is no round {number}: the league has had {latest}.")
+        return [each for each in self.matches(number or latest) if each.outcome]
+
+    def among(self, keys: Collection[str], last_round: int) -> list[Stored]:
+        """The rounds' finished matches in which both entrants have one of these keys."""
+        sides = " AND ".join(f"json_extract(summary, '$[{n}]') IN (SELECT value FROM json_each(?4))" for n in (0, 1))
+        values = (*self._scope, last_round, json.dumps(list(keys)))
+        return self._stored(f"arena = ?1 AND rules = ?2 AND round <= ?3 AND {sides}", values)
+
+    def has_played(self, brain_id: str) -> bool:
+        """Whether the brain was ever in a round's field, under any rules and in any format."""
+        query = "SELECT 1 FROM rounds WHERE arena = ? AND instr(record, ?)"
+        return any(self._sql(query, (each, brain_id)).fetchone() for each in formats_of(self.reference))
+
+    def find(self, match_id: int) -> Stored:
+        """In any arena and under any rules."""
+        if not (found := self._stored("id = ? AND outcome NOT NULL", (min(match_id, 2**62),))):
+            raise BadInput(f"No match {match_id} has been played. `harness league matches` lists them.")
+        return found[0]
+
+    def match(self, fixture: Fixture, reference: str | None = None) -> Match:
+        player, opponent = map(self.workspace.store.entered, (fixture.player, fixture.opponent))
+        arena = reference or self.reference
+        return Match(arena, player, opponent, fixture.games, fixture.seed, fixture.ticks, fixture.player.role)
+
+    def _stored(self, where: str, values: Sequence[object]) -> list[Stored]:
+        rows = self._sql(
+            f"SELECT id, arena, rules, round, fixture, outcome FROM matches WHERE {where} ORDER BY id", values
+        )
+        return [
+            Stored(
+                number,
+                arena,
+                rules,
+                played,
+                Fixture.model_validate_json(fixture),
+                outcome and Outcome.model_validate_json(outcome),
+            )
+            for number, arena, rules, played, fixture, outcome in rows
+        ]
+
+    def _meeting(self, fixture: Fixture, result: MatchResult) -> Meeting:
+        one, other, games = fixture.player.key, fixture.opponent.key, fixture.games
+        if any(result.forfeits):  # a loss, whose nominal score would swamp the real ones
+            return Meeting(
+                one, other, games, won=0 if result.fault else games, conceded=0 if result.opponent_fault else games
+            )
+        line = self.arena.scoreline
+        mine, theirs = (result.measures[name] for name in line) if line else (result.scores, result.opponent_scores)
+        margins = (result.scores - result.opponent_scores) / 2
+        return Meeting.of(one, other, margins, (float(mine.sum()), float(theirs.sum())))

@@ -1,0 +1,121 @@
+"""The league table, and the head-to-head matrix with what it shows."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from checks import ladder, title
+from checks.intervals import Estimate
+from checks.ratings import is_measured, ratings, weighted
+from checks.standings import Record, pooled, records
+from harness.arenas import showcase
+from harness.evaluation.league.field import field
+from harness.evaluation.league.scorecards import held_out_scores
+from harness.evaluation.league.store import Archive, Round, Stored
+from harness.workspace.records import Entrant
+from harness.workspace.store import is_outside
+from ledger.totals import Totals
+
+VERSION = re.compile(r"(.+)/v(\d+)")
+
+
+@dataclass(frozen=True)
+class Row:
+    name: str
+    role: str
+    brain: str
+    record: Record
+    rating: Estimate | None
+    lineage: Totals | None
+    outside_author: bool
+    holds_title: bool
+    active: bool
+
+
+@dataclass(frozen=True)
+class Table:
+    rounds: range
+    rows: list[Row]
+    waiting: list[str]  # in the field, and not yet in these rounds
+    unfinished: int | None  # a round that is under way, or was interrupted
+
+
+@dataclass(frozen=True)
+class Matrix:
+    names: list[str]
+    cells: dict[str, dict[str, Estimate]]
+    cycles: list[tuple[str, ...]]
+    reversals: list[ladder.Reversal]
+    unscored: list[str]  # on the yardsticks
+    outside_authors: list[str]
+
+
+def table(archive: Archive, rounds: int | None = title.ROUNDS) -> Table:
+    """Of the last finished rounds together, or for None of all."""
+    stored = archive.rounds(rounds + 1 if rounds else -1)
+    played = [each for each in stored if each.finished][-(rounds or len(stored)) :]
+    numbers = range(played[0].number, played[-1].number + 1) if played else range(0)
+    entrants, active = _entrants(played), {each.key: each for each in field(archive)}
+    meetings = pooled(archive.meetings(numbers.start, numbers.stop - 1))
+    rated, names = ratings(meetings, {key: each.role for key, each in entrants.items()}), _names(entrants)
+    costs, outside = archive.workspace.lineage_costs(), archive.workspace.store.outside_lines()
+    holders, rows = {each.key for each in archive.holders().values()}, []
+    for key, record in records(meetings).items():
+        entrant, version = entrants[key], VERSION.fullmatch(entrants[key].name)
+        lineage = costs[version[1]][int(version[2])] if version else None
+        lineage = showcase.lineage() if entrant.name == showcase.NAME else lineage
+        marks = is_outside(entrant.name, outside), key in holders and key in active, key in active
+        rows.append(Row(names[key], entrant.role, entrant.brain, record, rated.get(key), lineage, *marks))
+    rows.sort(key=lambda row: (row.role, *(-each for each in row.record.standing(archive.arena.is_mixed)), row.name))
+    unfinished = next((each.number for each in stored if not each.finished), None)
+    return Table(numbers, rows, [each.name for key, each in active.items() if key not in meetings], unfinished)
+
+
+def matrix(archive: Archive, retired: bool = False) -> Matrix:
+    """Every finished round's games, among the current field or among all."""
+    played = [each for each in archive.rounds() if each.finished]
+    entrants = _entrants(played)
+    names, active = _names(entrants), {each.key for each in field(archive)}
+    stored = archive.meetings(1, played[-1].number if played else 0)
+    meetings = pooled(each._replace(one=names[each.one], other=names[each.other]) for each in stored)
+    rated = ratings(meetings, {names[key]: each.role for key, each in entrants.items()})
+    shown = {
+        names[key]: each for key, each in entrants.items() if (retired or key in active) and names[key] in meetings
+    }
+    order = sorted(shown, key=lambda name: (shown[name].role, -rated[name].mean if name in rated else float("inf")))
+    cells = {
+        name: {
+            other: weighted([each], [1])
+            for other, each in meetings[name].items()
+            if other in shown and is_measured(each)
+        }
+        for name in order
+    }
+    scores = held_out_scores(archive)
+    held_out = {name: scores.get((shown[name].brain, shown[name].role), {}) for name in order}
+    has_yardsticks = any(role.yardsticks for role in archive.arena.seats) or any(held_out.values())
+    unscored = [name for name in order if has_yardsticks and not held_out[name]]
+    outside = archive.workspace.store.outside_lines()
+    found = ladder.cycles(meetings, order), ladder.reversals(meetings, held_out)
+    return Matrix(order, cells, *found, unscored, [name for name in order if is_outside(name, outside)])
+
+
+def matches_of_cells(archive: Archive) -> dict[frozenset[str], list[Stored]]:
+    """Those behind each cell of the matrix, by the pair's names."""
+    played = [each for each in archive.rounds() if each.finished]
+    names, found = _names(_entrants(played)), dict[frozenset[str], list[Stored]]()
+    for each in archive.among([entrant.key for entrant in field(archive)], played[-1].number if played else 0):
+        found.setdefault(
+            frozenset(names[side.key] for side in (each.fixture.player, each.fixture.opponent)), []
+        ).append(each)
+    return found
+
+
+def _entrants(rounds: Sequence[Round]) -> dict[str, Entrant]:
+    return {each.key: each for played in rounds for each in played.field}
+
+
+def _names(entrants: dict[str, Entrant]) -> dict[str, str]:
+    """A name stays with the latest code that bore it, and earlier code shows its hash."""
+    latest = {each.name: key for key, each in entrants.items()}
+    return {key: each.name if latest[each.name] == key else key for key, each in entrants.items()}

@@ -1,0 +1,69 @@
+"""Boils matches down to the few figures that an author reads, each with its interval."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from checks.intervals import Estimate, estimate
+from harness.evaluation.guardrails import thinking_us
+from harness.matches.match import MatchResult
+from harness.workspace.brief import Guardrails
+from sim.arena import Arena, Floats
+
+
+@dataclass(frozen=True)
+class Row:
+    """One brain against several opponents."""
+
+    name: str
+    results: Sequence[MatchResult]
+    overall: Estimate | None
+    lead: Estimate | None  # over the first row, seed by seed
+    measures: dict[str, Estimate]
+
+    @property
+    def think_us(self) -> float:
+        return thinking_us(self.results)
+
+
+def groups_shown(arena: Arena, rules: Guardrails) -> list[str]:
+    off = rules.switch_off
+    return [name for name in arena.diagnostic_groups if name not in off and "diagnostics" not in off]
+
+
+def shown(names: Iterable[str], arena: Arena, rules: Guardrails, asked: Sequence[str] = ("all",)) -> list[str]:
+    """The diagnostics that the brief allows, and that were asked for by group."""
+    groups = arena.diagnostic_groups
+    if "diagnostics" in rules.switch_off:
+        return []
+    hidden = {name for group in rules.switch_off for name in groups.get(group, ())}
+    wanted = {name for group in asked for name in groups.get(group, ())}
+    return [name for name in names if name not in hidden and ("all" in asked or name in wanted)]
+
+
+def overall_score(results: Sequence[MatchResult]) -> Estimate | None:
+    """An opponent that forfeits is left out. A brain that forfeits has none."""
+    scores = [result.scores for result in results if not any(result.forfeits)]
+    return estimate(np.mean(scores, axis=0)) if scores and not any(result.fault for result in results) else None
+
+
+def over_opponents(values: Sequence[Floats]) -> Estimate | None:
+    """Of (opponents, seeds), with NaN for gaps. Seeds are the samples, so unlike opponents do not widen it."""
+    by_seed = np.ma.masked_invalid(np.array(values)).mean(axis=0).compressed()
+    return estimate(by_seed) if by_seed.size else None
+
+
+def tabulate(
+    series: dict[str, Sequence[MatchResult]], arena: Arena, rules: Guardrails, asked: Sequence[str] = ("all",)
+) -> list[Row]:
+    rows: list[Row] = []
+    for name, results in series.items():
+        whole = [result for result in results if not any(result.forfeits)]
+        pairs = zip(results, rows[0].results, strict=True) if rows else ()
+        leads = [new.scores - old.scores for new, old in pairs if not any((*new.forfeits, *old.forfeits))]
+        leads = [] if any(result.fault for result in results) else leads
+        names = shown(whole[0].measures if whole else (), arena, rules, asked)
+        measures = {each: found for each in names if (found := over_opponents([r.measures[each] for r in whole]))}
+        rows.append(Row(name, results, overall_score(results), over_opponents(leads) if leads else None, measures))
+    return rows

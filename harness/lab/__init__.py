@@ -1,1 +1,0 @@
-"""The tools with which an author measures: comparisons, moments, experiments and tuning."""

@@ -1,0 +1,138 @@
+"""A crew whose referees are tasks on a Dask cluster."""
+
+import contextlib
+import queue
+import secrets
+import time
+from concurrent.futures import CancelledError
+from dataclasses import dataclass, replace
+from multiprocessing import Pipe
+from typing import Any
+
+from distributed import Client, Future, KilledWorker
+from distributed.client import ClosedClientError
+
+from harness.errors import BadInput, HarnessError
+from harness.matches.batches import Batch
+from harness.matches.cluster.remote_batch import Ending, Errand, run_errand
+from harness.matches.worker_handle import Report
+from harness.matches.worker_pool import Crew
+
+CONNECTING_SECONDS = 10
+QUEUING_SECONDS = 600  # for a task to start, since the cluster may have other work
+
+
+@dataclass(frozen=True)
+class _Beat:
+    attempt: str
+    cpu_seconds: float  # of this attempt so far
+    games: float
+    notice: str
+
+
+class ClusterCrew(Crew):
+    """It is as large as the cluster's threads when it connects, unless `workers` says otherwise."""
+
+    def __init__(self, address: str, workers: int | None, stall_seconds: float) -> None:
+        self.address, self.stall_seconds = address, stall_seconds
+        self.topic, self.links = f"harness-{secrets.token_hex(8)}", dict[str, _Task]()
+        self.client = _connect(address)
+        try:
+            self.client.wait_for_workers(1, CONNECTING_SECONDS)
+        except TimeoutError as error:
+            self.client.close()
+            raise HarnessError(f"The cluster has no workers. Start some with `dask worker {address}`.") from error
+        self.client.subscribe_topic(self.topic, self._pass_on)
+        super().__init__(workers or sum(self.client.nthreads().values()), lambda: _Task(self))
+
+    def close(self) -> None:
+        super().close()
+        self.client.close()
+
+    def _pass_on(self, event: tuple[float, tuple[Any, ...]]) -> None:
+        key, *beat = event[1]
+        if link := self.links.get(key):
+            link.tell(key, _Beat(*beat))
+
+
+def _connect(address: str) -> Client:
+    if not address.strip():  # Dask would start a cluster of its own
+        raise BadInput("--cluster needs the scheduler's address, such as tcp://HOST:8786.")
+    try:
+        return Client(address, timeout=CONNECTING_SECONDS, set_as_default=False)
+    except ValueError as error:
+        raise BadInput(f"`{address}` is not a scheduler's address, such as tcp://HOST:8786: {error}") from error
+    except OSError as error:
+        raise HarnessError(f"No Dask scheduler answers at {address}. Is `dask scheduler` running there?") from error
+
+
+class _Task:
+    """A place in the crew. Dask's threads tell it the news, and the executor's thread receives it."""
+
+    def __init__(self, crew: ClusterCrew) -> None:
+        self._crew, self._key, self.deadline = crew, "", 0.0
+        self.connection, self._bell = Pipe(duplex=False)
+        self._news: queue.SimpleQueue[tuple[str, _Beat | None]] = queue.SimpleQueue()
+        self._future: Future[Ending] | None = None
+        self._billed: dict[str, float] = {}  # by attempt
+
+    def send(self, batch: Batch) -> None:
+        crew, key = self._crew, f"games-{secrets.token_hex(8)}"
+        self._key, self._billed, crew.links[key] = key, {}, self
+        self.deadline = time.monotonic() + QUEUING_SECONDS
+        try:
+            self._future = crew.client.submit(run_errand, Errand.of(batch, crew.topic, crew.stall_seconds), key=key)
+        except ClosedClientError as error:
+            raise HarnessError(f"The scheduler at {crew.address} has gone. The same command carries on.") from error
+        self._future.add_done_callback(lambda _: self.tell(key, None))
+
+    def tell(self, key: str, beat: _Beat | None) -> None:
+        """None means that the task has ended."""
+        self._news.put((key, beat))
+        with contextlib.suppress(OSError):  # once stopped
+            self._bell.send_bytes(b"")
+
+    def receive(self) -> Report | None:
+        self.connection.recv_bytes()
+        key, beat = self._news.get()
+        if key != self._key:
+            return Report(0.0)  # late news of the batch before
+        self.deadline = time.monotonic() + self._crew.stall_seconds
+        return Report(self._bill(beat), beat.games, beat.notice) if beat else self._last_report()
+
+    def unreported_seconds(self) -> float:
+        news = (self._news.get() for _ in range(self._news.qsize()))
+        return sum(self._bill(beat) for key, beat in news if beat and key == self._key)
+
+    def stop(self) -> None:
+        self._forget()
+        self._bell.close()
+        self.connection.close()
+
+    def _last_report(self) -> Report | None:
+        assert self._future is not None
+        try:
+            ending = self._future.result(self._crew.stall_seconds)
+        except (CancelledError, KilledWorker, TimeoutError):
+            return None
+        except HarnessError as error:
+            return Report(0.0, error=error)
+        except Exception as error:  # noqa: BLE001 (whatever the other machine raised)
+            problem = f"A cluster worker failed ({type(error).__name__}: {error}). Is this harness installed there?"
+            return Report(0.0, error=HarnessError(problem))
+        if not ending.report:
+            self._news.put((self._key, _Beat(ending.attempt, ending.cpu_seconds, 0, "")))  # for `unreported_seconds`
+            return None
+        self._forget()
+        return replace(ending.report, cpu_seconds=self._bill(ending))
+
+    def _bill(self, news: _Beat | Ending) -> float:
+        before = self._billed.get(news.attempt, 0.0)
+        self._billed[news.attempt] = max(news.cpu_seconds, before)
+        return self._billed[news.attempt] - before
+
+    def _forget(self) -> None:
+        self._crew.links.pop(self._key, None)
+        if self._future is not None:
+            self._future.release()
+        self._future, self._key = None, ""

@@ -1,0 +1,137 @@
+"""The gate's games: a candidate and the incumbent on the same fresh seeds, against the same pool."""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from checks.intervals import Estimate, estimate, mean_score
+from checks.sequential import FIRST_LOOK, Outcome, judge, looks
+from harness.evaluation.guardrails import thinking_us, too_slow
+from harness.evaluation.matchup import Cast
+from harness.evaluation.scoreboard import tabulate
+from harness.matches.match import Fault, Match, MatchResult, Player
+from harness.prompts import say
+from harness.run.context import Run
+from harness.workspace.brief import Guardrails
+from harness.workspace.records import Diagnostics, Verdict, Version
+from sim.arena import Floats
+
+MOST_CONFIRMING_SEEDS = 64
+MOST_EMPTY_LOOKS = 3  # in which forfeits left nothing to compare
+
+
+class _Settled(Exception):
+    """The games cannot go on. It carries the outcome and the reason."""
+
+
+def pool(cast: Cast, incumbent: Player) -> list[Player]:
+    """The incumbent joins the rivals, because beating them better does not mean beating it."""
+    is_new = incumbent.brain.id not in (rival.brain.id for rival in cast.rivals)
+    return [*cast.rivals, *[replace(incumbent, name="incumbent")] * (cast.is_symmetric and is_new)]
+
+
+def play_off(run: Run, version: Version, cast: Cast, candidate: Player, incumbent: Player) -> Verdict:
+    test, confirmation = (_Series(run, version, cast, (candidate, incumbent), use) for use in ("gate", "confirmation"))
+    outcome: Outcome = "inconclusive"
+    try:
+        for seeds in looks(version.brief.max_gate_games // (2 * len(test.scores))):
+            test.extend_to(seeds)
+            run.show(score=f"{candidate.name} gains {test.gain()} on the incumbent")
+            new, old = test.by_seed()
+            if len(new) >= FIRST_LOOK and (outcome := judge(new, old, cast.smallest_gain)) != "inconclusive":
+                break
+        # A test that stops when it is ahead flatters its winner, so a winner's figures come from fresh games.
+        published = confirmation if outcome == "accepted" else test
+        published.extend_to(min(test.seeds, MOST_CONFIRMING_SEEDS))
+    except _Settled as settled:
+        return Verdict(outcome=settled.args[0], reason=settled.args[1], think_us=test.think_us)
+    gain, against = published.gain(), published.against()
+    reason = say("gate_result", outcome=outcome, tested=test.gain(), gain=gain, against=against, unit=cast.arena.unit)
+    if fault := test.incumbents_fault or confirmation.incumbents_fault:
+        reason += "\n" + say("incumbent_forfeited", fault=fault)
+    games = test.games + confirmation.games
+    return Verdict(
+        outcome=outcome,
+        reason=reason,
+        gain=gain,
+        tested_gain=test.gain(),
+        against=against,
+        games=games,
+        think_us=test.think_us,
+    )
+
+
+class _Series:
+    def __init__(self, run: Run, version: Version, cast: Cast, players: tuple[Player, Player], use: str) -> None:
+        self._run, self._version, self._cast, self._players = run, version, cast, players
+        self._use, self._opponents = use, pool(cast, players[1])
+        self.scores: dict[str, Floats] = {opponent.name: np.empty((2, 0)) for opponent in self._opponents}
+        self.seeds = self.games = self._empty_looks = 0
+        self.incumbents_fault: Fault | None = None
+        self.think_us: float | None = None
+
+    def extend_to(self, seeds: int) -> None:
+        if seeds > self.seeds:
+            self._play(seeds - self.seeds)
+        while not self.by_seed().size:
+            self._play(FIRST_LOOK)
+
+    def by_seed(self) -> Floats:
+        """The candidate's and the incumbent's score on each seed, averaged over the opponents that both finished."""
+        scores = np.array(list(self.scores.values()))
+        means: Floats = np.nanmean(scores[..., ~np.isnan(scores[:, 1]).all(axis=0)], axis=0)
+        return means
+
+    def gain(self) -> Estimate:
+        new, old = self.by_seed()
+        return estimate(new - old)
+
+    def against(self) -> dict[str, Estimate]:
+        finished = {name: new[~np.isnan(new)] for name, (new, _) in self.scores.items()}
+        trials = self._cast.arena.trials(self._cast.arena.ticks)
+        return {name: mean_score(scores, trials) for name, scores in finished.items() if scores.size}
+
+    def _play(self, seeds: int) -> None:
+        cast, line = self._cast, self._run.line
+        matches = [
+            Match(cast.reference, player, opponent, seeds, seed, None, cast.role.name, self.seeds)
+            for opponent in self._opponents
+            for seed in [line.seed_for(self._version.number, f"{self._use} {opponent.name}")]
+            for player in self._players
+            if opponent.name in self.scores
+        ]
+        purpose = "the candidate and the incumbent" if self._use == "gate" else "fresh games, to confirm the gain"
+        play = partial(self._run.play, self._version, purpose)
+        results = play(matches)
+        self.seeds, self.games = self.seeds + seeds, self.games + seeds * len(matches)
+        usable = [self._add(new, old) for new, old in zip(results[::2], results[1::2], strict=True)]
+        self._empty_looks += not any(usable)
+        if not self.scores or self._empty_looks > MOST_EMPTY_LOOKS:
+            raise _Settled("inconclusive", say("nothing_to_compare", fault=self.incumbents_fault))
+        is_first = self._use == "gate" and self.seeds == seeds
+        if is_first:
+            new, old = tabulate({"new": results[::2], "old": results[1::2]}, cast.arena, Guardrails())
+            self._run.workspace.store.save_diagnostics(
+                self._version, Diagnostics(candidate=new.measures, incumbent=old.measures)
+            )
+        # A trial is short, and a brain may think harder later in a game or against a stronger side.
+        # It is timed again before it is refused, since a helper may have been compiling.
+        if is_first and self._slow(results[::2]) and (slow := self._slow(play(matches[::2]))):
+            raise _Settled("rejected", slow)
+
+    def _add(self, new: MatchResult, old: MatchResult) -> bool:
+        """Only the candidate's own forfeit counts for anything: no other may look like a gain."""
+        name = new.match.opponent.name
+        if new.fault:
+            raise _Settled("rejected", say("forfeit", fault=new.fault))
+        if new.opponent_fault or old.opponent_fault:
+            del self.scores[name]
+            return False
+        self.incumbents_fault = self.incumbents_fault or old.fault
+        self.scores[name] = np.hstack([self.scores[name], np.where(bool(old.fault), np.nan, [new.scores, old.scores])])
+        return not old.fault
+
+    def _slow(self, results: list[MatchResult]) -> str | None:
+        self.think_us = thinking_us(results)
+        return too_slow(self.think_us, self._version.brief.guardrails)

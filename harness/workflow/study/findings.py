@@ -1,0 +1,224 @@
+"""What a comparison shows: each arm's curves and rates, the cross-play, and what may be concluded."""
+
+import itertools
+import math
+import statistics
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from decimal import Decimal
+
+from checks.arms import Contrast, arm_score, contrasts, fewest_lines
+from checks.intervals import Estimate
+from harness.errors import HarnessError
+from harness.evaluation.league.rounds import Play
+from harness.evaluation.league.runner import Host
+from harness.evaluation.league.scoring import Scores, top_up
+from harness.evaluation.league.store import Archive
+from harness.workflow.study.groups import Groups
+from harness.workflow.study.scoring import LineResult, Unscored, common_scale, score_lines
+from harness.workspace.folder import Workspace
+from ledger.budget import BudgetSpent
+
+SCORING_SECONDS_A_GAME = 240  # of CPU for each line, which is about an hour at the usual 16 games
+UNEQUAL = 2  # times the cost
+DOLLAR_STEPS = (16, 8, 4, 2, 1)  # as fractions of the dearest line
+
+
+@dataclass(frozen=True)
+class Reach:
+    score: float
+    lines: int  # that got there
+    median_usd: Decimal | None  # of all the arm's lines, so None unless most got there
+
+
+@dataclass(frozen=True)
+class ArmResult:
+    name: str
+    lines: list[LineResult]
+    final: Estimate
+    by_dollars: dict[Decimal, Estimate]
+    by_cycles: dict[int, Estimate]
+    reaches: list[Reach]
+
+    def after_dollars(self, usd: Decimal) -> Estimate:
+        return arm_score([line.after_dollars(usd) for line in self.lines])
+
+    @property
+    def best(self) -> LineResult:
+        return max(self.lines, key=lambda each: each.final.score.mean)
+
+    @property
+    def mean_usd(self) -> Decimal:
+        return statistics.mean(each.usd for each in self.lines)
+
+    @property
+    def accepted(self) -> int:
+        return sum(each.accepted for each in self.lines)
+
+    @property
+    def cycles(self) -> int:
+        return sum(each.final.cycle for each in self.lines)
+
+    @property
+    def failed(self) -> int:
+        return sum(each.ending is not None and each.ending.kind == "failed" for each in self.lines)
+
+    @property
+    def pressed(self) -> dict[str, int]:
+        """How many lines pressed against each rule."""
+        return dict(Counter(rule for each in self.lines for rule in each.pressed).most_common())
+
+
+@dataclass(frozen=True)
+class Findings:
+    study: str | None
+    unit: str
+    opponents: list[str]
+    is_held_out: bool
+    arms: list[ArmResult]
+    contrasts: list[Contrast]
+    cross_play: dict[str, dict[str, Estimate]]  # each arm's best brain against the others'. Empty if seats differ
+
+    @property
+    def lines(self) -> list[LineResult]:
+        return [line for arm in self.arms for line in arm.lines]
+
+    @property
+    def is_unfinished(self) -> bool:
+        return any(line.ending and line.ending.kind == "unfinished" for line in self.lines)
+
+    def is_claimed(self, contrast: Contrast) -> bool:
+        return contrast.is_clear and not self.is_unfinished and all(arm.cycles for arm in self._sides(contrast))
+
+    def conclusion(self, contrast: Contrast) -> str:
+        failures = (
+            f" {arm.failed} of the {len(arm.lines)} lines of `{arm.name}` failed, and count."
+            for arm in self._sides(contrast)
+            if arm.failed
+        )
+        return self._verdict(contrast) + "".join(failures) + self._unequal_costs(contrast)
+
+    def _unequal_costs(self, contrast: Contrast) -> str:
+        """A learner may have a dear teacher, or stand beside a recording that no budget of the study's bound."""
+        cheap, dear = sorted(self._sides(contrast), key=lambda arm: arm.mean_usd)
+        has_learners = any(line.is_learner for line in (*cheap.lines, *dear.lines))
+        if has_learners and dear.mean_usd > UNEQUAL * cheap.mean_usd > 0:
+            return (
+                f" The dollars were not equal: `{dear.name}` cost {dear.mean_usd / cheap.mean_usd:,.1f} times as much."
+            )
+        return ""
+
+    def _sides(self, contrast: Contrast) -> list[ArmResult]:
+        return [arm for arm in self.arms if arm.name in (contrast.arm, contrast.baseline)]
+
+    def _verdict(self, contrast: Contrast) -> str:
+        if self.is_unfinished:
+            return "Some lines are unfinished, so no conclusion follows yet."
+        for arm in self._sides(contrast):
+            if not arm.cycles:
+                return f"`{arm.name}` never finished a cycle, so no conclusion about the arms follows."
+        if contrast.difference.margin is None:
+            return "With one line in an arm, no conclusion about the arms follows: the gap may be one run's luck."
+        if not contrast.has_enough_lines:
+            return f"With under {fewest_lines(len(self.arms))} lines in an arm, no conclusion about the arms follows."
+        if not contrast.is_clear:
+            return "No difference is shown. That does not make them equal: any in the interval is possible."
+        return f"`{contrast.arm if contrast.difference.mean > 0 else contrast.baseline}` is better."
+
+
+def scoring_allowance(workspace: Workspace, lines: int, games: int | None) -> Decimal:
+    """The most that scoring a study can cost. It has its own account, so a line that is spent is still scored."""
+    return workspace.book.cpu_usd(lines * SCORING_SECONDS_A_GAME * _games(workspace, games))
+
+
+def compare(host: Host, groups: Groups, games: int | None = None, targets: Sequence[float] = ()) -> Findings:
+    """Plays the games that are still needed. `targets` are the scores whose cost is wanted."""
+    workspace = host.workspace
+    allowance = scoring_allowance(workspace, len(groups.names), games)
+    if groups.study:
+        account = f"({groups.study.name})"
+        host = replace(host, account=account, budget_usd=workspace.book.spent_usd(account) + allowance)
+    try:
+        return _findings(workspace, host.play, groups, _games(workspace, games), targets)
+    except BudgetSpent as error:
+        raise HarnessError(f"Scoring has used its ${allowance:.2f} of CPU. The same command carries on.") from error
+
+
+def stored_findings(workspace: Workspace, groups: Groups) -> Findings | None:
+    """From the games that have been played, if every accepted version has had some."""
+    try:
+        return _findings(workspace, None, groups, 0, ())
+    except Unscored:
+        return None
+
+
+def _findings(
+    workspace: Workspace, play: Play | None, groups: Groups, games: int, targets: Sequence[float]
+) -> Findings:
+    archive = Archive(workspace, workspace.store.line(groups.names[0]).arena)
+    scale = common_scale(archive, groups.names)
+    results = score_lines(archive, play, groups.names, scale, games)
+    arms = _arms({arm: [results[name] for name in lines] for arm, lines in groups.lines.items()}, targets)
+    return Findings(
+        study=groups.study.name if groups.study else None,
+        unit=archive.arena.unit,
+        opponents=[each.name for each in scale.opponents],
+        is_held_out=scale.is_held_out,
+        arms=arms,
+        contrasts=contrasts({arm.name: [line.final.score for line in arm.lines] for arm in arms}),
+        cross_play=_cross_play(archive, play, arms, games) if not archive.arena.is_mixed else {},
+    )
+
+
+def _games(workspace: Workspace, games: int | None) -> int:
+    return games or workspace.settings.league.yardstick_games
+
+
+def _arms(lines: dict[str, list[LineResult]], targets: Sequence[float]) -> list[ArmResult]:
+    every = [line for each in lines.values() for line in each]
+    dollars = dict.fromkeys([Decimal(0), *(max(line.usd for line in every) / step for step in DOLLAR_STEPS)])
+    cycles, targets = range(max(line.final.cycle for line in every) + 1), targets or _round_scores(every)
+    return [
+        ArmResult(
+            name=name,
+            lines=own,
+            final=arm_score([line.final.score for line in own]),
+            by_dollars={usd: arm_score([line.after_dollars(usd) for line in own]) for usd in dollars},
+            by_cycles={cycle: arm_score([line.after_cycles(cycle) for line in own]) for cycle in cycles},
+            reaches=[_reach(own, score) for score in targets],
+        )
+        for name, own in lines.items()
+    ]
+
+
+def _round_scores(lines: Sequence[LineResult]) -> list[float]:
+    """Two to five, between the start and the best that any line reached."""
+    low, high = max(line.points[0].score.mean for line in lines), max(line.final.score.mean for line in lines)
+    if high <= low:
+        return []
+    power = 10.0 ** math.floor(math.log10((high - low) / 5))
+    step = next(power * each for each in (1, 2, 5, 10) if (high - low) / (power * each) <= 5)
+    return [round(step * count, 10) for count in range(math.floor(low / step) + 1, math.floor(high / step) + 1)]
+
+
+def _reach(lines: Sequence[LineResult], score: float) -> Reach:
+    costs = [usd for line in lines if (usd := line.dollars_to_reach(score)) is not None]
+    median = statistics.median([*costs, *[Decimal("Infinity")] * (len(lines) - len(costs))])
+    return Reach(score, len(costs), median if median.is_finite() else None)
+
+
+def _cross_play(
+    archive: Archive, play: Play | None, arms: Sequence[ArmResult], games: int
+) -> dict[str, dict[str, Estimate]]:
+    store = archive.workspace.store
+    best = {arm.name: store.incumbent(arm.best.name).entrant(store.line(arm.best.name).role) for arm in arms}
+    players = {arm: replace(store.entered(each), name=arm) for arm, each in best.items()}
+    if play:  # each way round, since one side's score need not tell the other's
+        pairs = itertools.permutations(best.values(), 2)
+        top_up(archive, play, "cross-play", [(one, store.entered(other), games) for one, other in pairs])
+    scores = Scores(archive)
+    return {
+        arm: scores.against(each.brain, each.role, [players[other] for other in best if other != arm])
+        for arm, each in best.items()
+    }

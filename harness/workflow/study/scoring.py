@@ -1,0 +1,133 @@
+"""Scores each line of a comparison, version by version, on opponents that none of them has met."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+
+from checks.intervals import Estimate, average
+from harness.author.steering import steers_in_force
+from harness.errors import BadInput, HarnessError
+from harness.evaluation.held_out import chosen_yardsticks
+from harness.evaluation.league.rounds import Play
+from harness.evaluation.league.scoring import Scores, top_up
+from harness.evaluation.league.store import Archive
+from harness.history import costs_as_run
+from harness.matches.match import Player
+from harness.workflow.plateau import pressure
+from harness.workflow.study.store import Ending, Register
+from harness.workspace.brief import LIMITS
+
+CURVE_SHARE = 4  # a version on the way gets this many times fewer games than a line's last
+
+
+class Unscored(Exception):
+    """A version has not had its games, and none may be played."""
+
+
+@dataclass(frozen=True)
+class Point:
+    """Where a line stood after a cycle."""
+
+    cycle: int
+    usd: Decimal
+    incumbent: str
+    score: Estimate
+
+
+@dataclass(frozen=True)
+class LineResult:
+    name: str
+    ending: Ending | None  # None outside a study
+    points: list[Point]
+    against: dict[str, Estimate]  # its last incumbent's scores
+    usd: Decimal  # with what it spent after its last verdict
+    estimated: bool
+    outside_author: bool
+    is_learner: bool
+    accepted: int
+    was_steered: bool  # or had its brief edited
+    has_stalled: bool
+    pressed: list[str]
+
+    @property
+    def final(self) -> Point:
+        return self.points[-1]
+
+    def after_dollars(self, usd: Decimal) -> Estimate:
+        return [self.points[0], *(each for each in self.points if each.usd <= usd)][-1].score
+
+    def after_cycles(self, cycles: int) -> Estimate:
+        return self.points[: cycles + 1][-1].score
+
+    def dollars_to_reach(self, score: float) -> Decimal | None:
+        return next((each.usd for each in self.points if each.score.mean >= score), None)
+
+
+@dataclass(frozen=True)
+class Scale:
+    opponents: list[Player]
+    is_held_out: bool
+
+
+def common_scale(archive: Archive, names: Sequence[str]) -> Scale:
+    """The yardsticks that all the lines have, or without any, the rivals that they all met."""
+    store = archive.workspace.store
+    role = archive.arena.roles[store.line(names[0]).role]
+    chosen = {store.versions(name)[-1].brief.yardsticks for name in names}
+    yardsticks = [chosen_yardsticks(archive.reference, role, store, each) for each in sorted(chosen, key=str)]
+    rivals = [list(store.pinned_rivals(name).values()) for name in names]
+    for lists, is_held_out in ((yardsticks, True), (rivals, False)):
+        if shared := [player for player in lists[0] if all(player in each for each in lists)]:
+            return Scale(shared, is_held_out)
+    raise BadInput("These lines have no yardstick or rival in common, so their scores cannot be compared.")
+
+
+def score_lines(
+    archive: Archive, play: Play | None, names: Sequence[str], scale: Scale, games: int
+) -> dict[str, LineResult]:
+    """The gate chose each line's last incumbent, so no held-out score has a say in which brain counts."""
+    store, wanted = archive.workspace.store, []
+    role = store.line(names[0]).role
+    judged = {name: [each for each in store.versions(name) if each.verdict] for name in names}
+    for versions in judged.values():
+        accepted = [each for each in versions if each.accepted]
+        for version in accepted:
+            share = 1 if version in (accepted[0], accepted[-1]) else CURVE_SHARE
+            wanted += [(version.entrant(role), each, max(games // share // 2, 1) * 2) for each in scale.opponents]
+    if play:
+        top_up(archive, play, "the yardsticks", wanted)
+    scores = Scores(archive)
+    for brain, opponent, _ in wanted:
+        if scores.forfeited(brain.brain, brain.role, [opponent]):
+            raise HarnessError(f"`{opponent.name}` forfeited against {brain.name}, so it cannot score these lines.")
+    costs, endings = costs_as_run(archive.workspace), Register(archive.workspace).endings()
+    outside, results = store.outside_lines(), {}
+    has_learners = any(line.training for line in store.lines().values() if line.name in names)
+    for name, versions in judged.items():
+        line, points = store.line(name), list[Point]()
+        spent, whole = costs[name]
+        is_shared = not (line.replay or has_learners)  # a learner does not share the briefs' starting brain
+        inherited = costs[line.ancestor[0]][0][line.ancestor[1]].usd if line.ancestor and is_shared else 0
+        for version in versions:
+            if version.accepted:
+                incumbent, against = version, scores.against(str(version.brain), line.role, scale.opponents)
+                if len(against) < len(scale.opponents):
+                    raise Unscored
+            usd = spent[version.number].usd - inherited
+            points.append(Point(version.number - 1, usd, incumbent.name, average(list(against.values()))))
+        own = {each.brief.model_dump_json(exclude={*LIMITS}) for each in versions if not each.is_detour}
+        results[name] = LineResult(
+            name=name,
+            ending=endings.get(name),
+            points=points,
+            against=against,
+            usd=whole.usd - inherited,
+            estimated=whole.estimated,
+            outside_author=name in outside,
+            is_learner=bool(line.training),
+            accepted=sum(each.accepted for each in versions[1:]),
+            was_steered=len(own) > 1 or bool(steers_in_force(store, name)),
+            has_stalled=pressure(store, name).has_stalled,
+            pressed=pressure(store, name, cycles=len(versions)).pressed,
+        )
+    return results

@@ -1,0 +1,160 @@
+"""Finds a brain by its name: a file, a house brain, a league's member, a version, or a line's incumbent."""
+
+import contextlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from harness.arenas import showcase
+from harness.arenas.brain import read_brain
+from harness.arenas.registry import DEFAULT_ARENA, SHIPPED_ARENAS, arena_reference, game_of, house_brains, load_arena
+from harness.errors import BadInput, blaming, suggestion
+from harness.matches.match import Player
+from sim.arena import Role
+
+if TYPE_CHECKING:
+    from harness.workspace.records import Version
+    from harness.workspace.store import Store
+
+
+@dataclass(frozen=True)
+class Pairing:
+    arena: str
+    role: str
+    player: Player
+    opponent: Player
+
+
+def find_role(arena: str, name: str | None) -> Role:
+    roles = load_arena(arena).roles
+    if name is not None and name not in roles:
+        raise BadInput(f"This arena has no role `{name}`. {suggestion(name, roles)}")
+    return roles[name] if name else load_arena(arena).seats[0]
+
+
+def is_file(name: str) -> bool:
+    return name.endswith(".py") or ".py:" in name
+
+
+def is_shipped(name: str, arena: str) -> bool:
+    return name in ("starter", *house_brains(arena)) or (name, arena) == (showcase.NAME, showcase.ARENA)
+
+
+def house_roles(name: str, arena: str) -> list[str]:
+    """The roles in which the arena uses this house brain."""
+    rules = load_arena(arena)
+    roles = [role.name for role in rules.seats if name == role.starter]
+    return roles + [rules.opposite(role).name for role in rules.seats if name in (*role.rivals, *role.yardsticks)]
+
+
+def _require_role(name: str, own: Sequence[str], wanted: Role) -> None:
+    if own and wanted.name not in own:
+        raise BadInput(f"`{name}` plays the role `{own[0]}`, and this seat is for the role `{wanted.name}`.")
+
+
+def find_on_disk(
+    name: str, arena: str, role: Role, folder: Path = Path(), import_paths: Sequence[Path] = ()
+) -> Player | None:
+    """A file or a brain that ships, neither of which needs a workspace."""
+    if name.endswith(".py"):
+        return Player(name, read_brain(folder / name))
+    if is_file(name):
+        from harness.matches.aisoccer.checkout import read_guest
+
+        if arena != "soccer":
+            raise BadInput(f"`{name}` names an ai-soccer class, which can only play soccer.")
+        file, _, kind = name.rpartition(":")
+        return read_guest(name, folder / file, kind, import_paths)
+    if not is_shipped(name, arena):
+        return None
+    name = role.starter if name == "starter" else name
+    _require_role(name, house_roles(name, arena), role)
+    return Player(name, house_brains(arena).get(name) or showcase.brain())
+
+
+def find_version(name: str, arena: str, store: "Store") -> "Version":
+    """`LINE/v002`, `LINE/v2`, or `LINE` for its incumbent."""
+    line, _, label = name.partition("/")
+    lines = {each.name for each in store.lines().values() if game_of(each.arena) == game_of(arena)}
+    if line not in lines:
+        if elsewhere := next((each for each in SHIPPED_ARENAS if name in house_brains(each)), None):
+            raise BadInput(
+                f"`{name}` plays {elsewhere}, not {load_arena(arena).name}. Did you mean --arena {elsewhere}?"
+            )
+        known = suggestion(name, {*house_brains(arena), *store.members(arena), *lines})
+        raise BadInput(f"There is no brain `{name}` in {load_arena(arena).name}. {known} Or give a .py file.")
+    if not label:
+        return store.incumbent(line)
+    versions = {str(version.number): version for version in store.versions(line)}
+    if version := versions.get(label.removeprefix("v").lstrip("0")):
+        return version
+    raise BadInput(f"There is no brain `{name}`. That line has v001 to v{len(versions):03d}.")
+
+
+def find_player(
+    name: str, arena: str, role: Role, store: "Store | None", folder: Path = Path(), import_paths: Sequence[Path] = ()
+) -> Player:
+    if player := find_on_disk(name, arena, role, folder, import_paths):
+        return player
+    assert store
+    member = store.members(arena).get(name)
+    player = store.entered(member.entrant) if member else store.player(find_version(name, arena, store))
+    own = member.entrant.role if member else store.line(name.partition("/")[0]).role
+    _require_role(name, [own] * (own in load_arena(arena).roles), role)
+    with blaming(player.name):
+        _ = player.brain.program
+    return player
+
+
+def find_pairing(
+    a: str,
+    b: str,
+    arena: str | None = None,
+    role: str | None = None,
+    root: Path = Path(),
+    alike: bool = False,
+    import_paths: Sequence[Path] = (),
+) -> Pairing:
+    """By default the arena and A's role are those of a brain in the workspace. `alike` gives B that role too."""
+    reference = arena_reference(arena or DEFAULT_ARENA)
+    with contextlib.ExitStack() as stack:
+        store = None
+        if not all(is_file(name) or is_shipped(name, reference) for name in (a, b)):
+            from harness.workspace.folder import Workspace  # slow to import, and most games need none
+
+            store = stack.enter_context(Workspace.open(root, create=False)).store
+            own, other = (_home(name, store) for name in (a, b))
+            if arena is None and (home := own or other):
+                reference = home[0]
+            role = role or (own[1] if own and game_of(own[0]) == game_of(reference) else None)
+        mine = find_role(reference, role or _likely_role(a, b, reference, store, alike))
+        theirs = mine if alike else load_arena(reference).opposite(mine)
+        player, opponent = (
+            find_player(n, reference, r, store, Path(), import_paths) for n, r in ((a, mine), (b, theirs))
+        )
+        return Pairing(reference, mine.name, player, opponent)
+
+
+def own_role(name: str, reference: str, store: "Store") -> str | None:
+    """None for a file, which could play any."""
+    home = _home(name, store)
+    known = [home[1]] if home and game_of(home[0]) == game_of(reference) else house_roles(name, reference)
+    return next((each for each in known if each in load_arena(reference).roles), None)
+
+
+def _likely_role(a: str, b: str, reference: str, store: "Store | None", alike: bool) -> str | None:
+    """That of A as a house brain, or else the one that suits B."""
+    arena, home = load_arena(reference), _home(b, store) if store else None
+    theirs = [home[1]] if home else house_roles(b, reference)
+    fitting = [each.name for each in arena.seats if (each if alike else arena.opposite(each)).name in theirs]
+    own = house_roles(a, reference)
+    return next(iter([*(each for each in fitting if each in own), *own, *fitting]), None)
+
+
+def _home(name: str, store: "Store") -> tuple[str, str] | None:
+    """The arena and the role of a line or of a brain that was added to a league."""
+    if line := store.lines().get(name.partition("/")[0]):
+        return line.arena, line.role
+    members = ((arena, store.members(arena).get(name)) for arena in dict.fromkeys(reversed(store.arenas())))
+    return next(((arena, member.entrant.role) for arena, member in members if member), None)

@@ -1,0 +1,155 @@
+import shutil
+from pathlib import Path
+
+import pytest
+
+from harness.arenas.brain import Brain
+from harness.errors import BadInput, HarnessError
+from harness.evaluation.league import members
+from harness.evaluation.league.field import field
+from harness.evaluation.league.rounds import play_round
+from harness.evaluation.league.runner import Host
+from harness.evaluation.league.store import Archive
+from harness.evaluation.league.table import matrix, table
+from harness.evaluation.league.verification import verify
+from harness.matches.match import Player
+from harness.settings import LeagueSettings, Settings
+from harness.workspace.folder import Workspace
+from harness.workspace.records import Member
+from tests.scripts import CROWD, PERFECT, STICKS, Script, run, submitting, write_brief
+
+
+def skilled(share):
+    return f"def move(view):\n    return max(view.pile % 4, 1) if view.rng.random() < {share} else 2\n"
+
+
+def play(host, count=1, reference=STICKS, games=None):
+    return list(host.rounds(reference, count, games))
+
+
+def test_rounds_are_fresh_round_robins_whose_table_adds_up(host, archive):
+    play(host, 2)
+    first, second = archive.played(1), archive.played(2)
+    assert len(first) == len(second) == 3 and len({each.fixture.seed for each in (*first, *second)}) == 6
+    rows = table(archive).rows
+    assert rows[0].name == "expert" and {row.record.played for row in rows} == {96}
+    assert sum(row.record.won for row in rows) == sum(row.record.lost for row in rows) == 144
+    assert rows[0].rating.low > rows[1].rating.high and not any(row.holds_title for row in rows)
+    assert matrix(archive).cells["expert"]["timid"].mean == -matrix(archive).cells["timid"]["expert"].mean > 0.4
+    assert host.workspace.book.totals("(league)").overhead_usd > 0
+
+
+def test_the_title_passes_to_a_better_brain_after_its_third_round(host, archive, add):
+    members.retire(archive, "expert")
+    add("fair", skilled(0.6))
+    play(host, 3, games=64)
+    add("best", PERFECT)
+    assert table(archive).waiting == ["best"]
+    play(host, 4, games=64)
+    (first, vacant), (second, won) = archive.crownings()
+    assert (first, vacant.holder.name, vacant.previous) == (3, "fair", None)
+    assert (second, won.holder.name, won.previous.name) == (6, "best", "fair") and won.lead.low > 0
+
+
+@pytest.mark.parametrize("newcomers", [2, 6])
+def test_an_interrupted_round_keeps_its_field_and_counts_each_game_once(host, archive, add, newcomers):
+    for number in range(newcomers):
+        add(f"b{number}", skilled(number / 10))
+    ended = []
+
+    def interrupted(purpose, matches, done):
+        def end(index, result):
+            done(index, result)
+            ended.append(result.match.seed)
+            if len(ended) % 3 == 0:
+                raise KeyboardInterrupt
+
+        return host.play(purpose, matches, end)
+
+    while not any(each.finished for each in archive.rounds()):
+        try:
+            play_round(archive, interrupted, 4 + 2 * len(ended))
+        except KeyboardInterrupt:
+            assert table(archive).unfinished == 1 and not table(archive).rows
+            add("late", PERFECT)
+    assert len(ended) == len(set(ended)) == len(archive.played()) == {2: 10, 6: 16}[newcomers]
+    assert sum(row.record.played for row in table(archive).rows) == 2 * 4 * len(ended)
+    assert table(archive).waiting == ["late"]
+
+
+def test_a_continuous_league_takes_up_changes_at_the_next_round(host, archive, add):
+    rounds, settings = host.rounds(STICKS, None), host.workspace.root / "harness.toml"
+    assert next(rounds).games == 24
+    settings.write_text("[league]\ngames = 6")
+    add("mine", PERFECT)
+    second = next(rounds)
+    assert (second.games, len(second.field)) == (6, 4)
+    settings.write_text("[league]\ngames = ")
+    assert next(rounds).games == 6
+    with pytest.raises(BadInput, match="continuously"):
+        play(host)
+    rounds.close()
+
+
+def test_a_forfeit_is_a_loss_and_no_part_of_a_rating(host, archive):
+    store = archive.workspace.store
+    store.save_member(STICKS, Member(entrant=store.entrant(Player("fragile", Brain("move = 1")), "player")))
+    play(host)
+    *sound, last = table(archive).rows
+    assert (last.name, last.record.lost, last.rating) == ("fragile", 72, None)
+    assert max(abs(row.rating.mean) for row in sound) < 1
+
+
+def test_matches_replay_to_their_scores_and_a_mismatch_is_reported(host, archive):
+    play(host)
+    assert {each.state for each in verify(archive, host.play, archive.played())} == {"same"}
+    sql = archive.workspace.connection.execute
+    sql("UPDATE matches SET outcome = json_set(outcome, '$.scores[3]', 7) WHERE id = 2")
+    found = verify(archive, host.play, archive.played())
+    assert [each.state for each in found] == ["same", "mismatch", "same"] and "Game 3 was +7" in found[1].detail
+
+
+def test_results_under_other_rules_are_never_pooled(host, workspace, tmp_path):
+    game = shutil.copytree(Path(STICKS).parent, tmp_path / "sticks") / "game.py"
+    rounds = host.rounds(str(game), None)
+    next(rounds)
+    game.write_text(game.read_text() + "# A comment changes nothing.\n")
+    assert next(rounds).number == 2
+    game.write_text(game.read_text().replace("(1 + bonus)", "(5 + bonus)"))
+    assert next(rounds).number == 1
+    rounds.close()
+    archive = Archive(workspace, str(game))
+    best = table(archive, None).rows[0].record
+    assert best.played == 48 and best.scored_for > 5 * best.won and archive.rounds_under_other_rules() == 2
+    assert verify(archive, host.play, [archive.find(1)])[0].state == "other rules"
+
+
+def test_old_versions_retire_and_can_still_be_played_again(workspace, executor, host, archive, tmp_path):
+    workspace.use_settings(Settings(league=LeagueSettings(versions_per_line=1)))
+    run(workspace, executor, write_brief(tmp_path), Script(submitting(skilled(0.7)), submitting(PERFECT)), cycles=2)
+    assert [each.name for each in field(archive)][3:] == ["line/v003"]
+    rows = {row.name: row for row in table(archive).rows}
+    assert not rows["line/v002"].active and rows["line/v003"].lineage.calls == 2
+    assert {each.state for each in verify(archive, host.play, archive.played(1))} == {"same"}
+
+
+def test_unequal_roles_meet_each_other_and_have_a_title_each(host, workspace):
+    play(host, 3, CROWD)
+    archive = Archive(workspace, CROWD)
+    assert all(each.fixture.player.role != each.fixture.opponent.role for each in archive.played())
+    assert set(archive.holders()) == {"leader", "follower"}
+
+
+def test_a_league_moves_with_its_folder_and_outlasts_a_renamed_role(executor, tmp_path):
+    old = shutil.copytree(Path(STICKS).parent, tmp_path / "old")
+    with Workspace.open(old) as workspace:
+        host, archive = Host(workspace, executor), Archive(workspace, str(old / "game.py"))
+        members.add(archive, host.play, Player("mine.py", Brain(PERFECT)), archive.arena.seats[0])
+        play(host, 1, archive.reference)
+    game = old.rename(tmp_path / "new") / "game.py"
+    with Workspace.open(game.parent) as workspace:
+        assert len(table(Archive(workspace, str(game))).rows) == 4
+        game.write_text(game.read_text().replace('Role("player"', 'Role("taker"'))
+        with pytest.raises(HarnessError, match="changed while it was in use"):
+            play_round(Archive(workspace, str(game)), Host(workspace, executor).play, 2)
+        assert len(play(Host(workspace, executor), 1, str(game))[0].field) == 3
