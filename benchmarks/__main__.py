@@ -10,7 +10,7 @@ from pathlib import Path
 from benchmarks import baseline, kernels
 from benchmarks.commands import harness, match_ticks_per_second, write_short_brains
 from benchmarks.recipes import refusals_by_kind
-from harness.evaluation.league.runner import Host
+from harness.evaluation.league.runner import LeagueRunner
 from harness.matches.executor import Executor
 from harness.workspace.folder import Workspace
 
@@ -71,7 +71,7 @@ def waits(folder: Path) -> None:
 def round_seconds(folder: Path, workers: int) -> float:
     with Workspace.open(folder / "rounds") as workspace, Executor(workers) as executor:
         started = time.perf_counter()
-        list(Host(workspace, executor).rounds("soccer", games=8))
+        list(LeagueRunner(workspace, executor).rounds("soccer", games=8))
         return time.perf_counter() - started
 
 

@@ -13,7 +13,7 @@ from benchmarks.commands import SHORT_BRAIN, harness
 from harness.arenas.brain import Brain
 from harness.arenas.registry import house_brains
 from harness.evaluation.league.rounds import play_round
-from harness.evaluation.league.store import Archive
+from harness.evaluation.league.store import LeagueStore
 from harness.matches.executor import Done, Executor
 from harness.matches.match import Comparison, Match, MatchResult, Player
 from harness.workspace.brief import Brief
@@ -104,7 +104,7 @@ def long_league(folder: Path, versions: int, rounds: int) -> None:
             for _ in range(100):
                 workspace.book.charge_cpu(Charge(version.line, version.number, "gate", "games"), 1.0)
             while played < (number - 9) * rounds // versions:
-                played = play_round(Archive(workspace, "soccer"), made_up, seasons.GAMES).number
+                played = play_round(LeagueStore(workspace, "soccer"), made_up, seasons.GAMES).number
     for command in ("table", "table --all", "matrix", "title"):
         seconds = statistics.median(harness(folder, "league", *command.split()).seconds for _ in range(3))
         print(f"{versions:,} versions, {rounds:,} rounds: league {command} takes {seconds:.2f} s")

@@ -5,7 +5,7 @@ from collections import Counter
 from pathlib import Path
 
 from harness.errors import BadInput
-from harness.evaluation.matchup import assemble
+from harness.evaluation.matchup import build_matchup
 from harness.workspace.brief import Brief, Guardrails
 from harness.workspace.folder import Workspace
 
@@ -18,7 +18,7 @@ def refusals_by_kind(folder: Path) -> dict[str, tuple[int, int]]:
     with Workspace.open(folder, create=False) as workspace:
         for brief in briefs:
             try:
-                assemble(Brief(goal=brief["text"], guardrails=Guardrails(no_recipe=True)), workspace, "line")
+                build_matchup(Brief(goal=brief["text"], guardrails=Guardrails(no_recipe=True)), workspace, "line")
             except BadInput:
                 refused[brief["kind"]] += 1
     return {kind: (refused[kind], count) for kind, count in sorted(Counter(each["kind"] for each in briefs).items())}

@@ -13,7 +13,7 @@ from harness import shipped
 from harness.arenas.brain import Brain
 from harness.evaluation.league import scorecards
 from harness.evaluation.league.rounds import play_round
-from harness.evaluation.league.store import Archive
+from harness.evaluation.league.store import LeagueStore
 from harness.workspace.folder import Workspace
 from harness.workspace.recording import read_recording
 from harness.workspace.records import Line, Note, Verdict, Version
@@ -46,7 +46,7 @@ def fill(workspace: Workspace, versions: int) -> None:
             store.add_note(name, Note(version=number, text=cycle.summary))
             for turn in range(TURNS):
                 add_turn(workspace, version, turn)
-    archive = Archive(workspace, "soccer")
+    archive = LeagueStore(workspace, "soccer")
     scorecards.score(archive, made_up, scorecards.subjects(archive), GAMES, visible=False)
     for _ in range(ROUNDS):
         play_round(archive, made_up, GAMES)

@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 
 from benchmarks.ledger import MODEL, STICKS
-from harness.evaluation.league.runner import Host
+from harness.evaluation.league.runner import LeagueRunner
 from harness.matches.executor import Executor
 from harness.models.conversation import Conversation, ToolCall, Turn
 from harness.models.model import Limits, Model, Reply
@@ -53,7 +53,7 @@ def study(executor: Executor, seed: int, lead: float) -> tuple[bool, float]:
             brief.write_text(BRIEF)
         design = design_study(workspace, StudyRequest(briefs, model="scripted", repeats=REPEATS, seed=seed))
         run_study(workspace, design, executor, author=partial(author, seed, lead))
-        found = compare(Host(workspace, executor), Groups.of(design.study), GAMES)
+        found = compare(LeagueRunner(workspace, executor), Groups.of(design.study), GAMES)
     return found.is_claimed(found.contrasts[0]), found.contrasts[0].difference.mean
 
 

@@ -6,14 +6,14 @@ from collections.abc import Iterable, Iterator
 
 RUN = 16  # syntax nodes in a row
 NEAR = 0.5  # the share of the original's runs that makes a copy
-FEWEST_RUNS = 80  # anybody may arrive at a shorter program unaided
+MIN_RUNS = 80  # anybody may arrive at a shorter program unaided
 IGNORED = (ast.expr_context, ast.Import, ast.ImportFrom, ast.arg)
 
 
 def copied_share(candidate: ast.AST, original: ast.AST, public: Iterable[ast.AST] = ()) -> float:
     """How much of the original's structure is in the candidate, leaving out what is public anyway."""
     secret = _runs(original).difference(*map(_runs, public))
-    return len(secret & _runs(candidate)) / len(secret) if len(secret) >= FEWEST_RUNS else 0.0
+    return len(secret & _runs(candidate)) / len(secret) if len(secret) >= MIN_RUNS else 0.0
 
 
 @functools.lru_cache(maxsize=64)  # a sealed brain is compared with every rival and draft

@@ -5,15 +5,15 @@ import math
 import random
 from collections.abc import Mapping, Sequence
 
-from checks.standings import Meeting, Record, pooled, records
+from checks.standings import Meeting, ResultCounts, pooled, records
 
-LARGEST_ROUND_ROBIN = 8
+MAX_ROUND_ROBIN = 8
 
 Pair = tuple[str, str]
 
 
 def wave_count(brains: int) -> int:
-    return 1 if brains <= LARGEST_ROUND_ROBIN else math.ceil(math.log2(brains))
+    return 1 if brains <= MAX_ROUND_ROBIN else math.ceil(math.log2(brains))
 
 
 def draw(
@@ -29,12 +29,12 @@ def draw(
         for one, other in itertools.combinations(roles, 2)
         if other not in meetings.get(one, ()) and not (is_mixed and roles[one] == roles[other])
     ]
-    if len(roles) <= LARGEST_ROUND_ROBIN:
+    if len(roles) <= MAX_ROUND_ROBIN:
         return pairs
     import networkx  # slow to import
 
     table, order = records(meetings), random.Random(seed).sample(list(roles), len(roles))
-    order.sort(key=lambda name: table.get(name, Record(played=2, won=1)).rank)  # the unplayed go mid-table
+    order.sort(key=lambda name: table.get(name, ResultCounts(played=2, won=1)).rank)  # the unplayed go mid-table
     place, turn = ({name: index for index, name in enumerate(names)} for names in (order, queue))
     graph: networkx.Graph[str] = networkx.Graph()
     for one, other in pairs:  # as many pairs as can be, then fair byes, then neighbours in the table

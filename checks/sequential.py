@@ -19,9 +19,9 @@ FALSE_ACCEPTS, MISSES = 0.046, 0.096
 ACCEPT_ABOVE, REJECT_BELOW = math.log((1 - MISSES) / FALSE_ACCEPTS), math.log(MISSES / (1 - FALSE_ACCEPTS))
 # An edit that changes few games gives a run of zeros, which is no proof of a small variance. So the squared
 # deviations count as at least those of this many seeds in which the two brains played unrelated games.
-LEAST_SPREAD = 16
+MIN_SPREAD = 16
 # Between looks the evidence overshoots a bound by about this many deviations of one step (Siegmund has 0.583).
-OVERSHOOT, MOST_OVERSHOOT = 0.4, 0.5
+OVERSHOOT, MAX_OVERSHOOT = 0.4, 0.5
 
 
 def looks(most_seeds: int) -> Iterator[int]:
@@ -38,9 +38,9 @@ def judge(candidate: NDArray[np.float64], incumbent: NDArray[np.float64], smalle
     differences = candidate - incumbent
     seeds, gain = len(differences), float(differences.mean())
     unrelated_variance = float(candidate.var(ddof=1) + incumbent.var(ddof=1))
-    spread = max(seeds * float(differences.var()), LEAST_SPREAD * unrelated_variance, 1e-12 * smallest_gain**2)
+    spread = max(seeds * float(differences.var()), MIN_SPREAD * unrelated_variance, 1e-12 * smallest_gain**2)
     evidence = seeds / 2 * math.log((spread + seeds * gain**2) / (spread + seeds * (gain - smallest_gain) ** 2))
-    overshoot = min(OVERSHOOT * smallest_gain * math.sqrt(FIRST_LOOK * seeds / spread), MOST_OVERSHOOT)
+    overshoot = min(OVERSHOOT * smallest_gain * math.sqrt(FIRST_LOOK * seeds / spread), MAX_OVERSHOOT)
     margin = math.inf
     if seeds <= EARLY_SEEDS:
         margin = t_quantile(seeds, EARLY_TAIL) * math.sqrt(spread / (seeds - 1) / seeds)

@@ -13,7 +13,7 @@ TOKENS_PER_LINE = 32  # about what fits in 100 columns
 # Text and array data can hold compressed code, so each costs more than the code that would fit in it.
 CHARACTERS_PER_LINE = 10
 BYTES_PER_LINE = 8
-MOST_COMPARISONS = 1_000_000
+MAX_COMPARISONS = 1_000_000
 
 STRING = r"""[bf]?(?:'''.*?'''|\"\"\".*?\"\"\"|'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*")"""
 TOKEN = re.compile(rf"{STRING}|\d[\d.]*(?:e[-+]?\d+)?|\w+|[-+*/<>=!:]+|\S")
@@ -41,7 +41,7 @@ def step_size(before: list[str], after: list[str]) -> int:
         same = next((n for n, (a, b) in enumerate(zip(before, after, strict=False)) if a != b), None)
         same = min(len(before), len(after)) if same is None else same
         before, after = before[same:][::-1], after[same:][::-1]
-    if len(before) * len(after) > MOST_COMPARISONS:
+    if len(before) * len(after) > MAX_COMPARISONS:
         return max(len(before), len(after))
     changes = difflib.SequenceMatcher(None, before, after, autojunk=False).get_opcodes()
     return sum(max(end - start, to - since) for kind, start, end, since, to in changes if kind != "equal")

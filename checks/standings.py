@@ -59,7 +59,7 @@ def pooled(meetings: Iterable[Meeting]) -> Meetings:
 
 
 @dataclass(frozen=True)
-class Record:
+class ResultCounts:
     played: int = 0
     won: int = 0
     drawn: int = 0
@@ -86,13 +86,13 @@ class Record:
         return (-self.forfeited / max(self.played, 1), *self.rank[1:]) if is_mixed else self.rank
 
 
-def record_of(meetings: Sequence[Meeting]) -> Record:
+def record_of(meetings: Sequence[Meeting]) -> ResultCounts:
     counts = {"played": "games"} | {name: name for name in ("won", "drawn", "scored_for", "scored_against")}
     forfeited = sum(each.games - each.won for each in meetings if not each.sound)
-    return Record(
+    return ResultCounts(
         **{name: sum(getattr(each, count) for each in meetings) for name, count in counts.items()}, forfeited=forfeited
     )
 
 
-def records(meetings: Meetings) -> dict[str, Record]:
+def records(meetings: Meetings) -> dict[str, ResultCounts]:
     return {name: record_of(list(each.values())) for name, each in meetings.items()}

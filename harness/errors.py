@@ -18,7 +18,7 @@ class BadInput(HarnessError):
 
 
 @contextlib.contextmanager
-def blaming(culprit: object) -> Iterator[None]:
+def error_context(culprit: object) -> Iterator[None]:
     """Puts a file or a key in front of any complaint about bad input."""
     try:
         yield

@@ -69,7 +69,7 @@ def is_full(error: BaseException) -> bool:
     return getattr(error, "sqlite_errorcode", None) in SQLITE_NO_ROOM
 
 
-class SpareRoom:
+class ReservedSpace:
     """A file that holds disk space for as long as a run lasts."""
 
     def __init__(self, path: Path) -> None:

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 from checks.intervals import Estimate
-from harness.evaluation.league.scorecards import cards
-from harness.evaluation.league.store import Archive
+from harness.evaluation.league.scorecards import scorecards_of
+from harness.evaluation.league.store import LeagueStore
 from harness.workspace.folder import Workspace
 from harness.workspace.records import Provenance, Version
 from ledger.totals import Totals
@@ -54,7 +54,10 @@ def _as_recorded(replay: Provenance, versions: list[Version]) -> Costs:
 
 
 def history(workspace: Workspace, line: str) -> list[Standing]:
-    scores = {card.name: card.yardsticks for card in cards(Archive(workspace, workspace.store.line(line).arena), line)}
+    scores = {
+        card.name: card.yardsticks
+        for card in scorecards_of(LeagueStore(workspace, workspace.store.line(line).arena), line)
+    }
     costs, is_outside = workspace.lineage_costs()[line], line in workspace.store.outside_lines()
     return [
         Standing(version, scores.get(version.name, {}), costs[version.number], is_outside)

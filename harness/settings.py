@@ -14,7 +14,7 @@ from harness.validation import Frozen, validated
 from ledger.book import CPU_USD_PER_HOUR
 
 SETTINGS_FILE = "harness.toml"
-MOST_BYTES = 100_000
+MAX_BYTES = 100_000
 
 SETTINGS_TEMPLATE = """\
 # Settings for this workspace. Every key is optional; remove a "# " to use one.
@@ -118,7 +118,7 @@ def load_settings(workspace_root: Path) -> Settings:
     if not path.exists():
         return Settings()
     try:
-        settings = validated(Settings, tomllib.loads(read_text(path, MOST_BYTES)), path)
+        settings = validated(Settings, tomllib.loads(read_text(path, MAX_BYTES)), path)
     except tomllib.TOMLDecodeError as error:
         raise BadInput(f"{path}: this is not valid TOML. {error}.") from error
     for name, model in settings.models.items():

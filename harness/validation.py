@@ -10,7 +10,7 @@ from pydantic_core import ErrorDetails
 from harness.errors import BadInput, suggestion
 
 Record = TypeVar("Record", bound=BaseModel)
-MOST_PROBLEMS_SHOWN = 10
+MAX_PROBLEMS_SHOWN = 10
 THOUSANDS = re.compile(r"[1-9]\d{0,2}(?:,\d{3})+")
 EXPONENT = re.compile(r"\d{1,9}(?:\.\d{1,9})?[eE]\+?\d{1,2}")
 PLAIN_NUMBER = "It should be a plain number, such as 90 or 2.5, with no unit, comma or colon"
@@ -28,7 +28,7 @@ def validated(record: type[Record], data: object, file: Path | str) -> Record:
     try:
         return record.model_validate(data)
     except ValidationError as error:
-        problems = error.errors()[:MOST_PROBLEMS_SHOWN]
+        problems = error.errors()[:MAX_PROBLEMS_SHOWN]
         raise BadInput("\n".join(f"{file}: {_explain(record, each)}" for each in problems)) from error
 
 

@@ -55,7 +55,7 @@ class Repricing:
 
 
 @dataclass
-class Findings:
+class AuditFindings:
     entries: int = 0
     head: str = chain.NO_HASH  # the last hash, which vouches for every entry
     problems: list[Problem] = field(default_factory=list)
@@ -70,7 +70,7 @@ class Findings:
         return Repricing(paid, would, any(call.estimated for call in calls))
 
 
-def examine(connection: sqlite3.Connection, read_usage: UsageReader) -> Findings:
+def examine(connection: sqlite3.Connection, read_usage: UsageReader) -> AuditFindings:
     examiner = _Examiner(read_usage)
     with chain.snapshot(connection):
         for row in chain.rows(connection):
@@ -82,7 +82,7 @@ def examine(connection: sqlite3.Connection, read_usage: UsageReader) -> Findings
 
 class _Examiner:
     def __init__(self, read_usage: UsageReader) -> None:
-        self.found = Findings()
+        self.found = AuditFindings()
         self._read_usage = read_usage
         self._last = 0
         self._hashes: dict[str, int] = {}

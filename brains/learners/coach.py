@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from brains.learners.protocol import Bout, Played, Terms, Weights, Written
+from brains.learners.protocol import Rollout, RolloutRequest, Terms, Weights, Written
 from brains.learners.team import team
 from sim.soccer.rules import TEAM_SIZE
 
@@ -28,12 +28,12 @@ class Coach:
     def brain(self) -> Written:
         return team(self._squad, self.best().astype(int).tolist())
 
-    def ask(self, rng: np.random.Generator) -> Sequence[Bout]:
+    def ask(self, rng: np.random.Generator) -> Sequence[RolloutRequest]:
         preferences = self.state["preferences"]
         self._teams = (preferences + rng.gumbel(size=(TEAMS, *preferences.shape))).argmax(axis=2)  # from their softmax
-        return [Bout(self._teams.astype(np.float32), TEAMS, TICKS)] * BOUTS
+        return [RolloutRequest(self._teams.astype(np.float32), TEAMS, TICKS)] * BOUTS
 
-    def tell(self, rng: np.random.Generator, played: Sequence[Played]) -> None:
+    def tell(self, rng: np.random.Generator, played: Sequence[Rollout]) -> None:
         scores = np.sum([each.scores for each in played], axis=0)
         leads, picked = (scores - scores.mean()) / (scores.std() + 1e-9), np.eye(len(self._squad))[self._teams]
         change = RATE * np.tensordot(leads, picked, 1) / TEAMS

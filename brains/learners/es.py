@@ -7,10 +7,10 @@ import numpy as np
 
 from brains.learners import soccer_network
 from brains.learners.gradients import NetworkLearner, descended, fresh, random_layers
-from brains.learners.protocol import Bout, Played, Terms
+from brains.learners.protocol import Rollout, RolloutRequest, Terms
 from brains.learners.soccer_network import HIDDEN, INPUTS, OUTPUTS, SIZE
 
-PAIRS, BOUTS, TICKS = 64, 2, 900  # each of a pair plays a game in each bout
+PAIRS, REQUESTS, TICKS = 64, 2, 900  # each of a pair plays a game in each request
 NUDGE, RATE, HALVING_STEPS = 0.06, 0.015, 600
 DECAY = 0.001  # or the noise in its steps would swell the weights until no nudge mattered
 AVERAGING = 0.05
@@ -25,13 +25,13 @@ class Es(NetworkLearner):
         network = random_layers((INPUTS, HIDDEN, HIDDEN, OUTPUTS), rng)
         self.state, self._descended = fresh(network) | {"mean": network}, jax.jit(descended)
 
-    def ask(self, rng: np.random.Generator) -> Sequence[Bout]:
+    def ask(self, rng: np.random.Generator) -> Sequence[RolloutRequest]:
         self._nudges = rng.standard_normal((PAIRS, SIZE), np.float32)
         tries = np.zeros((2 * PAIRS, SIZE + 1), np.float32)
         tries[:, :SIZE] = np.asarray(self.state["weights"]) + NUDGE * np.vstack([self._nudges, -self._nudges])
-        return [Bout(tries, len(tries), TICKS)] * BOUTS
+        return [RolloutRequest(tries, len(tries), TICKS)] * REQUESTS
 
-    def tell(self, rng: np.random.Generator, played: Sequence[Played]) -> None:
+    def tell(self, rng: np.random.Generator, played: Sequence[Rollout]) -> None:
         fitness = np.sum([self._fitness(each) for each in played], axis=0)
         ranks = np.searchsorted(np.sort(fitness), fitness).astype(np.float32) / len(fitness)
         step = int(self.state["count"])
@@ -40,6 +40,6 @@ class Es(NetworkLearner):
         weights, mean = np.asarray(trainee["weights"]) * (1 - DECAY / slowing), self.state["mean"]
         self.state = trainee | {"weights": weights, "mean": mean + max(AVERAGING, 4 / (4 + step)) * (weights - mean)}
 
-    def _fitness(self, played: Played) -> np.ndarray:
+    def _fitness(self, played: Rollout) -> np.ndarray:
         hints = PER_TERRITORY * played.measures["% territory"] + PER_TOUCH * played.measures["touches"]
         return played.scores + self._is_shaped * hints

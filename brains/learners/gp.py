@@ -11,7 +11,7 @@ import numpy as np
 from deap import gp
 
 from brains.learners import soccer_words
-from brains.learners.protocol import Arrays, Bout, Played, Terms, Weights, Written
+from brains.learners.protocol import Arrays, Rollout, RolloutRequest, Terms, Weights, Written
 from brains.learners.writing import MOVE
 
 
@@ -126,16 +126,16 @@ class Gp:
         program = PROGRAM.format(textwrap.indent(_statement(pairs), "    "))
         return Written(inspect.getsource(soccer_words) + program + MOVE.format(weights=None))
 
-    def ask(self, rng: np.random.Generator) -> Sequence[Bout]:
+    def ask(self, rng: np.random.Generator) -> Sequence[RolloutRequest]:
         random.seed(int(rng.integers(1 << 62)))
         people = {row.tobytes(): row for row in self.state["programs"]}
         while len(people) < PEOPLE:
             if len(child := self._child()) <= LONGEST:
                 people.setdefault((row := self._row(child)).tobytes(), row)
         self._people = np.array([*self.state["programs"], *list(people.values())[ELDERS - PEOPLE :]])
-        return [Bout(self._people, PEOPLE, TICKS)] * BOUTS
+        return [RolloutRequest(self._people, PEOPLE, TICKS)] * BOUTS
 
-    def tell(self, rng: np.random.Generator, played: Sequence[Played]) -> None:
+    def tell(self, rng: np.random.Generator, played: Sequence[Rollout]) -> None:
         fitness = np.mean([each.scores + PER_TERRITORY * each.measures["% territory"] for each in played], axis=0)
         fitness -= PER_WORD * (self._people[:, ::2] >= 0).sum(axis=1)
         leads, steps = (FADING * np.pad(self.state[name], (0, PEOPLE - ELDERS)) for name in ("leads", "steps"))

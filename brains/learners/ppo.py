@@ -12,12 +12,12 @@ from numba import njit
 
 from brains.learners import soccer_network
 from brains.learners.gradients import NetworkLearner, descended, discounted, fresh, random_layers
-from brains.learners.protocol import Arrays, Bout, Played, Terms
+from brains.learners.protocol import Arrays, Rollout, RolloutRequest, Terms
 from brains.learners.soccer_network import HIDDEN, HOLD, INPUTS, OUTPUTS, PAIRS, SIZE, forward, sense
 from sim.soccer.rules import BALL_TOP_SPEED, PITCH_LENGTH, TEAM_SIZE, TOP_ACCELERATION
 
 BODIES = ("my_pos", "my_vel", "opp_pos", "opp_vel", "ball_pos", "ball_vel")
-BOUTS, GAMES, DECISIONS = 4, 64, 96  # in a step. Games carry on from where the last step left them
+REQUESTS, GAMES, DECISIONS = 4, 64, 96  # in a step. Games carry on from where the last step left them
 STEPS_A_GAME = 12
 DISCOUNT, TRACE, CLIP = 0.99, 0.9, 0.2
 EPOCHS, BATCH = 2, 512  # team decisions
@@ -42,15 +42,15 @@ class Ppo(NetworkLearner):
         weights = np.concatenate([network, [np.log(NOISE)], random_layers(CRITIC, rng)], dtype=np.float32)
         self.state = fresh(weights) | {"mean": network, "step": np.array(0)}
 
-    def ask(self, rng: np.random.Generator) -> Sequence[Bout]:
+    def ask(self, rng: np.random.Generator) -> Sequence[RolloutRequest]:
         step, weights = int(self.state["step"]), np.asarray(self.state["weights"])
         player = None if step < self._lessons else np.append(weights[:SIZE], np.exp(weights[SIZE]))[None]
-        is_on = [step and (step + bout * STEPS_A_GAME // BOUTS) % STEPS_A_GAME for bout in range(BOUTS)]
-        starts = [self.state["ends"][bout] if is_on[bout] else None for bout in range(BOUTS)]
+        is_on = [step and (step + request * STEPS_A_GAME // REQUESTS) % STEPS_A_GAME for request in range(REQUESTS)]
+        starts = [self.state["ends"][request] if is_on[request] else None for request in range(REQUESTS)]
         sampled = (*BODIES, "my_score", "opp_score")
-        return [Bout(player, GAMES, DECISIONS * HOLD + 1, each, sampled, HOLD) for each in starts]
+        return [RolloutRequest(player, GAMES, DECISIONS * HOLD + 1, each, sampled, HOLD) for each in starts]
 
-    def tell(self, rng: np.random.Generator, played: Sequence[Played]) -> None:
+    def tell(self, rng: np.random.Generator, played: Sequence[Rollout]) -> None:
         seen = {name: np.concatenate([each.samples[name] for each in played]) for name in played[0].samples}
         step, trainee = int(self.state["step"]), self.trainee()
         batch, practised = self._experience(seen), step - self._lessons
@@ -95,8 +95,8 @@ def _inputs(my_pos: Any, my_vel: Any, opp_pos: Any, opp_vel: Any, ball_pos: Any,
 
 
 def _ends(seen: Arrays) -> Any:
-    """The last state of each bout's games."""
-    last = {name: seen[name][:, -1].reshape(BOUTS, GAMES, -1, 2) for name in BODIES}
+    """The last state of each request's games."""
+    last = {name: seen[name][:, -1].reshape(REQUESTS, GAMES, -1, 2) for name in BODIES}
     bodies = [np.concatenate([last[f"{each}_pos"], last[f"{each}_vel"]], axis=3) for each in ("my", "opp", "ball")]
     return np.concatenate(bodies, axis=2, dtype=float)
 

@@ -38,7 +38,7 @@ class Terms:
 
 
 @dataclass(frozen=True)
-class Bout:
+class RolloutRequest:
     """Games against one opponent, which the harness draws from the pool."""
 
     weights: Weights | None  # (variants, size), which share the games equally. With none, the teacher plays
@@ -50,7 +50,7 @@ class Bout:
 
 
 @dataclass(frozen=True)
-class Played:
+class Rollout:
     scores: Floats  # one a game, each variant's together
     measures: Mapping[str, Floats]  # the arena's diagnostics, likewise
     samples: Arrays  # each (games, samples, ...), with `move`, and `acting` to say which count
@@ -64,9 +64,9 @@ class Learner(Protocol):
     def practice_brain(self) -> Written:
         """It plays by the weights in `view.params`, so that it is compiled only once."""
 
-    def ask(self, rng: np.random.Generator) -> Sequence[Bout]: ...
+    def ask(self, rng: np.random.Generator) -> Sequence[RolloutRequest]: ...
 
-    def tell(self, rng: np.random.Generator, played: Sequence[Played]) -> None: ...
+    def tell(self, rng: np.random.Generator, played: Sequence[Rollout]) -> None: ...
 
     def best(self) -> Weights:
         """With which the practice brain makes the moves of `brain`."""

@@ -10,7 +10,7 @@ from numba import njit
 
 from brains.learners import territory_network
 from brains.learners.gradients import NetworkLearner, descended, discounted, fresh, random_layers
-from brains.learners.protocol import Arrays, Bout, Played, Terms
+from brains.learners.protocol import Arrays, Rollout, RolloutRequest, Terms
 from brains.learners.territory_network import FIELDS, HIDDEN, INPUTS, forward, sense
 from sim.territory.rules import MOST_OFFERS
 
@@ -26,11 +26,11 @@ class Reinforce(NetworkLearner):
         network = random_layers((INPUTS, HIDDEN, 1), rng)
         self.state = fresh(network) | {"mean": network, "step": np.array(0)}
 
-    def ask(self, rng: np.random.Generator) -> Sequence[Bout]:
+    def ask(self, rng: np.random.Generator) -> Sequence[RolloutRequest]:
         explorer = np.append(self.state["weights"], np.float32(1))[None]
-        return [Bout(explorer, GAMES, sampled=(*FIELDS, "my_land", "board"))] * BOUTS
+        return [RolloutRequest(explorer, GAMES, sampled=(*FIELDS, "my_land", "board"))] * BOUTS
 
-    def tell(self, rng: np.random.Generator, played: Sequence[Played]) -> None:
+    def tell(self, rng: np.random.Generator, played: Sequence[Rollout]) -> None:
         moves = [_moves(each) for each in played]
         rows = {name: np.concatenate([each[name] for each in moves]) for name in moves[0]}
         step, trainee = int(self.state["step"]), self.trainee()
@@ -42,7 +42,7 @@ class Reinforce(NetworkLearner):
         self.state = trainee | {"mean": mean, "step": np.array(step + 1)}
 
 
-def _moves(played: Played) -> Arrays:
+def _moves(played: Rollout) -> Arrays:
     """Each with how much better it turned out than the other games' moves at that tick."""
     seen, acting = played.samples, played.samples["acting"]
     rewards = np.zeros(acting.shape, np.float32)

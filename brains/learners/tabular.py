@@ -9,7 +9,7 @@ from numba import njit
 
 from brains.learners import passrush_tables, writing
 from brains.learners.passrush_tables import KINDS, OPENINGS, SITUATIONS, SIZE, STEPS, alignment, situation, target
-from brains.learners.protocol import Bout, Played, Terms, Weights, Written
+from brains.learners.protocol import Rollout, RolloutRequest, Terms, Weights, Written
 from sim.passrush.rules import DROP, GUARD, TACKLE, TIME, X, Y
 
 RATE, DISCOUNT, EXPLORING = 0.12, 0.94, 0.15
@@ -35,11 +35,11 @@ class Tabular:
     def brain(self) -> Written:
         return writing.trained_brain(passrush_tables, self.best())
 
-    def ask(self, rng: np.random.Generator) -> Sequence[Bout]:
+    def ask(self, rng: np.random.Generator) -> Sequence[RolloutRequest]:
         explorer = np.array([[*self.state["values"], self._side, EXPLORING]], np.float32)
-        return [Bout(explorer, GAMES, TICKS, sampled=("state", "result"))] * BOUTS
+        return [RolloutRequest(explorer, GAMES, TICKS, sampled=("state", "result"))] * BOUTS
 
-    def tell(self, rng: np.random.Generator, played: Sequence[Played]) -> None:
+    def tell(self, rng: np.random.Generator, played: Sequence[Rollout]) -> None:
         games = [(each.samples, game) for each in played for game in range(GAMES)]
         values, step = self.state["values"].copy(), int(self.state["step"])
         for index in rng.permutation(len(games)):  # mixed, or the table would suit only the last opponent

@@ -15,15 +15,15 @@ from typing import NamedTuple, TypeGuard, cast
 
 from checks.size import canonical_lines
 from harness.arenas.bundle import MARK as GUEST_MARK
-from harness.errors import BadInput, blaming
+from harness.errors import BadInput, error_context
 from harness.files import read_bytes, read_text
 from sim.cache import digest_of
 
-MOST_SOURCE_BYTES = 1_000_000
-MOST_ARRAY_BYTES = 64_000_000
-MOST_TUNABLES = 256
+MAX_SOURCE_BYTES = 1_000_000
+MAX_ARRAY_BYTES = 64_000_000
+MAX_TUNABLES = 256
 TUNABLE = "TUNABLE"
-LONGEST_QUOTATION = 160  # characters
+MAX_QUOTATION = 160  # characters
 
 
 class BadBrain(BadInput):
@@ -94,8 +94,8 @@ class Brain:
 
     @functools.cached_property
     def tree(self) -> ast.Module:
-        if len(self.source.encode()) > MOST_SOURCE_BYTES:
-            raise BadBrain(f"the source is over the limit of {MOST_SOURCE_BYTES:,} bytes.")
+        if len(self.source.encode()) > MAX_SOURCE_BYTES:
+            raise BadBrain(f"the source is over the limit of {MAX_SOURCE_BYTES:,} bytes.")
         try:
             with warnings.catch_warnings(action="ignore"):
                 tree = ast.parse(self.source)
@@ -119,9 +119,9 @@ def remembered_brain(source: str, arrays: bytes) -> Brain:
 
 def read_brain(path: Path) -> Brain:
     beside = path.with_suffix(".npz")
-    arrays = read_bytes(beside, MOST_ARRAY_BYTES) if beside.is_file() else b""
-    brain = Brain(read_text(path, MOST_SOURCE_BYTES), arrays)
-    with blaming(path):
+    arrays = read_bytes(beside, MAX_ARRAY_BYTES) if beside.is_file() else b""
+    brain = Brain(read_text(path, MAX_SOURCE_BYTES), arrays)
+    with error_context(path):
         _ = brain.program
     return brain
 
@@ -130,8 +130,8 @@ def _quotation(source: str, error: SyntaxError) -> str:
     """The end of a syntax error's message: its line, or the part of a long line that is around the error."""
     lines = io.StringIO(source, newline=None).readlines()
     line = lines[error.lineno - 1].rstrip() if error.lineno and error.lineno <= len(lines) else ""
-    start = max(min((error.offset or 0) - LONGEST_QUOTATION // 2, len(line) - LONGEST_QUOTATION), 0)
-    return f": `{line[start : start + LONGEST_QUOTATION].strip()}`" if line else "."
+    start = max(min((error.offset or 0) - MAX_QUOTATION // 2, len(line) - MAX_QUOTATION), 0)
+    return f": `{line[start : start + MAX_QUOTATION].strip()}`" if line else "."
 
 
 def _is_docstring(node: ast.AST) -> TypeGuard[ast.stmt]:
@@ -166,7 +166,7 @@ def _tunable_table(statement: ast.stmt) -> ast.expr | None:
 
 def _tunables(table: ast.expr) -> dict[str, Tunable]:
     problem = BadBrain(
-        f"line {table.lineno}: {TUNABLE} must be a literal of up to {MOST_TUNABLES} entries "
+        f"line {table.lineno}: {TUNABLE} must be a literal of up to {MAX_TUNABLES} entries "
         '`"name": (value, low, high)`, with low <= value <= high.'
     )
     try:
@@ -177,6 +177,6 @@ def _tunables(table: ast.expr) -> dict[str, Tunable]:
         named = all(name.isidentifier() and name[0] != "_" and not keyword.iskeyword(name) for name in entries)
     except (ValueError, TypeError, AttributeError, OverflowError) as error:
         raise problem from error
-    if not (in_range and named and len(entries) <= MOST_TUNABLES):
+    if not (in_range and named and len(entries) <= MAX_TUNABLES):
         raise problem
     return {name: Tunable(*numbers) for name, numbers in entries.items()}

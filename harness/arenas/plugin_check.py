@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from harness.errors import BadInput
 from sim.arena import Arena, Role
 
-MOST_SEATS, MOST_NUMBERS, MOST_CROWD = 32, 50_000, 255
+MAX_SEATS, MAX_NUMBERS, MAX_CROWD = 32, 50_000, 255
 TAKEN_FIELDS = ("memory", "params", "rng", "move", "their_move", "score", "diagnostics", "grid_size", "grid_changes")
 BRAIN_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]*")
 RESERVED_NAMES = ("starter", "incumbent", "draft")
@@ -20,14 +20,14 @@ def check_arena(arena: Arena) -> None:
 
 
 def _problems(arena: Arena) -> Iterator[str]:
-    if not 2 <= len(arena.seats) <= MOST_SEATS:
-        yield f"It has {len(arena.seats)} seats, and an arena has 2 to {MOST_SEATS}."
+    if not 2 <= len(arena.seats) <= MAX_SEATS:
+        yield f"It has {len(arena.seats)} seats, and an arena has 2 to {MAX_SEATS}."
     if len(set(arena.seats)) != len(arena.roles):
         yield "Two different roles have the same name."
     if len(arena.roles) > 2:
         yield f"It has the roles {', '.join(arena.roles)}, and an arena has one or two."
-    if arena.crowd and not (arena.seats == arena.seats[:1] * 2 and 0 < arena.crowd <= MOST_CROWD):
-        yield f"With a `crowd`, of up to {MOST_CROWD}, it needs exactly two seats of one role."
+    if arena.crowd and not (arena.seats == arena.seats[:1] * 2 and 0 < arena.crowd <= MAX_CROWD):
+        yield f"With a `crowd`, of up to {MAX_CROWD}, it needs exactly two seats of one role."
     for name in ("ticks", "smallest_gain", "forfeit_loss", "patience"):
         if not 0 < getattr(arena, name) < math.inf:
             yield f"`{name}` must be a number above 0."
@@ -52,5 +52,5 @@ def _role_problems(role: Role) -> Iterator[str]:
     if len({each.name for each in role.view}) < len(role.view):
         yield "A view has two fields of one name."
     for what, size in (("view", role.view_size), ("move", math.prod(role.move_shape))):
-        if not 0 < size <= MOST_NUMBERS:
-            yield f"A {what} has {size:,} numbers, and may have 1 to {MOST_NUMBERS:,}."
+        if not 0 < size <= MAX_NUMBERS:
+            yield f"A {what} has {size:,} numbers, and may have 1 to {MAX_NUMBERS:,}."

@@ -13,46 +13,48 @@ from pathlib import Path
 from harness import shipped
 from harness.arenas.pettingzoo.lookup import require_pettingzoo
 from harness.arenas.plugin_check import check_arena
-from harness.errors import BadInput, HarnessError, blaming
+from harness.errors import BadInput, HarnessError, error_context
 from sim.arena import Arena
 from sim.cache import digest_of
 
-ENTRY_POINTS, ZOO = "harness.arenas", "pettingzoo:"
+ENTRY_POINTS, PETTINGZOO = "harness.arenas", "pettingzoo:"
 OUR_FILES = (*(f"{shipped.ROOT / each}/" for each in ("harness", "sim")), "<", contextlib.__file__)
-MOST_FRAMES_SHOWN = 4
+MAX_FRAMES_SHOWN = 4
 
 # What should be the arena, the file that it comes from, and any package whose code its rules may be in.
 Found = tuple[object, Path, Path | None]
 
 
 @dataclass(frozen=True)
-class Loaded:
+class LoadedArena:
     arena: Arena
     house: Path
     code: str = ""  # what its rules depend on, if it is not ours
 
 
 def is_arena_file(reference: str) -> bool:
-    return reference.endswith(".py") and not reference.startswith(ZOO)
+    return reference.endswith(".py") and not reference.startswith(PETTINGZOO)
 
 
 def installed_arenas() -> set[str]:
     return entry_points(group=ENTRY_POINTS).names
 
 
-def load_foreign(reference: str) -> Loaded:
-    find = _from_zoo if reference.startswith(ZOO) else _from_file if is_arena_file(reference) else _from_entry_point
+def load_plugin(reference: str) -> LoadedArena:
+    find = (
+        _from_zoo if reference.startswith(PETTINGZOO) else _from_file if is_arena_file(reference) else _from_entry_point
+    )
     with showing_its_errors(f"{reference} cannot be loaded"):
         arena, file, package = find(reference)
-        with blaming(reference):
+        with error_context(reference):
             if not isinstance(arena, Arena):
                 raise BadInput("It must set ARENA to a sim.arena.Arena, as `sim.plain.plain_arena` makes.")
             check_arena(arena)
         house = file.parent / (arena.house or "brains")
         if not package:
-            return Loaded(arena, house, ast.unparse(ast.parse(file.read_bytes())))
+            return LoadedArena(arena, house, ast.unparse(ast.parse(file.read_bytes())))
         sources = (each for each in sorted(package.rglob("*.py")) if not each.is_relative_to(house))
-        return Loaded(arena, house, digest_of(*(each.read_bytes() for each in sources)))
+        return LoadedArena(arena, house, digest_of(*(each.read_bytes() for each in sources)))
 
 
 @contextlib.contextmanager
@@ -64,7 +66,7 @@ def showing_its_errors(heading: str) -> Iterator[None]:
         raise
     except (Exception, SystemExit) as error:
         frames = [each for each in traceback.extract_tb(error.__traceback__) if not each.filename.startswith(OUR_FILES)]
-        lines = traceback.format_list(frames[-MOST_FRAMES_SHOWN:]) + traceback.format_exception_only(error)
+        lines = traceback.format_list(frames[-MAX_FRAMES_SHOWN:]) + traceback.format_exception_only(error)
         raise BadInput(f"{heading}:\n{''.join(lines).rstrip()}") from error
 
 
@@ -72,7 +74,7 @@ def _from_zoo(reference: str) -> Found:
     require_pettingzoo()
     from harness.arenas.pettingzoo.adapter import adapt
 
-    arena, file = adapt(reference.removeprefix(ZOO))
+    arena, file = adapt(reference.removeprefix(PETTINGZOO))
     return arena, file, file.parent if file.with_name("__init__.py").exists() else None
 
 

@@ -7,8 +7,8 @@ from pathlib import Path
 from harness import shipped
 from harness.arenas.brain import Brain, read_brain
 from harness.arenas.pettingzoo.lookup import standard_name
-from harness.arenas.plugins import ZOO, Loaded, installed_arenas, is_arena_file, load_foreign
-from harness.errors import BadInput, blaming, suggestion
+from harness.arenas.plugins import PETTINGZOO, LoadedArena, installed_arenas, is_arena_file, load_plugin
+from harness.errors import BadInput, error_context, suggestion
 from sim.arena import Arena
 from sim.cache import digest_of
 
@@ -38,13 +38,13 @@ def arena_reference(name: str, folder: Path = Path()) -> str:
     name = ALIASES.get(name, name)
     if name in SHIPPED_ARENAS:
         return name
-    if name.startswith(ZOO):
-        return ZOO + standard_name(name.removeprefix(ZOO))
+    if name.startswith(PETTINGZOO):
+        return PETTINGZOO + standard_name(name.removeprefix(PETTINGZOO))
     if not is_arena_file(name):
         if name in (installed := installed_arenas()):
             return name
         known = suggestion(name, {*SHIPPED_ARENAS, *installed})
-        raise BadInput(f"There is no arena `{name}`. {known} Or give a .py file, or {ZOO}MODULE.")
+        raise BadInput(f"There is no arena `{name}`. {known} Or give a .py file, or {PETTINGZOO}MODULE.")
     path = (folder / Path(name).expanduser()).resolve()
     if not path.is_file():
         raise BadInput(f"There is no arena file {path}.")
@@ -59,7 +59,7 @@ def house_folder(reference: str) -> Path:
     return _load(reference).house
 
 
-def rules_of(reference: str) -> str:
+def rules_id(reference: str) -> str:
     """What results are pooled by. Another's code counts too, since its author may forget to raise the number."""
     found = _load(reference)
     variant = digest_of(found.code)[:8] if found.code else reference.partition(":")[2]
@@ -76,12 +76,12 @@ def house_brains(reference: str) -> dict[str, Brain]:
     """Those that the arena's roles name."""
     roles, folder = load_arena(reference).seats, house_folder(reference)
     names = {name for role in roles for name in (role.starter, *role.rivals, *role.yardsticks)}
-    with blaming(f"A house brain of {load_arena(reference).name}"):
+    with error_context(f"A house brain of {load_arena(reference).name}"):
         return {name: read_brain(folder / f"{name}.py") for name in sorted(names)}
 
 
 @functools.cache
-def _load(reference: str) -> Loaded:
+def _load(reference: str) -> LoadedArena:
     if reference not in SHIPPED_ARENAS:
-        return load_foreign(reference)
-    return Loaded(pkgutil.resolve_name(SHIPPED_ARENAS[reference]), shipped.BRAINS / game_of(reference))
+        return load_plugin(reference)
+    return LoadedArena(pkgutil.resolve_name(SHIPPED_ARENAS[reference]), shipped.BRAINS / game_of(reference))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from harness.workspace.records import Step
 
-MOST_IDLE_TURNS = 4  # in a row, with no new call that worked
+MAX_IDLE_TURNS = 4  # in a row, with no new call that worked
 
 
 def idle_turns(steps: Sequence[Step]) -> int:

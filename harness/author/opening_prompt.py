@@ -4,50 +4,50 @@ import ast
 
 from harness import prompts
 from harness.author.steering import steers_in_force
-from harness.author.tools.context import Shelf
+from harness.author.tools.context import ToolContext
 from harness.author.tools.experiment.metrics import Readings
 from harness.author.tools.specs import tool_specs
-from harness.evaluation.matchup import Cast
+from harness.evaluation.matchup import Matchup
 from harness.evaluation.rulebook import rules_text
-from harness.evaluation.scoreboard import Row
+from harness.evaluation.scoreboard import ScoreRow
 from harness.workspace import notebook
 from harness.workspace.brief import Brief
 from harness.workspace.records import Opening
 
 
-def standing_orders(brief: Brief, cast: Cast) -> Opening:
+def system_prompt(brief: Brief, matchup: Matchup) -> Opening:
     """The part that stays the same from cycle to cycle, and so stays in the provider's cache."""
     styles = {
-        rival.name: None if cast.is_sealed(rival) else (ast.get_docstring(rival.brain.tree) or "").split("\n")[0]
-        for rival in cast.rivals
+        rival.name: None if matchup.is_sealed(rival) else (ast.get_docstring(rival.brain.tree) or "").split("\n")[0]
+        for rival in matchup.rivals
     }
-    tools = tool_specs(cast.reference, brief.guardrails)
+    tools = tool_specs(matchup.reference, brief.guardrails)
     system = prompts.render(
         "system",
         brief=brief,
-        cast=cast,
+        matchup=matchup,
         styles=styles,
-        rules=rules_text(cast.reference, cast.role, brief.guardrails),
+        rules=rules_text(matchup.reference, matchup.role, brief.guardrails),
         on=[tool.name for tool in tools],
     )
     return Opening(system=system, tools=tools)
 
 
-def opening_report(shelf: Shelf, row: Row, metrics: Readings) -> str:
-    store, version = shelf.run.workspace.store, shelf.version
+def opening_report(context: ToolContext, row: ScoreRow, metrics: Readings) -> str:
+    store, version = context.run.workspace.store, context.version
     entries = notebook.entries(store, version.line, for_author=True)
     return prompts.render(
         "report",
         version=version,
         steers=steers_in_force(store, version.line),
-        cycles=shelf.run.cycles,
+        cycles=context.run.cycles,
         incumbent=store.incumbent(version.line),
         start=store.starting_draft(version),
-        source=shelf.draft.source,
-        label=shelf.locker.next_measurement(),
+        source=context.draft.source,
+        label=context.artifacts.next_measurement(),
         rows=[row],
         metrics=metrics,
-        kept={kind: list(shelf.locker.kept(kind)) for kind in ("states", "module")},
+        kept={kind: list(context.artifacts.kept(kind)) for kind in ("states", "module")},
         previous=store.version(version.line, version.number - 1),
         digest=notebook.digest(entries),
         total=len(entries),
@@ -55,10 +55,10 @@ def opening_report(shelf: Shelf, row: Row, metrics: Readings) -> str:
     )
 
 
-def blind_report(shelf: Shelf) -> str:
+def blind_report(context: ToolContext) -> str:
     """The same for every one-shot attempt."""
-    steers = steers_in_force(shelf.run.workspace.store, shelf.version.line)
-    return prompts.render("attempt", source=shelf.draft.source, steers=steers)
+    steers = steers_in_force(context.run.workspace.store, context.version.line)
+    return prompts.render("attempt", source=context.draft.source, steers=steers)
 
 
 def without_source(report: str, source: str, lines_at_once: int) -> str:

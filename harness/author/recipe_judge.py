@@ -13,7 +13,7 @@ from harness.run.context import LimitReached, Run
 from ledger.budget import BudgetSpent
 from sim.cache import digest_of
 
-FEWEST_WORDS = 3  # so that "none" or "no recipe" is not taken for a quotation
+MIN_WORDS = 3  # so that "none" or "no recipe" is not taken for a quotation
 ATTEMPTS = ("", ", again")  # each is a purpose of its own in the ledger
 
 
@@ -71,7 +71,7 @@ def _passage(turn: Turn, prose: str) -> str | None:
     quoted = _words(passage)
     if not quoted:
         return ""
-    is_quotation = len(quoted) >= FEWEST_WORDS and f" {' '.join(quoted)} " in f" {' '.join(_words(prose))} "
+    is_quotation = len(quoted) >= MIN_WORDS and f" {' '.join(quoted)} " in f" {' '.join(_words(prose))} "
     return " ".join(passage.split()).strip('"') if is_quotation else None
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from decimal import Decimal
 
 from harness import prompts
-from harness.author.idle_turns import MOST_IDLE_TURNS, idle_turns
+from harness.author.idle_turns import MAX_IDLE_TURNS, idle_turns
 from harness.models.conversation import Message
 from harness.models.planning import CallPlan
 from harness.workspace.records import Allowance, Step, Version
@@ -44,7 +44,7 @@ def reminder(version: Version, steps: Sequence[Step], allowance: Allowance | Non
         can_edit="edit_brain" not in version.brief.guardrails.withheld,
         turns_left=turns_left if turns_left <= LAST_TURNS else None,
         idle=idle if idle >= IDLE_TURNS_BEFORE_WARNING else None,
-        most_idle=MOST_IDLE_TURNS,
+        most_idle=MAX_IDLE_TURNS,
     )
 
 

@@ -8,7 +8,7 @@ from harness.workspace.records import Note, Version
 
 
 @dataclass(frozen=True)
-class RecordedAuthor:
+class ReplayAuthor:
     recording: Recording
     keeps_verdicts: bool = False  # so that not even the gate runs
 

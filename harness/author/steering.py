@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 
 from harness.errors import BadInput
-from harness.evaluation.matchup import Cast, assemble, check_prose
+from harness.evaluation.matchup import Matchup, build_matchup, check_prose
 from harness.workspace.brief import Guardrails
 from harness.workspace.folder import Workspace
 from harness.workspace.records import Note
 from harness.workspace.store import Store
 
-MOST_CHARACTERS = 2000
-MOST_SHOWN = 5  # in a report. Older ones are in the notebook
+MAX_CHARACTERS = 2000
+MAX_SHOWN = 5  # in a report. Older ones are in the notebook
 
 
 def steer(workspace: Workspace, line: str, words: str) -> None:
@@ -19,25 +19,25 @@ def steer(workspace: Workspace, line: str, words: str) -> None:
         raise BadInput(f"`{line}` is a replay, so it has no author to steer.")
     if store.line(line).training:
         raise BadInput(f"`{line}` is a learner's line, so it has no author to steer.")
-    if not 0 < len(text) <= MOST_CHARACTERS:
-        raise BadInput(f"A steer has 1 to {MOST_CHARACTERS:,} characters, and this has {len(text):,}.")
+    if not 0 < len(text) <= MAX_CHARACTERS:
+        raise BadInput(f"A steer has 1 to {MAX_CHARACTERS:,} characters, and this has {len(text):,}.")
     waiting = list(store.waiting_steers(line).values())
-    if len(waiting) >= MOST_SHOWN:
-        raise BadInput(f"{MOST_SHOWN} steers are waiting for `{line}`, which is all that one report shows.")
+    if len(waiting) >= MAX_SHOWN:
+        raise BadInput(f"{MAX_SHOWN} steers are waiting for `{line}`, which is all that one report shows.")
     brief = store.versions(line)[-1].brief
     earlier = [*(note.text for note in steers_in_force(store, line)), *waiting]
-    check_steer(text, earlier, brief.guardrails, assemble(brief, workspace, line))
+    check_steer(text, earlier, brief.guardrails, build_matchup(brief, workspace, line))
     store.add_steer(line, text)
 
 
-def check_steer(text: str, earlier: Sequence[str], rules: Guardrails, cast: Cast) -> None:
+def check_steer(text: str, earlier: Sequence[str], rules: Guardrails, matchup: Matchup) -> None:
     """It is also read with those before it, so that a recipe cannot arrive in parts."""
     try:
-        check_prose(" ".join(earlier), rules, cast)
+        check_prose(" ".join(earlier), rules, matchup)
     except BadInput:
         earlier = ()  # given under other rules, and no fault of this one
-    check_prose(" ".join((*earlier, text)), rules, cast, "steer")
+    check_prose(" ".join((*earlier, text)), rules, matchup, "steer")
 
 
 def steers_in_force(store: Store, line: str) -> list[Note]:
-    return [note for note in store.notes(line) if note.kind == "steer"][-MOST_SHOWN:]
+    return [note for note in store.notes(line) if note.kind == "steer"][-MAX_SHOWN:]

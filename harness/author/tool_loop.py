@@ -8,18 +8,18 @@ from dataclasses import dataclass
 from functools import partial
 
 from harness.author import reminders
-from harness.author.idle_turns import MOST_IDLE_TURNS, idle_turns
+from harness.author.idle_turns import MAX_IDLE_TURNS, idle_turns
 from harness.author.recipe_judge import refuse_a_recipe
 from harness.author.tools import limits
-from harness.author.tools.context import Shelf
-from harness.author.tools.effect import Effect
-from harness.author.tools.runner import Bench
+from harness.author.tools.context import ToolContext
+from harness.author.tools.effect import ToolEffect
+from harness.author.tools.runner import ToolRunner
 from harness.formatting import dollars
 from harness.models.conversation import Conversation, Exchange, ToolCall, ToolResult, Turn
 from harness.models.model import ContextFull, ConversationRefused, Model, ModelError, NoMoreTurns
 from harness.prompts import say
 from harness.run.context import LimitReached, Run
-from harness.run.stalls import MOST_STALLS
+from harness.run.stalls import MAX_STALLS
 from harness.settings import SETTINGS_FILE
 from harness.workspace.records import Step, Version
 from ledger.budget import BudgetSpent
@@ -28,7 +28,7 @@ LONG_TOOLS = ("play", "look", "experiment", "tune")  # the others only save a dr
 
 
 @dataclass(frozen=True)
-class LiveAuthor:
+class ModelAuthor:
     model: Model
     is_cancelled: Callable[[], bool] = bool  # whether an outside author has called off its running call
 
@@ -42,15 +42,15 @@ class LiveAuthor:
             refuse_a_recipe(run, self.model, prose, version)
 
     def propose(self, run: Run, version: Version) -> None:
-        _Loop(run, version, self.model, self.is_cancelled).finish()
+        _ToolLoop(run, version, self.model, self.is_cancelled).finish()
 
 
-class _Loop:
+class _ToolLoop:
     def __init__(self, run: Run, version: Version, model: Model, is_cancelled: Callable[[], bool]) -> None:
         self._run, self._store, self._version = run, run.workspace.store, version
         self._is_cancelled = is_cancelled
-        self._shelf, self._opening = Shelf(run, version), self._store.opening(version)
-        self._bench = Bench(self._shelf, bool(model.limits.image_tokens))
+        self._context, self._opening = ToolContext(run, version), self._store.opening(version)
+        self._tool_runner = ToolRunner(self._context, bool(model.limits.image_tokens))
         self._steps = self._store.steps(version)
         self._model = run.metered(model)
         self._same_start_as = self._version_with_the_same_start()
@@ -79,15 +79,15 @@ class _Loop:
             raise ConversationRefused("Its conversation was refused, and would be again.")
         if self._run.stalls.stop:
             raise NoMoreTurns("Its turns were cut off.") if has_draft else LimitReached(self._run.stalls.stop)
-        if self._turns_without_a_call >= MOST_STALLS and not has_draft:
+        if self._turns_without_a_call >= MAX_STALLS and not has_draft:
             raise LimitReached(
-                f"The run stopped, as the author made no tool call that could be read in {MOST_STALLS} turns. "
+                f"The run stopped, as the author made no tool call that could be read in {MAX_STALLS} turns. "
                 "See whether its server can call tools with `harness doctor --model`, or choose another --model."
             )
-        if self._turns_without_a_call >= MOST_STALLS:
+        if self._turns_without_a_call >= MAX_STALLS:
             raise NoMoreTurns("It stopped calling tools.")
-        if idle_turns(self._steps) >= MOST_IDLE_TURNS:
-            raise NoMoreTurns(f"It did nothing new in {MOST_IDLE_TURNS} turns. A stronger --model may do better.")
+        if idle_turns(self._steps) >= MAX_IDLE_TURNS:
+            raise NoMoreTurns(f"It did nothing new in {MAX_IDLE_TURNS} turns. A stronger --model may do better.")
         if len(self._steps) >= self._version.brief.max_turns:
             raise NoMoreTurns("It has had the brief's `max_turns`.")
         if has_draft and self._was_told_it_is_late and self._run.authors_seconds() <= 0:
@@ -178,8 +178,8 @@ class _Loop:
         """Sends the draft to the gate. One that was left in mid-change gives way to the last that could play."""
         self._run.watcher.notice(f"The author's part of this cycle is over. {why}")
         brain, sound = self._version.brain, self._version.sound_draft
-        if sound not in (None, brain) and self._shelf.inspect(self._shelf.draft).breaches:
-            label = self._shelf.locker.draft_label(str(sound))
+        if sound not in (None, brain) and self._context.inspect(self._context.draft).breaches:
+            label = self._context.artifacts.draft_label(str(sound))
             self._run.watcher.notice(f"Its draft breaks a guardrail, so {label}, the last that did not, is judged.")
             brain = sound
         self._store.save(self._version, brain=brain, proposed="left")
@@ -190,36 +190,36 @@ class _Loop:
             step = self._steps[-1]
             self._run.show(activity=call.name)
             if step.turn.ending != "complete" or self._version.proposed:
-                effect = Effect(say("not_run", submitted=bool(self._version.proposed)), failed=True)
+                effect = ToolEffect(say("not_run", submitted=bool(self._version.proposed)), failed=True)
             else:
                 effect = self._use(call)
             result = ToolResult(call_id=call.id, text=effect.text, failed=effect.failed, image=effect.image)
             self._commit(step.model_copy(update={"results": (*step.results, result)}), effect)
             self._run.watcher.tool(call, result, recorded=False)
 
-    def _use(self, call: ToolCall) -> Effect:
+    def _use(self, call: ToolCall) -> ToolEffect:
         reserve = self._run.sparing_the_gate() if call.name in LONG_TOOLS else contextlib.nullcontext()
         with reserve, self._run.cancellable(partial(self._why_cancelled, self._run.executor.cpu_seconds)):
-            return self._bench.use(call)
+            return self._tool_runner.use(call)
 
     def _why_cancelled(self, cpu_seconds_before: float) -> str:
         """The time is counted in CPU, so that a busy machine costs the author no work."""
-        executor, most = self._run.executor, 2 * limits.LONGEST_CALL_SECONDS
+        executor, most = self._run.executor, 2 * limits.MAX_CALL_SECONDS
         if executor.cpu_seconds - cpu_seconds_before > most * executor.size:
             return say("call_overran", limit=most)
         return say("cancelled") if self._is_cancelled() else ""
 
-    def _commit(self, step: Step, effect: Effect) -> None:
-        locker = self._run.workspace.locker(self._version.line)
+    def _commit(self, step: Step, effect: ToolEffect) -> None:
+        artifacts = self._run.workspace.artifacts(self._version.line)
         with self._run.workspace.transaction():
             for brain in filter(None, (effect.draft, effect.aside)):
-                locker.add_draft(self._store.add_brain(brain))
-            for keepsake in effect.keepsakes:
-                locker.keep(keepsake)
+                artifacts.add_draft(self._store.add_brain(brain))
+            for artifact in effect.artifacts:
+                artifacts.keep(artifact)
             if effect.measured:
-                locker.add_measurement(effect.measured)
+                artifacts.add_measurement(effect.measured)
             draft = effect.draft.id if effect.draft else self._version.brain
-            sound = draft if draft and self._shelf.has_passed(draft) else self._version.sound_draft
+            sound = draft if draft and self._context.has_passed(draft) else self._version.sound_draft
             if sound != self._version.sound_draft:
                 self._run.stalls.cuts = 0
             self._version = self._store.save(self._version, brain=draft, sound_draft=sound, **effect.changes)

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from harness.workspace.audit import Audit
     from ledger.audit import Repricing
 
-MOST_LISTED = 50
+MAX_LISTED = 50
 
 
 def show_bill(
@@ -108,7 +108,7 @@ def _floats(record: object) -> dict[str, object]:
 
 
 def _show_some(lines: Sequence[str]) -> None:
-    for line in lines[:MOST_LISTED]:
+    for line in lines[:MAX_LISTED]:
         show(f"  {line}")
-    if len(lines) > MOST_LISTED:
-        show(f"  … and {len(lines) - MOST_LISTED:,} more, which --json lists.")
+    if len(lines) > MAX_LISTED:
+        show(f"  … and {len(lines) - MAX_LISTED:,} more, which --json lists.")

@@ -20,7 +20,7 @@ from harness.cli.options import (
     reading,
 )
 
-GAMES, MOST_GAMES, MOST_TICKS = 64, 1_000_000, 10_000_000
+GAMES, MAX_GAMES, MAX_TICKS = 64, 1_000_000, 10_000_000
 BrainName = Annotated[str, typer.Argument(help="A league name, LINE, LINE/v002, FILE.py or FILE.py:Class.")]
 Seed = Annotated[int, typer.Option(min=0, help="The same seed plays the same games.")]
 Format = StrEnum("Format", {"ai_soccer": "ai-soccer"})
@@ -29,8 +29,8 @@ Format = StrEnum("Format", {"ai_soccer": "ai-soccer"})
 def play(
     a: BrainName,
     b: BrainName,
-    games: Annotated[int | None, typer.Option(min=1, max=MOST_GAMES, help=f"Seats rotate. {GAMES} by default.")] = None,
-    ticks: Annotated[int | None, typer.Option(min=1, max=MOST_TICKS, help="A game's length.")] = None,
+    games: Annotated[int | None, typer.Option(min=1, max=MAX_GAMES, help=f"Seats rotate. {GAMES} by default.")] = None,
+    ticks: Annotated[int | None, typer.Option(min=1, max=MAX_TICKS, help="A game's length.")] = None,
     seed: Seed = 0,
     arena: ArenaName = None,
     formats: Annotated[bool, typer.Option("--formats", help="Play in each of the arena's formats.")] = False,

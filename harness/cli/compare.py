@@ -63,7 +63,7 @@ def compare(
     """Run independent lines under each brief or learner, and say what the difference is."""
     from harness.cli import findings, studying
     from harness.cli.terminal import counting
-    from harness.evaluation.league.runner import Host
+    from harness.evaluation.league.runner import LeagueRunner
     from harness.matches.executor import Executor
     from harness.training.methods import is_learner, parse
     from harness.workflow.study import findings as results
@@ -97,7 +97,7 @@ def compare(
             if design:
                 studying.show_study(opened, design, executor, parallel, as_json)
             with counting() as watch:
-                found = results.compare(Host(opened, executor, watch), groups, games, target or ())
+                found = results.compare(LeagueRunner(opened, executor, watch), groups, games, target or ())
             findings.show_findings(
                 found, groups, groups.differences(opened.store), as_json, shows_differences=not design
             )

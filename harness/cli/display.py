@@ -20,8 +20,8 @@ from harness.run.progress import Status, Watcher
 from harness.workspace.records import Version
 
 STAGES = ("brief", "measure", "propose", "gate", "league")
-MOST_LINES = 12  # of one turn or tool result
-LONGEST_LINE = 400
+MAX_LINES = 12  # of one turn or tool result
+MAX_LINE = 400
 SECONDS_BETWEEN_LINES = 10  # about one call, where there is no panel
 
 
@@ -110,10 +110,8 @@ def _spending(status: Status) -> str:
 
 
 def _excerpt(label: str, text: str, recorded: bool = False) -> str:
-    lines = [
-        line if len(line) <= LONGEST_LINE else f"{line[:LONGEST_LINE]}…" for line in text.splitlines() if line.strip()
-    ]
+    lines = [line if len(line) <= MAX_LINE else f"{line[:MAX_LINE]}…" for line in text.splitlines() if line.strip()]
     shown = (
-        lines if len(lines) <= MOST_LINES else [*lines[: MOST_LINES - 1], f"… {len(lines) - MOST_LINES + 1} more lines"]
+        lines if len(lines) <= MAX_LINES else [*lines[: MAX_LINES - 1], f"… {len(lines) - MAX_LINES + 1} more lines"]
     )
     return f"  {'[recorded] ' * recorded}{label}: " + textwrap.indent("\n".join(shown), " " * 6).lstrip()

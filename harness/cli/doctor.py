@@ -11,7 +11,7 @@ from harness.cli.options import HERE, AsJson, BaseUrl, Folder, NoSandbox, Price,
 from harness.errors import BadInput
 
 if TYPE_CHECKING:
-    from harness.doctor.machine_check import Finding
+    from harness.doctor.machine_check import CheckResult
     from harness.settings import Settings
 
 CENT = Decimal("0.01")
@@ -67,7 +67,7 @@ def _test_model(
     return bool(findings[0].kept) and all(each.kept is not False for each in findings)
 
 
-def _show_findings(findings: Iterable["Finding"], as_json: bool, explains_success: bool) -> list["Finding"]:
+def _show_findings(findings: Iterable["CheckResult"], as_json: bool, explains_success: bool) -> list["CheckResult"]:
     from harness.cli.terminal import show, show_json
 
     shown = []

@@ -5,14 +5,14 @@ from collections.abc import Mapping, Sequence
 from checks.intervals import Estimate, mean_score
 from harness.arenas.registry import load_arena
 from harness.cli.terminal import estimate_json, marked, show, show_columns, show_json, show_outside_note
-from harness.evaluation.league.scorecards import Card
-from harness.evaluation.league.store import Stored
-from harness.evaluation.league.verification import Finding
+from harness.evaluation.league.scorecards import Scorecard
+from harness.evaluation.league.store import StoredMatch
+from harness.evaluation.league.verification import Verification
 
 NOBODY = "There is no brain of yours to score. Try `harness league add FILE.py`, or --all for the house brains."
 
 
-def show_cards(by_format: Mapping[str, Sequence[Card]], unit: str, as_json: bool) -> None:
+def show_cards(by_format: Mapping[str, Sequence[Scorecard]], unit: str, as_json: bool) -> None:
     if as_json:
         return show_json([_card_json(card) | {"arena": name} for name, each in by_format.items() for card in each])
     if not (cards := [card for each in by_format.values() for card in each]):
@@ -39,7 +39,7 @@ def show_cards(by_format: Mapping[str, Sequence[Card]], unit: str, as_json: bool
     return show_outside_note(any(card.outside_author for card in cards))
 
 
-def _card_json(card: Card) -> dict[str, object]:
+def _card_json(card: Scorecard) -> dict[str, object]:
     means: dict[str, Estimate | None] = {"held_out": card.held_out, "visible": card.visible, "gap": card.gap}
     yardsticks = {name: estimate_json(each) for name, each in card.yardsticks.items()}
     return (
@@ -47,7 +47,7 @@ def _card_json(card: Card) -> dict[str, object]:
     )
 
 
-def show_matches(matches: Sequence[Stored], as_json: bool) -> None:
+def show_matches(matches: Sequence[StoredMatch], as_json: bool) -> None:
     if as_json:
         return show_json([_match_json(each) for each in matches])
     rows = [
@@ -65,19 +65,19 @@ def show_matches(matches: Sequence[Stored], as_json: bool) -> None:
     return show_columns(headings, rows, (2, 3)) if rows else show("No match has been played. Try: harness league round")
 
 
-def _score(match: Stored) -> object:
+def _score(match: StoredMatch) -> object:
     assert match.outcome
     trials = load_arena(match.arena).trials(match.fixture.ticks)
     return "forfeit" if any(match.outcome.faults) else mean_score(match.outcome.scores, trials)
 
 
-def _match_json(match: Stored) -> dict[str, object]:
+def _match_json(match: StoredMatch) -> dict[str, object]:
     assert match.outcome
     facts = {"id": match.id, "round": match.round, "arena": match.arena, "rules": match.rules}
     return facts | match.fixture.model_dump() | match.outcome.model_dump()
 
 
-def show_findings(findings: Sequence[Finding], as_json: bool) -> None:
+def show_findings(findings: Sequence[Verification], as_json: bool) -> None:
     if as_json:
         return show_json([{"id": each.match.id, "state": each.state, "detail": each.detail} for each in findings])
     failed = [each for each in findings if each.state != "same"]

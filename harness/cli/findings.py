@@ -8,16 +8,16 @@ from checks.intervals import Estimate
 from harness.cli.studying import count, show_differences
 from harness.cli.terminal import estimate_json, marked, show, show_json, show_outside_note, show_table
 from harness.formatting import ESTIMATE_NOTE, dollars
-from harness.workflow.study.findings import ArmResult, Findings
+from harness.workflow.study.findings import ArmResult, StudyFindings
 from harness.workflow.study.groups import Groups
 from harness.workflow.study.scoring import LineResult
 
-MOST_CYCLES_SHOWN = 12
+MAX_CYCLES_SHOWN = 12
 Differences = Mapping[str, Sequence[Sequence[Any]]]
 
 
 def show_findings(
-    found: Findings, groups: Groups, differences: Differences, as_json: bool, shows_differences: bool
+    found: StudyFindings, groups: Groups, differences: Differences, as_json: bool, shows_differences: bool
 ) -> None:
     if as_json:
         return show_json(_as_json(found, groups, differences))
@@ -43,7 +43,7 @@ def show_findings(
     return None
 
 
-def _show_lines(found: Findings) -> None:
+def _show_lines(found: StudyFindings) -> None:
     rows = [
         (
             marked(line.final.incumbent, line.outside_author),
@@ -63,14 +63,14 @@ def _show_lines(found: Findings) -> None:
             show(f"{line.name} failed, and counts with the brain that it had. {line.ending.reason}")
 
 
-def _show_curves(found: Findings) -> None:
+def _show_curves(found: StudyFindings) -> None:
     arms, names = found.arms, [arm.name for arm in found.arms]
     show("\nScore against dollars")
     show_table(
         ("Each line", *names), [(dollars(usd), *(arm.by_dollars[usd] for arm in arms)) for usd in arms[0].by_dollars]
     )
     last = max(arms[0].by_cycles)
-    cycles = dict.fromkeys([*range(0, last, 1 + last // MOST_CYCLES_SHOWN), last])
+    cycles = dict.fromkeys([*range(0, last, 1 + last // MAX_CYCLES_SHOWN), last])
     show("\nScore against cycles, where a line that has ended keeps its score")
     show_table(("Cycles", *names), [(cycle, *(arm.by_cycles[cycle] for arm in arms)) for cycle in cycles])
     if arms[0].reaches:
@@ -87,7 +87,7 @@ def _reach(arm: ArmResult, index: int) -> str:
     return f"{cost} ({reach.lines} of {len(arm.lines)})"
 
 
-def _show_cross_play(found: Findings) -> None:
+def _show_cross_play(found: StudyFindings) -> None:
     if not found.cross_play:
         return show("\nThese brains all play one role, so they cannot play each other.")
     show("\nCross-play: each arm's best brain against the others'")
@@ -99,7 +99,7 @@ def _show_cross_play(found: Findings) -> None:
     return show_table(("Arm", "Brain", *names), rows, (0, 1))
 
 
-def _show_arms(found: Findings) -> None:
+def _show_arms(found: StudyFindings) -> None:
     rows = [
         (
             arm.name,
@@ -115,7 +115,7 @@ def _show_arms(found: Findings) -> None:
     show_table(("Arm", "Lines", "Final score", "Accepted", "At a plateau", "Pressing against"), rows, (0, 5))
 
 
-def _as_json(found: Findings, groups: Groups, differences: Differences) -> dict[str, object]:
+def _as_json(found: StudyFindings, groups: Groups, differences: Differences) -> dict[str, object]:
     contrasts = [
         {
             "arm": each.arm,

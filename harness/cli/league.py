@@ -23,29 +23,29 @@ from harness.cli.options import (
 from harness.errors import BadInput
 
 if TYPE_CHECKING:
-    from harness.evaluation.league.runner import Host
-    from harness.evaluation.league.store import Archive
+    from harness.evaluation.league.runner import LeagueRunner
+    from harness.evaluation.league.store import LeagueStore
     from harness.workspace.folder import Workspace
 
 league = typer.Typer(help="The league, its title and the yardsticks.", no_args_is_help=True)
 ArenaName = Annotated[str | None, typer.Option(help="As for `play`. The newest line's by default, or soccer.")]
 
 
-def _archive(workspace: "Workspace", arena: str | None) -> "Archive":
+def _archive(workspace: "Workspace", arena: str | None) -> "LeagueStore":
     from harness.arenas.plugins import is_arena_file
     from harness.arenas.registry import DEFAULT_ARENA, arena_reference
-    from harness.evaluation.league.store import Archive
+    from harness.evaluation.league.store import LeagueStore
 
     known = [each for each in workspace.store.arenas() if not is_arena_file(each) or Path(each).is_file()]
-    return Archive(workspace, arena_reference(arena or [DEFAULT_ARENA, *known][-1]))
+    return LeagueStore(workspace, arena_reference(arena or [DEFAULT_ARENA, *known][-1]))
 
 
 @contextlib.contextmanager
 def _hosting(
     root: Path, workers: int | None, no_sandbox: bool, cluster: str | None = None, create: bool = True
-) -> Iterator["Host"]:
+) -> Iterator["LeagueRunner"]:
     from harness.cli.terminal import counting
-    from harness.evaluation.league.runner import Host
+    from harness.evaluation.league.runner import LeagueRunner
     from harness.matches.executor import Executor
     from harness.workspace.folder import Workspace
 
@@ -54,7 +54,7 @@ def _hosting(
         Executor(workers, not no_sandbox, cluster=cluster) as executor,
         counting() as watch,
     ):
-        yield Host(workspace, executor, watch)
+        yield LeagueRunner(workspace, executor, watch)
 
 
 @league.command()
@@ -198,11 +198,11 @@ def yardsticks(
     with _hosting(workspace, workers, no_sandbox, cluster, create=every) as host:
         reference, cards = _archive(host.workspace, arena).reference, {}
         for each in [reference] if ":" in (arena or "") else formats_of(reference):
-            archive = _archive(host.workspace, each)
-            chosen = scoring.subjects(archive) if every else scoring.of_interest(archive)
-            scoring.score(archive, host.play, chosen, games or host.workspace.settings.league.yardstick_games)
-            cards[archive.arena.name] = scoring.cards(archive)
-    evidence.show_cards(cards, archive.arena.unit, as_json)
+            league_store = _archive(host.workspace, each)
+            chosen = scoring.subjects(league_store) if every else scoring.of_interest(league_store)
+            scoring.score(league_store, host.play, chosen, games or host.workspace.settings.league.yardstick_games)
+            cards[league_store.arena.name] = scoring.scorecards_of(league_store)
+    evidence.show_cards(cards, league_store.arena.unit, as_json)
 
 
 @league.command()
@@ -237,10 +237,10 @@ def verify(
     from harness.evaluation.league import verification
 
     with _hosting(workspace, workers, no_sandbox, cluster, create=False) as host:
-        archive = _archive(host.workspace, arena)
-        chosen = [archive.find(each) for each in ids] if ids else archive.played(number, every)
+        league_store = _archive(host.workspace, arena)
+        chosen = [league_store.find(each) for each in ids] if ids else league_store.played(number, every)
         if not chosen:
             raise BadInput("There is no match to verify. `harness league round` plays some.")
-        findings = verification.verify(archive, host.play, chosen)
+        findings = verification.verify(league_store, host.play, chosen)
     evidence.show_findings(findings, as_json)
     raise typer.Exit(0 if all(each.state == "same" for each in findings) else 1)

@@ -61,9 +61,9 @@ def run(
 def init(workspace: Folder = HERE) -> None:
     """Copy the shipped briefs and a settings file into the workspace, for editing."""
     from harness.cli.terminal import show
-    from harness.workspace.init import furnish
+    from harness.workspace.init import init_workspace
 
-    for path, written in furnish(workspace).items():
+    for path, written in init_workspace(workspace).items():
         show(f"Wrote {path}" if written else f"Kept your {path}")
     show("Next: edit a brief, then run `harness run --brief briefs/open.md --dry-run`.")
 

@@ -20,7 +20,7 @@ Timeout = Annotated[
 Whole = Annotated[bool, typer.Option("--all", help="Print the cycle from its start, for a new chat.")]
 ReplyFile = Annotated[Path, typer.Argument(help="The author's answer. Standard input by default.", show_default=False)]
 ThenWait = Annotated[bool, typer.Option("--next", help="Then wait for the next turn, and print it.")]
-MOST_REPLY_BYTES = 2_000_000
+MAX_REPLY_BYTES = 2_000_000
 
 
 @relay.command("next")
@@ -64,7 +64,7 @@ def reply(
 def read_reply(file: Path) -> str:
     from harness.files import read_text
 
-    return read_text(sys.stdin.buffer if file == Path("-") else file, MOST_REPLY_BYTES)
+    return read_text(sys.stdin.buffer if file == Path("-") else file, MAX_REPLY_BYTES)
 
 
 def show_turn(text: str, is_over: bool, as_json: bool) -> None:

@@ -4,17 +4,17 @@ from dataclasses import asdict
 
 from harness.arenas.registry import load_arena
 from harness.cli.terminal import estimate_json, show, show_columns, show_json
-from harness.evaluation.rule_changes import Experiment, list_rules
+from harness.evaluation.rule_changes import RuleComparison, list_rules
 from harness.matches.match import Match, MatchResult
 from sim.arena import Arena
 
 
-def as_json(found: MatchResult | Experiment) -> dict[str, object]:
-    return _experiment_json(found) if isinstance(found, Experiment) else _result_json(found)
+def as_json(found: MatchResult | RuleComparison) -> dict[str, object]:
+    return _experiment_json(found) if isinstance(found, RuleComparison) else _result_json(found)
 
 
-def show_found(found: MatchResult | Experiment) -> None:
-    return _show_experiment(found) if isinstance(found, Experiment) else _show_result(found)
+def show_found(found: MatchResult | RuleComparison) -> None:
+    return _show_experiment(found) if isinstance(found, RuleComparison) else _show_result(found)
 
 
 def show_rules(arena: Arena, in_json: bool) -> None:
@@ -40,7 +40,7 @@ def _result_json(result: MatchResult) -> dict[str, object]:
     }
 
 
-def _experiment_json(found: Experiment) -> dict[str, object]:
+def _experiment_json(found: RuleComparison) -> dict[str, object]:
     """At the top it is the changed rules' result, as for any `play`."""
     shifts = {
         name: vars(each) | {"difference": each.difference.mean, "ci95": each.difference.interval}
@@ -63,7 +63,7 @@ def _show_result(result: MatchResult) -> None:
             show(f"  {_figure(value):>10}  {name}")
 
 
-def _show_experiment(found: Experiment) -> None:
+def _show_experiment(found: RuleComparison) -> None:
     match, arena = found.changed.match, load_arena(found.changed.match.arena)
     if not (change := found.difference):
         rules = "standard" if _show_forfeits(found.standard) or not _show_forfeits(found.changed) else "changed"

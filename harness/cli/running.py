@@ -68,7 +68,7 @@ def show_run(root: Path, plan: Plan, executor: Executor, as_json: bool) -> None:
                 "line": plan.line.name,
                 "replay": bool(plan.recording),
                 "stopped": stopped,
-                "held_out": bool(plan.cast.yardsticks),
+                "held_out": bool(plan.matchup.yardsticks),
             }
             return show_json(facts | {"versions": versions, "formats": by_format, "bill": bill.as_json()})
         show()
@@ -121,7 +121,7 @@ def _conclusion(plan: Plan, cycles: int) -> str:
 
 
 def _show_versions(standings: list[Standing], plan: Plan) -> None:
-    yardsticks = plan.cast.yardsticks
+    yardsticks = plan.matchup.yardsticks
     rows = [
         (
             marked(each.version.name, each.outside_author),
@@ -136,7 +136,7 @@ def _show_versions(standings: list[Standing], plan: Plan) -> None:
     basis = (
         "Those under a yardstick's name are held out." if yardsticks else "With no yardstick, they are not held out."
     )
-    show(f"Scores are in {plan.cast.arena.unit}, with 95% intervals. {basis}")
+    show(f"Scores are in {plan.matchup.arena.unit}, with 95% intervals. {basis}")
     show_outside_note(any(each.outside_author for each in standings))
 
 
@@ -175,7 +175,7 @@ def _show_next_steps(workspace: Workspace, plan: Plan) -> None:
     line = plan.line.name
     best, program = workspace.store.incumbent(line), _program()
     where = [] if workspace.root == Path() else ["--workspace", str(workspace.root)]
-    opponent = (*plan.cast.yardsticks, *plan.cast.role.rivals)[0]
+    opponent = (*plan.matchup.yardsticks, *plan.matchup.role.rivals)[0]
     show(f"\nBest brain: {workspace.brain_file(best)}\nNotebook:   {workspace.notebook_file(line)}\n\nTry next:")
     for words in (["play", best.name, opponent], ["league", "table"], ["ledger", "show"], ["notebook", line]):
         show(f"  {shlex.join([program, *words, *where])}")

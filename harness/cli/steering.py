@@ -17,10 +17,10 @@ def plateau(
     from dataclasses import asdict
 
     from harness.cli.terminal import estimate_json, show, show_json
-    from harness.workflow.plateau import pressure
+    from harness.workflow.plateau import plateau_report
 
     with reading(workspace) as opened:
-        found = pressure(opened.store, line, cycles=cycles)
+        found = plateau_report(opened.store, line, cycles=cycles)
     gap = found.gap and asdict(found.gap) | estimate_json(found.gap.score)
     return show_json(asdict(found) | {"gap": gap}) if as_json else show(str(found))
 

@@ -21,7 +21,7 @@ from harness.run.progress import Status
 from harness.workflow.plan import HOW_TO_NAME_A_MODEL
 from harness.workflow.study.design import Design
 from harness.workflow.study.runner import StudyWatcher, run_study
-from harness.workflow.study.store import Ending
+from harness.workflow.study.store import LineEnding
 from harness.workspace.brief import UNCAPPED
 from harness.workspace.brief_differences import written
 from harness.workspace.folder import Workspace
@@ -133,7 +133,7 @@ class _Board(StudyWatcher):
             f"{version.name} {version.verdict.outcome}{departure}{gain}", "green" if version.accepted else "dim"
         )
 
-    def ending(self, line: str, ending: Ending) -> None:
+    def ending(self, line: str, ending: LineEnding) -> None:
         self._running.pop(line, None)
         self._print(f"{line} {ending.kind}. {ending.reason}".strip(), "red" if ending.kind == "failed" else "bold")
 

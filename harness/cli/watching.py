@@ -9,7 +9,7 @@ import typer
 from harness.cli.options import HERE, ArenaName, AsJson, Folder, ImportPaths, NoSandbox, RoleName, Workers, reading
 from harness.errors import BadInput
 
-GAMES, MOST_GAMES, MOST_TICKS = 15, 10_000, 100_000
+GAMES, MAX_GAMES, MAX_TICKS = 15, 10_000, 100_000
 Sealed = Annotated[bool, typer.Option("--sealed", help="Show sealed brains' source too.")]
 
 
@@ -18,14 +18,14 @@ def replay(
     b: Annotated[str | None, typer.Argument(help="Its opponent.")] = None,
     match: Annotated[int | None, typer.Option(min=1, metavar="ID", help="A stored match, in place of A and B.")] = None,
     out: Annotated[Path | None, typer.Option(dir_okay=False, help="Save it as .html, .gif or .mp4.")] = None,
-    games: Annotated[int | None, typer.Option(min=1, max=MOST_GAMES, help=f"To pick from. {GAMES} by default.")] = None,
+    games: Annotated[int | None, typer.Option(min=1, max=MAX_GAMES, help=f"To pick from. {GAMES} by default.")] = None,
     game: Annotated[int | None, typer.Option(min=0, help="This game, and not the typical one.")] = None,
-    ticks: Annotated[int | None, typer.Option(min=1, max=MOST_TICKS, help="A game's length.")] = None,
+    ticks: Annotated[int | None, typer.Option(min=1, max=MAX_TICKS, help="A game's length.")] = None,
     seed: Annotated[int | None, typer.Option(min=0, help="As for `play`.")] = None,
     start: Annotated[int, typer.Option("--from", min=0, help="A video's first tick.")] = 0,
     end: Annotated[
         int, typer.Option("--to", min=1, show_default=False, help="The tick at which a video ends.")
-    ] = MOST_TICKS,
+    ] = MAX_TICKS,
     speed: Annotated[float | None, typer.Option(min=0.1, max=100, help="A video's. 4 for a GIF, or else 1.")] = None,
     arena: ArenaName = None,
     role: RoleName = None,
@@ -41,7 +41,7 @@ def replay(
 
     from harness.arenas.registry import DEFAULT_ARENA, load_arena
     from harness.cli.terminal import counting, show, show_json
-    from harness.evaluation.league.store import Archive
+    from harness.evaluation.league.store import LeagueStore
     from harness.files import write_atomically
     from harness.matches.executor import Executor
     from harness.matches.match import Match
@@ -53,7 +53,7 @@ def replay(
     suffix = out.suffix.lower() if out else ".html"
     if suffix not in (".html", *video.FORMATS):
         raise BadInput(f"{out}: --out should end in .html, .gif or .mp4.")
-    if suffix == ".html" and (start or speed or end != MOST_TICKS):
+    if suffix == ".html" and (start or speed or end != MAX_TICKS):
         raise BadInput("--from, --to and --speed are for a .gif or an .mp4. The player has its own controls.")
     if start >= end:
         raise BadInput("--from should be before --to.")
@@ -69,8 +69,8 @@ def replay(
             pick = median_game.pick_from_play(played, executor, watch, game)
         elif match and not any((a, games, ticks, seed is not None, role, arena)):
             with reading(workspace) as opened:
-                archive = Archive(opened, DEFAULT_ARENA)  # a stored match knows its own
-                pick = median_game.pick_from_store(archive, [archive.find(match)], game)
+                league_store = LeagueStore(opened, DEFAULT_ARENA)  # a stored match knows its own
+                pick = median_game.pick_from_store(league_store, [league_store.find(match)], game)
         else:
             raise BadInput("Name two brains, or else only a --match from `harness league matches`.")
         film = shoot(pick, executor, watch)

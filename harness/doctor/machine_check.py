@@ -13,24 +13,24 @@ ORDINARY = Probe("A brain can play, and write in its own folder", "open('notes',
 
 
 @dataclass(frozen=True)
-class Finding:
+class CheckResult:
     promise: str
     kept: bool | None  # None if the check could not tell
     detail: str = ""
 
 
-def examine(sandbox: bool = True, probes: tuple[Probe, ...] = PROBES) -> Iterator[Finding]:
+def examine(sandbox: bool = True, probes: tuple[Probe, ...] = PROBES) -> Iterator[CheckResult]:
     # The canaries come first, so that the workers start with the secret in the harness's environment.
     with canaries() as targets, Executor(workers=1, sandbox=sandbox) as executor:
         try:
             [ordinary] = executor.play([ORDINARY.match(targets)])
         except HarnessError as error:
-            yield Finding(ORDINARY.promise, False, str(error))
+            yield CheckResult(ORDINARY.promise, False, str(error))
             return
         fault = ordinary.fault or ordinary.opponent_fault
-        yield Finding(ORDINARY.promise, fault is None, fault.detail if fault else "")
+        yield CheckResult(ORDINARY.promise, fault is None, fault.detail if fault else "")
         for probe in probes:
             [result] = executor.play([probe.match(targets)])
             detail = result.fault.detail.splitlines()[-1] if result.fault else "nothing stopped it"
-            yield Finding(probe.promise, probe.held(result), detail)
-    yield Finding("No process outlives the harness, even after kill -9", nothing_outlives_a_kill(sandbox))
+            yield CheckResult(probe.promise, probe.held(result), detail)
+    yield CheckResult("No process outlives the harness, even after kill -9", nothing_outlives_a_kill(sandbox))

@@ -8,7 +8,7 @@ from decimal import Decimal
 import yaml
 
 from harness import prompts
-from harness.doctor.machine_check import Finding
+from harness.doctor.machine_check import CheckResult
 from harness.models.call_progress import CallProgress
 from harness.models.conversation import Conversation, Exchange, Message, ToolResult, ToolSpec, Turn
 from harness.models.metered import MeteredModel
@@ -24,7 +24,7 @@ OPENING_TOKENS = 8000  # about a real run's first prompt, which a local server m
 # Most providers cache from 1,024 tokens, and some from 4,096. Claude's own notes on tool use count towards that.
 CACHED_TOKENS, CLAUDES_CACHED_TOKENS, ALWAYS_CACHED_TOKENS = 1000, 700, 4096
 OTHER_TOKENS, ANSWER_TOKENS = 400, 100  # in each turn, beside the padding
-LEAST_OUTPUT = 16  # that the APIs take
+MIN_OUTPUT = 16  # that the APIs take
 TOOLS = "It calls a tool, and takes the result"
 REASONING = "Its reasoning is taken back on the next turn"
 CACHING = "The second turn reads the first from the cache"
@@ -39,7 +39,7 @@ class _Trial:
     is_out_of_money: bool = False
 
 
-def check_model(model: Model, budget_usd: Decimal, notice: Callable[[str], None]) -> tuple[list[Finding], Totals]:
+def check_model(model: Model, budget_usd: Decimal, notice: Callable[[str], None]) -> tuple[list[CheckResult], Totals]:
     """Returns what works, and the bill, which is kept within the budget and is on no workspace's ledger."""
     connection = connect(":memory:")
     for statement in SCHEMA:
@@ -75,7 +75,7 @@ def _converse(model: MeteredModel, padding_tokens: int, trial: _Trial) -> None:
     tool = ToolSpec.model_validate({"name": "report", "description": words["does"], "parameters": parameters})
     opening = Message(text=words["task"])
     asked = Conversation(
-        line="doctor", version=0, system=words["system"], tools=(tool,), message=opening, least_output=LEAST_OUTPUT
+        line="doctor", version=0, system=words["system"], tools=(tool,), message=opening, least_output=MIN_OUTPUT
     )
     try:
         first = _ask(model, asked, trial)
@@ -100,22 +100,22 @@ def _has_a_call(turn: Turn) -> bool:
     return turn.ending == "complete" and any(call.name == "report" and call.arguments for call in turn.calls)
 
 
-def _tools(trial: _Trial, more_money: str) -> Finding:
+def _tools(trial: _Trial, more_money: str) -> CheckResult:
     if trial.failure:
-        return Finding(TOOLS, False, trial.failure)
+        return CheckResult(TOOLS, False, trial.failure)
     if trial.is_out_of_money:
-        return Finding(TOOLS, None, f"the budget does not cover turn {len(trial.replies) + 1}. {more_money}")
+        return CheckResult(TOOLS, None, f"the budget does not cover turn {len(trial.replies) + 1}. {more_money}")
     last = trial.replies[-1].turn
     if last.ending == "refused":
-        return Finding(TOOLS, False, f"it refused to answer ({last.reason}).")
+        return CheckResult(TOOLS, False, f"it refused to answer ({last.reason}).")
     if len(trial.replies) == 2:
         has_read_it = WORD in last.text.lower() or last.ending == "cut"
-        return Finding(
+        return CheckResult(
             TOOLS, has_read_it, "" if has_read_it else f"it did not repeat the result, but said {_quote(last)}"
         )
     if last.ending == "cut":
-        return Finding(TOOLS, None, f"it was cut off after {trial.replies[0].usage.output:,} tokens. {more_money}")
-    return Finding(
+        return CheckResult(TOOLS, None, f"it was cut off after {trial.replies[0].usage.output:,} tokens. {more_money}")
+    return CheckResult(
         TOOLS, False, f"it made no valid call, but said {_quote(last)} Its server may need tools switched on."
     )
 
@@ -124,29 +124,29 @@ def _quote(turn: Turn) -> str:
     return f'"{" ".join(turn.text.split())[:100]}".'
 
 
-def _reasoning(trial: _Trial) -> Finding:
+def _reasoning(trial: _Trial) -> CheckResult:
     if trial.has_thought and (trial.failure or len(trial.replies) == 2):
-        return Finding(REASONING, not trial.failure, "the turn after it failed." if trial.failure else "")
+        return CheckResult(REASONING, not trial.failure, "the turn after it failed." if trial.failure else "")
     if trial.replies and not trial.has_thought:
-        return Finding(REASONING, None, "it showed none. Some models think only about harder tasks.")
-    return Finding(REASONING, None, "there was no second turn.")
+        return CheckResult(REASONING, None, "it showed none. Some models think only about harder tasks.")
+    return CheckResult(REASONING, None, "there was no second turn.")
 
 
-def _caching(trial: _Trial, padding_tokens: int, more_money: str) -> Finding:
+def _caching(trial: _Trial, padding_tokens: int, more_money: str) -> CheckResult:
     if len(trial.replies) < 2:
-        return Finding(CACHING, None, "there was no second turn.")
+        return CheckResult(CACHING, None, "there was no second turn.")
     first, second = (reply.usage for reply in trial.replies)
     if second.cache_read and not trial.replies[1].estimated:
-        return Finding(CACHING, True, f"{second.cache_read:,} of {second.prompt:,} tokens.")
+        return CheckResult(CACHING, True, f"{second.cache_read:,} of {second.prompt:,} tokens.")
     if padding_tokens < ALWAYS_CACHED_TOKENS:
-        return Finding(CACHING, None, f"{first.prompt:,} tokens may be too few to be cached. {more_money}")
+        return CheckResult(CACHING, None, f"{first.prompt:,} tokens may be too few to be cached. {more_money}")
     # Some caches take seconds to fill, and promise nothing.
-    return Finding(CACHING, None, "it reported no read. If that lasts, each turn pays for the whole conversation.")
+    return CheckResult(CACHING, None, "it reported no read. If that lasts, each turn pays for the whole conversation.")
 
 
-def _usage(trial: _Trial) -> Finding:
+def _usage(trial: _Trial) -> CheckResult:
     if not trial.replies:
-        return Finding(USAGE, None, "there was no answer.")
+        return CheckResult(USAGE, None, "there was no answer.")
     if any(reply.estimated for reply in trial.replies):
-        return Finding(USAGE, False, "it reported none, so its bill would be an estimate.")
-    return Finding(USAGE, True)
+        return CheckResult(USAGE, False, "it reported none, so its bill would be an estimate.")
+    return CheckResult(USAGE, True)

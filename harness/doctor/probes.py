@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from harness import shipped
 from harness.arenas.brain import Brain
 from harness.arenas.registry import DEFAULT_ARENA, house_brains
-from harness.matches.confinement import MOST_EXTRA_MEMORY, MOST_FILE_BYTES
+from harness.matches.confinement import MAX_EXTRA_MEMORY, MAX_FILE_BYTES
 from harness.matches.match import Match, MatchResult, Player
 
 SOURCE = """\
@@ -48,7 +48,7 @@ PROBES = (
     Probe("It cannot use a Unix socket", "socket.socket(socket.AF_UNIX).connect(UNIX)"),
     Probe("It cannot signal another process", "os.kill(PID, 0)"),
     Probe("It cannot start a process", "os.fork() or os._exit(0)"),
-    Probe("Its memory is capped", f"mmap.mmap(-1, {2 * MOST_EXTRA_MEMORY})", "Cannot allocate memory"),
-    Probe("Its files are capped", f"f = open('big', 'wb', 0); f.seek({MOST_FILE_BYTES}); f.write(b'!')", "too large"),
+    Probe("Its memory is capped", f"mmap.mmap(-1, {2 * MAX_EXTRA_MEMORY})", "Cannot allocate memory"),
+    Probe("Its files are capped", f"f = open('big', 'wb', 0); f.seek({MAX_FILE_BYTES}); f.write(b'!')", "too large"),
     Probe("It forfeits if it hangs", "time.sleep(60)", "hung"),
 )

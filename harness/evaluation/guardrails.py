@@ -10,8 +10,8 @@ from checks.imports import forbidden_imports, hidden_code
 from checks.size import array_lines, step_size
 from harness.arenas.brain import BadBrain, Brain, read_brain
 from harness.arenas.registry import formats_of, house_brains, load_arena
-from harness.errors import HarnessError, blaming
-from harness.evaluation.matchup import Cast, assemble, starting_player
+from harness.errors import HarnessError, error_context
+from harness.evaluation.matchup import Matchup, build_matchup, starting_player
 from harness.evaluation.rulebook import exported_upwards
 from harness.matches.match import Match, MatchResult, Player
 from harness.prompts import say
@@ -40,15 +40,15 @@ class Inspection:
     ticks: float | None = None  # in a whole game, going by the trial
 
 
-def inspect(brain: Brain, parent: Brain, rules: Guardrails, cast: Cast, play: Play) -> Inspection:
+def inspect(brain: Brain, parent: Brain, rules: Guardrails, matchup: Matchup, play: Play) -> Inspection:
     """No game is played for a brain whose source already breaks a rule."""
     try:
-        found = read_source(brain, parent, rules, cast)
+        found = read_source(brain, parent, rules, matchup)
     except (BadBrain, RecursionError) as error:
         return Inspection((say("not_a_brain", problem=error),))
     if found.breaches:
         return found
-    match = trial_match(Player("trial", brain, rules.grants), cast.reference, cast.role)
+    match = trial_match(Player("trial", brain, rules.grants), matchup.reference, matchup.role)
     [trial] = play([match])
     if too_slow(trial.think_us, rules) and not trial.fault:
         [trial] = play([match])  # the first time, a helper may have been compiling
@@ -56,7 +56,7 @@ def inspect(brain: Brain, parent: Brain, rules: Guardrails, cast: Cast, play: Pl
         raise HarnessError(f"The house brain {match.opponent.name} broke. {say('forfeit', fault=trial.opponent_fault)}")
     breach = say("forfeit", fault=trial.fault) if trial.fault else too_slow(trial.think_us, rules)
     breach = breach or broken_contract(match, play) or forfeit_in_another_format(match, play)
-    ticks = cast.arena.ticks if trial.ticks == TRIAL_GAMES * TRIAL_TICKS else trial.ticks / TRIAL_GAMES
+    ticks = matchup.arena.ticks if trial.ticks == TRIAL_GAMES * TRIAL_TICKS else trial.ticks / TRIAL_GAMES
     breaches = (breach,) if breach else ()
     return replace(found, breaches=breaches, think_us=trial.think_us, fingerprint=fingerprint(trial), ticks=ticks)
 
@@ -84,21 +84,21 @@ def too_slow(think_us: float, rules: Guardrails) -> str | None:
 def check_file(file: Path, brief_file: Path, parent: str | None, workspace: Workspace, play: Play) -> Inspection:
     path = locate_brief(brief_file, workspace.root)
     brain, brief = read_brain(file), read_brief(path)
-    with blaming(path):
-        cast = assemble(brief, workspace, line="")
-        before = None if parent else starting_player(brief, cast, workspace)
-    before = before or find_player(str(parent), cast.reference, cast.role, workspace.store)
-    return inspect(brain, before.brain, brief.guardrails, cast, play)
+    with error_context(path):
+        matchup = build_matchup(brief, workspace, line="")
+        before = None if parent else starting_player(brief, matchup, workspace)
+    before = before or find_player(str(parent), matchup.reference, matchup.role, workspace.store)
+    return inspect(brain, before.brain, brief.guardrails, matchup, play)
 
 
-def read_source(brain: Brain, parent: Brain, rules: Guardrails, cast: Cast) -> Inspection:
+def read_source(brain: Brain, parent: Brain, rules: Guardrails, matchup: Matchup) -> Inspection:
     _ = brain.program
     tree = brain.tree
     lines, step = size_and_step(brain, parent, rules)
-    granted = cast.arena.modules.get(rules.lookahead, ())
+    granted = matchup.arena.modules.get(rules.lookahead, ())
     imports = forbidden_imports(tree, (*granted, *exported_upwards(granted), *rules.allow_imports))
-    public = [parent.tree, *(rival.brain.tree for rival in cast.rivals if not cast.is_sealed(rival))]
-    is_copy = any(copied_share(tree, sealed.tree, public) >= NEAR for sealed in cast.sealed)
+    public = [parent.tree, *(rival.brain.tree for rival in matchup.rivals if not matchup.is_sealed(rival))]
+    is_copy = any(copied_share(tree, sealed.tree, public) >= NEAR for sealed in matchup.sealed)
     breaches = (
         _over("max_lines", lines, rules.max_lines),
         _over("max_step", step or 0, rules.max_step),

@@ -10,7 +10,7 @@ from checks.size import array_lines
 from harness.arenas import showcase
 from harness.arenas.brain import Brain
 from harness.arenas.registry import arena_reference, house_brains, house_folder, load_arena
-from harness.errors import BadInput, blaming, suggestion
+from harness.errors import BadInput, error_context, suggestion
 from harness.evaluation.held_out import chosen_yardsticks, held_out, is_copy
 from harness.evaluation.rulebook import rules_text
 from harness.matches.match import Player
@@ -22,7 +22,7 @@ from sim.arena import Arena, Role
 
 
 @dataclass(frozen=True)
-class Cast:
+class Matchup:
     reference: str
     arena: Arena
     role: Role
@@ -41,20 +41,20 @@ class Cast:
         return player.brain in self.sealed
 
 
-def assemble(brief: Brief, workspace: Workspace, line: str, is_replay: bool = False) -> Cast:
+def build_matchup(brief: Brief, workspace: Workspace, line: str, is_replay: bool = False) -> Matchup:
     """A rival that the line has met before is the same brain now, even if its file has changed."""
-    with blaming("`arena`"):
+    with error_context("`arena`"):
         reference = arena_reference(brief.arena, workspace.root)
         arena = load_arena(reference)
-    with blaming("`role`"):
+    with error_context("`role`"):
         role = find_role(reference, brief.role)
     pinned, opposite = workspace.store.pinned_rivals(line), arena.opposite(role)
     hidden = {name: each.brain for name, each in held_out(reference, workspace.store).items()}
-    with blaming("`yardsticks`"):
+    with error_context("`yardsticks`"):
         yardsticks = tuple(each.name for each in chosen_yardsticks(reference, role, workspace.store, brief.yardsticks))
 
     def find(key: str, name: str) -> Player:
-        with blaming(f"`{key}`"):
+        with error_context(f"`{key}`"):
             found = pinned.get(name) or find_player(name, reference, opposite, workspace.store, workspace.root)
         return replace(found, name=name)
 
@@ -74,21 +74,21 @@ def assemble(brief: Brief, workspace: Workspace, line: str, is_replay: bool = Fa
     if reference == showcase.ARENA and not is_replay:  # a replay has no author, and may be of the showcase itself
         sealed.append(showcase.brain())
     gain = brief.smallest_gain or arena.smallest_gain
-    cast = Cast(reference, arena, role, rivals, tuple(dict.fromkeys(sealed)), gain, tuple(hidden), yardsticks)
+    matchup = Matchup(reference, arena, role, rivals, tuple(dict.fromkeys(sealed)), gain, tuple(hidden), yardsticks)
     _check_imports(brief, reference)
     _check_switches(brief, arena)
     for rival in rivals:
-        if not cast.is_sealed(rival) and any(is_copy(rival.brain, brain) for brain in cast.sealed):
+        if not matchup.is_sealed(rival) and any(is_copy(rival.brain, brain) for brain in matchup.sealed):
             raise BadInput(f"`rivals`: `{rival.name}` is a near copy of a sealed brain. Seal it too, or remove it.")
-    check_prose(brief.goal, brief.guardrails, cast)
-    return cast
+    check_prose(brief.goal, brief.guardrails, matchup)
+    return matchup
 
 
-def starting_player(brief: Brief, cast: Cast, workspace: Workspace) -> Player:
+def starting_player(brief: Brief, matchup: Matchup, workspace: Workspace) -> Player:
     name = brief.start_from
-    with blaming("`start_from`"):
-        player = find_player(name, cast.reference, cast.role, workspace.store, workspace.root)
-    if any(is_copy(player.brain, sealed) for sealed in cast.sealed):
+    with error_context("`start_from`"):
+        player = find_player(name, matchup.reference, matchup.role, workspace.store, workspace.root)
+    if any(is_copy(player.brain, sealed) for sealed in matchup.sealed):
         raise BadInput(f"`start_from`: `{name}` is sealed or a near copy of a sealed brain. Start from another.")
     if player.brain.guest:
         raise BadInput(f"`start_from`: `{name}` is an ai-soccer class, which an author cannot edit. Make it a rival.")
@@ -105,16 +105,16 @@ def no_legal_step(brain: Brain, rules: Guardrails) -> str | None:
     return f"has {lines} lines, so no legal step reaches `max_lines`. Raise that." if is_stuck else None
 
 
-def check_prose(prose: str, rules: Guardrails, cast: Cast, what: str = "goal") -> None:
-    for name in cast.held_out:
+def check_prose(prose: str, rules: Guardrails, matchup: Matchup, what: str = "goal") -> None:
+    for name in matchup.held_out:
         # A user may have named one with an everyday word, which counts only when it is quoted.
-        edge = r"\b" if name in house_brains(cast.reference) else r"[`'\"]"
+        edge = r"\b" if name in house_brains(matchup.reference) else r"[`'\"]"
         if re.search(f"{edge}{re.escape(name)}{edge}", prose, re.IGNORECASE):
             raise BadInput(f"The {what} names the yardstick `{name}`, which no author may hear of. Remove it.")
     if rules.no_recipe:
-        visible = (rival.brain.source for rival in cast.rivals if not cast.is_sealed(rival))
-        public = "\n".join((rules_text(cast.reference, cast.role, rules), *visible))
-        if recipe := find_recipe(prose, [brain.source for brain in cast.sealed], public):
+        visible = (rival.brain.source for rival in matchup.rivals if not matchup.is_sealed(rival))
+        public = "\n".join((rules_text(matchup.reference, matchup.role, rules), *visible))
+        if recipe := find_recipe(prose, [brain.source for brain in matchup.sealed], public):
             raise BadInput(f'`guardrails.no_recipe` refuses "{recipe.passage}", as {recipe.reason}. Remove it.')
 
 

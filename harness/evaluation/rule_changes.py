@@ -8,7 +8,7 @@ import numpy as np
 
 from checks.intervals import Estimate, estimate, widened
 from harness.arenas.registry import load_arena
-from harness.errors import BadInput, blaming, suggestion
+from harness.errors import BadInput, error_context, suggestion
 from harness.matches.executor import Executor, Watch, unwatched
 from harness.matches.match import Match, MatchResult
 from sim.adjustable import Rule
@@ -28,7 +28,7 @@ class Shift:
 
 
 @dataclass(frozen=True)
-class Experiment:
+class RuleComparison:
     standard: MatchResult
     changed: MatchResult
 
@@ -60,9 +60,9 @@ class Experiment:
         return found
 
 
-def try_rules(match: Match, executor: Executor, watch: Watch = unwatched) -> Experiment:
+def try_rules(match: Match, executor: Executor, watch: Watch = unwatched) -> RuleComparison:
     """The match holds the changed rules. Brains are not told of them, and their lookahead keeps the standard ones."""
-    return Experiment(*executor.play([replace(match, rules=()), match], watch))
+    return RuleComparison(*executor.play([replace(match, rules=()), match], watch))
 
 
 def read_rules(arena: Arena, settings: Sequence[str]) -> tuple[tuple[str, float], ...]:
@@ -71,7 +71,7 @@ def read_rules(arena: Arena, settings: Sequence[str]) -> tuple[tuple[str, float]
     for setting in settings:
         name, _, text = (part.strip() for part in setting.partition("="))
         name = name if name in arena.adjustable else name.lower().replace("-", "_")
-        with blaming(f"--rule {setting}"):
+        with error_context(f"--rule {setting}"):
             if not arena.adjustable:
                 raise BadInput(f"{arena.name} {NO_RULES}")
             if name not in arena.adjustable:

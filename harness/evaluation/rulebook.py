@@ -14,7 +14,7 @@ from sim.arena import Role
 
 
 @dataclass(frozen=True)
-class Entry:
+class ReferenceEntry:
     heading: str
     text: str = ""
 
@@ -39,7 +39,7 @@ def exported_upwards(modules: Sequence[str]) -> list[str]:
     return [f"{module.rpartition('.')[0]}.{name}" for module in modules for name in _definitions(module)]
 
 
-def _public_entries(module: str) -> list[Entry]:
+def _public_entries(module: str) -> list[ReferenceEntry]:
     """Read from the source, since importing a module of kernels would compile it."""
     definitions = _definitions(module)
     exported = definitions.pop("__all__", None)
@@ -47,20 +47,20 @@ def _public_entries(module: str) -> list[Entry]:
     return [definitions.get(name) or _imported(module, name) for name in names]
 
 
-def _definitions(module: str) -> dict[str, Entry]:
+def _definitions(module: str) -> dict[str, ReferenceEntry]:
     source = _source(module)
     entries = {}
     for node in ast.parse(source).body:
         if isinstance(node, ast.FunctionDef):
             arguments = ", ".join(argument.arg for argument in node.args.args)
-            entries[node.name] = Entry(f"{node.name}({arguments})", ast.get_docstring(node) or "")
+            entries[node.name] = ReferenceEntry(f"{node.name}({arguments})", ast.get_docstring(node) or "")
         elif isinstance(node, ast.Assign):
-            entry = Entry("\n".join(source.split("\n")[node.lineno - 1 : node.end_lineno]))
+            entry = ReferenceEntry("\n".join(source.split("\n")[node.lineno - 1 : node.end_lineno]))
             entries[ast.unparse(node.targets[0])] = entry
     return entries
 
 
-def _imported(module: str, name: str) -> Entry:
+def _imported(module: str, name: str) -> ReferenceEntry:
     imports = (node for node in ast.parse(_source(module)).body if isinstance(node, ast.ImportFrom))
     origin = next(node.module for node in imports if name in (alias.name for alias in node.names))
     return _definitions(str(origin))[name]

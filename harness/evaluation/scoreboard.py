@@ -13,7 +13,7 @@ from sim.arena import Arena, Floats
 
 
 @dataclass(frozen=True)
-class Row:
+class ScoreRow:
     """One brain against several opponents."""
 
     name: str
@@ -56,8 +56,8 @@ def over_opponents(values: Sequence[Floats]) -> Estimate | None:
 
 def tabulate(
     series: dict[str, Sequence[MatchResult]], arena: Arena, rules: Guardrails, asked: Sequence[str] = ("all",)
-) -> list[Row]:
-    rows: list[Row] = []
+) -> list[ScoreRow]:
+    rows: list[ScoreRow] = []
     for name, results in series.items():
         whole = [result for result in results if not any(result.forfeits)]
         pairs = zip(results, rows[0].results, strict=True) if rows else ()
@@ -65,5 +65,5 @@ def tabulate(
         leads = [] if any(result.fault for result in results) else leads
         names = shown(whole[0].measures if whole else (), arena, rules, asked)
         measures = {each: found for each in names if (found := over_opponents([r.measures[each] for r in whole]))}
-        rows.append(Row(name, results, overall_score(results), over_opponents(leads) if leads else None, measures))
+        rows.append(ScoreRow(name, results, overall_score(results), over_opponents(leads) if leads else None, measures))
     return rows

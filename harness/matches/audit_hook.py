@@ -12,7 +12,7 @@ WATCHED_EVENTS = frozenset({"open", "os.listdir", "os.scandir", "import", "sqlit
 HISTORIES = frozenset({".git", ".harness", "notebooks_llm"})
 
 
-def lay(report: Callable[[str], None], own_folder: Path, caches: Path) -> None:
+def install(report: Callable[[str], None], own_folder: Path, caches: Path) -> None:
     house = str(shipped.BRAINS)
 
     def watch(event: str, arguments: tuple[Any, ...]) -> None:

@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from harness.arenas.registry import load_arena, rules_of
+from harness.arenas.registry import load_arena, rules_id
 from harness.errors import BadInput
 from harness.matches.match import Comparison, Fault, Match, MatchResult, Player
 from sim.arena import UNFINISHED, Arena, Floats, Role
 from sim.scenes import Tape
 
-LARGEST_BATCH = 256  # rows of a board
+MAX_BATCH = 256  # rows of a board
 SMALLEST_SHARE = 16  # below this, waking the seats costs more than another core saves
 
 
@@ -68,10 +68,10 @@ def split(match: Match, workers: int) -> list[Batch]:
         games = range(first, match.first_game + match.games, len(seats))
         share = math.ceil(workers / len(seats))
         parts = max(
-            math.ceil(len(games) / (LARGEST_BATCH // rows)), min(share, len(games) * rows // SMALLEST_SHARE, len(games))
+            math.ceil(len(games) / (MAX_BATCH // rows)), min(share, len(games) * rows // SMALLEST_SHARE, len(games))
         )
         copies = tuple(each for each in seats if each != seat and arena.is_mixed)
-        batches += [Batch(match, seat, games[part::parts], rules_of(match.arena), copies) for part in range(parts)]
+        batches += [Batch(match, seat, games[part::parts], rules_id(match.arena), copies) for part in range(parts)]
     return batches
 
 

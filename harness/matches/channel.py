@@ -10,16 +10,16 @@ import numpy as np
 from numba.core.caching import UserProvidedCacheLocator
 from numpy.typing import NDArray
 
-from harness.arenas.brain import MOST_TUNABLES
-from harness.matches.batches import LARGEST_BATCH
+from harness.arenas.brain import MAX_TUNABLES
+from harness.matches.batches import MAX_BATCH
 from sim.arena import Board, Floats, Ints, Role
 
 NEW_BATCH, NEXT_TICK = b"B", b"T"
 MOVED, RAISED = b".", b"!"  # the second is followed by a traceback
 STATEFUL = b"S"  # the brain keeps state that games would share
 GUEST_FILES = "checkout"
-MOST_WEIGHTS = 1 << 21  # in all of a practice brain's rows. Pages that nobody touches cost nothing
-LONGEST_REPLY = 4096  # a pipe delivers this much in one piece
+MAX_WEIGHTS = 1 << 21  # in all of a practice brain's rows. Pages that nobody touches cost nothing
+MAX_REPLY = 4096  # a pipe delivers this much in one piece
 
 
 @dataclass(frozen=True)
@@ -44,18 +44,18 @@ class SeatPlan:
 def shared_layout(role: Role) -> np.dtype[np.void]:
     return np.dtype(
         [
-            ("views", np.float64, (LARGEST_BATCH, role.view_size)),
-            ("moves", np.float64, (LARGEST_BATCH, math.prod(role.move_shape))),
-            ("acting", np.int64, (LARGEST_BATCH,)),
-            ("rng_words", np.uint64, (LARGEST_BATCH, 4)),  # a generator's state, which gives no seed away
-            ("params", np.float64, (LARGEST_BATCH * MOST_TUNABLES,)),
+            ("views", np.float64, (MAX_BATCH, role.view_size)),
+            ("moves", np.float64, (MAX_BATCH, math.prod(role.move_shape))),
+            ("acting", np.int64, (MAX_BATCH,)),
+            ("rng_words", np.uint64, (MAX_BATCH, 4)),  # a generator's state, which gives no seed away
+            ("params", np.float64, (MAX_BATCH * MAX_TUNABLES,)),
             ("trespass", "S256", (1,)),
             ("compiling", np.int64, (1,)),
             ("games", np.int64, (1,)),
             ("place", np.int64, (1,)),  # which of the arena's seats this is
             ("weights_shape", np.int64, (2,)),
-            ("weights_row", np.int64, (LARGEST_BATCH,)),
-            ("weights", np.float32, (MOST_WEIGHTS,)),
+            ("weights_row", np.int64, (MAX_BATCH,)),
+            ("weights", np.float32, (MAX_WEIGHTS,)),
         ]
     )
 

@@ -15,7 +15,7 @@ PASSED_ON = ("PATH", "LD_LIBRARY_PATH", "OPENBLAS_CORETYPE", "PYTHONDONTWRITEBYT
 ONE_THREAD = dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
 
-def start_bare(
+def start_child(
     module: str, arguments: Sequence[str], output: IO[bytes] | int, patience_seconds: float
 ) -> tuple["subprocess.Popen[bytes]", Connection]:
     """The module's first argument is its end of the connection. A message stuck half way raises OSError here."""

@@ -8,10 +8,10 @@ from typing import IO
 
 from harness.files import try_lock
 
-GLANCE_SECONDS = 0.05
+POLL_SECONDS = 0.05
 
 
-class FirstLoads:
+class CompileLocks:
     """The locks lie beside the brains' folders, where no sandbox can reach them. A written one has had its load."""
 
     def __init__(self) -> None:
@@ -22,7 +22,7 @@ class FirstLoads:
             lock = self._held[folder] = folder.with_suffix(".lock").open("ab", buffering=0)
             while not (is_loaded := lock.seek(0, 2)) and not try_lock(lock):
                 meanwhile()
-                time.sleep(GLANCE_SECONDS)
+                time.sleep(POLL_SECONDS)
             if is_loaded:
                 self._held.pop(folder).close()
 

@@ -16,9 +16,9 @@ import psutil
 from harness.errors import HarnessError
 from harness.matches.packages import BASE_PACKAGES
 
-MOST_EXTRA_MEMORY = 2 << 30
-MOST_FILE_BYTES = 64 << 20
-MOST_OPEN_FILES = 64
+MAX_EXTRA_MEMORY = 2 << 30
+MAX_FILE_BYTES = 64 << 20
+MAX_OPEN_FILES = 64
 
 # Every other call fails. None of these starts a process, opens a socket, signals, makes a folder or changes a mode.
 SYSTEM_CALLS = """
@@ -53,11 +53,11 @@ def confine(readable: Path, writable: Iterable[Path], packages: Iterable[str]) -
     for path in writable:
         allowed.allow_path(str(path), nono_py.AccessMode.READ_WRITE)
     allowed.block_network()
-    _limit(resource.RLIMIT_FSIZE, MOST_FILE_BYTES)
-    _limit(resource.RLIMIT_NOFILE, MOST_OPEN_FILES)
+    _limit(resource.RLIMIT_FSIZE, MAX_FILE_BYTES)
+    _limit(resource.RLIMIT_NOFILE, MAX_OPEN_FILES)
     _limit(resource.RLIMIT_CORE, 0)
     if sys.platform == "linux":
-        _limit(resource.RLIMIT_AS, psutil.Process().memory_info().vms + MOST_EXTRA_MEMORY)
+        _limit(resource.RLIMIT_AS, psutil.Process().memory_info().vms + MAX_EXTRA_MEMORY)
         nono_py.apply_seccomp(allowed)
         _filter_system_calls()
     else:

@@ -16,12 +16,12 @@ from harness.errors import BadInput, HarnessError
 from harness.matches import operating_system
 from harness.matches.batches import Batch, BatchResult, join, singly, split
 from harness.matches.match import Fault, Match, MatchResult, Player
-from harness.matches.worker_handle import Worker
-from harness.matches.worker_pool import Crew, Link
+from harness.matches.worker_handle import LocalWorker
+from harness.matches.worker_pool import WorkerHandle, WorkerPool
 
 STALL_SECONDS = 30  # a worker reports four times a second, even while a brain compiles or hangs
-MOST_ATTEMPTS = 4  # at one batch
-GLANCE_SECONDS = 0.25
+MAX_ATTEMPTS = 4  # at one batch
+POLL_SECONDS = 0.25
 PACE_PRIOR_SECONDS = 10
 
 
@@ -59,10 +59,12 @@ class Executor:
         cluster: str | None = None,
     ) -> None:
         if cluster is None:
-            self.crew = Crew(workers or len(operating_system.cores()), partial(Worker, sandbox, stall_seconds))
+            self.pool = WorkerPool(
+                workers or len(operating_system.cores()), partial(LocalWorker, sandbox, stall_seconds)
+            )
         else:
-            self.crew = _cluster_crew(cluster, workers, sandbox, stall_seconds)
-        self.size, self.sandbox, self._is_local = self.crew.size, sandbox, cluster is None
+            self.pool = _cluster_crew(cluster, workers, sandbox, stall_seconds)
+        self.size, self.sandbox, self._is_local = self.pool.size, sandbox, cluster is None
         self.spent = 0.0  # among those that share its workers, the least goes first
         self.cpu_seconds = 0.0  # of all workers and seats so far, start-up and compiling included
         self.loners: frozenset[str] = frozenset()  # the brains that were found to need a process a game
@@ -73,7 +75,7 @@ class Executor:
         return self
 
     def __exit__(self, *exception: object) -> None:
-        self.crew.close()
+        self.pool.close()
 
     def shared(self) -> Self:
         """For another thread: the same workers, with its own count of CPU."""
@@ -95,38 +97,38 @@ class Executor:
                 notice = series.listen()
                 watch(Progress(series.games_done(), sum(match.games for match in matches), notice))
         finally:
-            self.crew.give_up(series)
+            self.pool.give_up(series)
             for worker in series.busy:
-                self.dismiss(worker)
+                self.discard(worker)
         return [series.results[index] for index in range(len(matches))]
 
     @contextlib.contextmanager
     def borrowing_a_core(self, meanwhile: Callable[[], None]) -> Iterator[None]:
         """For work that is not a game. It queues like one, and keeps a referee idle while it lasts."""
-        hired, asked = list[Link](), time.monotonic()
+        hired, asked = list[WorkerHandle](), time.monotonic()
         try:
-            while self._is_local and not (hired := self.crew.hire(self, 1, GLANCE_SECONDS, self.spent)):
+            while self._is_local and not (hired := self.pool.acquire(self, 1, POLL_SECONDS, self.spent)):
                 self.queued_seconds, asked = self.queued_seconds + time.monotonic() - asked, time.monotonic()
                 meanwhile()
             yield
         finally:
-            self.crew.give_up(self)
+            self.pool.give_up(self)
             for worker in hired:
-                self.crew.release(worker)
+                self.pool.release(worker)
 
-    def dismiss(self, worker: Link) -> None:
+    def discard(self, worker: WorkerHandle) -> None:
         self.cpu_seconds += worker.unreported_seconds()
-        self.crew.dismiss(worker)
+        self.pool.discard(worker)
 
 
-def _cluster_crew(address: str, workers: int | None, sandbox: bool, stall_seconds: float) -> Crew:
+def _cluster_crew(address: str, workers: int | None, sandbox: bool, stall_seconds: float) -> WorkerPool:
     if not sandbox:
         raise BadInput("A cluster's workers always sandbox their brains. Drop --no-sandbox or --cluster.")
     if not importlib.util.find_spec("distributed"):
         raise BadInput("--cluster needs Dask. Install the harness with its extra: pip install '.[cluster]'")
-    from harness.matches.cluster.client import ClusterCrew
+    from harness.matches.cluster.client import ClusterPool
 
-    return ClusterCrew(address, workers, stall_seconds)
+    return ClusterPool(address, workers, stall_seconds)
 
 
 class _Series:
@@ -138,7 +140,7 @@ class _Series:
         # Every match's first batch goes out before any second one, so that two workers seldom compile one brain.
         parts = [(n, index, batch) for index, each in enumerate(matches) for n, batch in enumerate(split(each, share))]
         self.waiting = deque(_Job(index, batch) for _, index, batch in sorted(parts, key=lambda part: part[:2]))
-        self.busy: dict[Link, _Job] = {}
+        self.busy: dict[WorkerHandle, _Job] = {}
         self.results: dict[int, MatchResult] = {}
         self._played: dict[int, list[tuple[Batch, BatchResult]]] = {index: [] for index in range(len(matches))}
         self._games_owed = [match.games for match in matches]
@@ -151,8 +153,8 @@ class _Series:
         self._split_for_loners()
         if not self.waiting:
             return
-        asked, patience = time.monotonic(), 0 if self.busy else GLANCE_SECONDS
-        workers = self._executor.crew.hire(self, len(self.waiting), patience, self._executor.spent)
+        asked, patience = time.monotonic(), 0 if self.busy else POLL_SECONDS
+        workers = self._executor.pool.acquire(self, len(self.waiting), patience, self._executor.spent)
         hired = {each: self.waiting.popleft() for each in workers}
         self._executor.queued_seconds += time.monotonic() - asked if patience else 0
         self.busy |= hired
@@ -174,7 +176,7 @@ class _Series:
     def listen(self) -> str:
         """Takes in what the workers have said, and returns any notice for the user."""
         now, notice = time.monotonic(), ""
-        ready = wait([worker.connection for worker in self.busy], GLANCE_SECONDS if self.busy else 0)
+        ready = wait([worker.connection for worker in self.busy], POLL_SECONDS if self.busy else 0)
         seconds, wanted = time.monotonic() - now, min(len(self.busy) + len(self.waiting), self._executor.size)
         self._executor.busy_seconds += len(self.busy) * seconds
         self._executor.queued_seconds += seconds * (1 - len(self.busy) / wanted)
@@ -188,16 +190,16 @@ class _Series:
                 job.games_done, notice = report.games, report.notice or notice
                 if report.result:
                     del self.busy[worker]
-                    self._executor.crew.release(worker)
+                    self._executor.pool.release(worker)
                     self._take(job, report.result)
             else:
                 notice = self._replace(worker, "died")
         return notice
 
-    def _replace(self, worker: Link, fate: str) -> str:
+    def _replace(self, worker: WorkerHandle, fate: str) -> str:
         job = self.busy.pop(worker)
-        self._executor.dismiss(worker)
-        if job.attempt >= MOST_ATTEMPTS:
+        self._executor.discard(worker)
+        if job.attempt >= MAX_ATTEMPTS:
             names = " against ".join(player.name for player in _players(job.batch.match)[:2])
             raise HarnessError(f"{job.attempt} referees in a row failed to finish {names}. The last one {fate}.")
         self._try_again(job)
@@ -215,7 +217,7 @@ class _Series:
         if stateful := {player.brain.id for player, fault in faults if fault.kind == "stateful"}:
             self._executor.loners |= stateful
             return self.waiting.appendleft(_Job(job.match, job.batch))
-        if job.attempt < MOST_ATTEMPTS and any(_may_be_from_outside(fault) for _, fault in faults):
+        if job.attempt < MAX_ATTEMPTS and any(_may_be_from_outside(fault) for _, fault in faults):
             return self._try_again(job)
         self._played[job.match].append((job.batch, result))
         over = [job]

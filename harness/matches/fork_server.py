@@ -18,7 +18,7 @@ LIFELINE = 0
 SEAT_DESCRIPTORS = 3  # commands, replies, memory
 
 
-class Nursery:
+class ForkServer:
     """The referee's end. Create it before the first batch arrives."""
 
     def __init__(self, scratch: str) -> None:

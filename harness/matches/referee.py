@@ -13,26 +13,26 @@ from harness.arenas.registry import SHIPPED_ARENAS, load_arena
 from harness.matches import operating_system
 from harness.matches.batches import Batch, BatchResult
 from harness.matches.channel import SeatPlan
-from harness.matches.compile_locks import FirstLoads
-from harness.matches.fork_server import Nursery
+from harness.matches.compile_locks import CompileLocks
+from harness.matches.fork_server import ForkServer
 from harness.matches.match import Comparison, Fault
-from harness.matches.sampler import Sampled
+from harness.matches.sampler import SampledGames
 from harness.matches.seat import Seat
-from harness.matches.shadow import Shadowed
+from harness.matches.shadow import ShadowedGames
 from harness.matches.staging import stage
-from harness.matches.tapes import Recorded
+from harness.matches.tapes import TapedGames
 from sim.arena import Arena, Board, Floats, Games, IllegalMove, OpenGames
 
-MOST_IDLE_SEATS = 16
+MAX_IDLE_SEATS = 16
 SECONDS_BETWEEN_REPORTS = 0.25
 
 
 class Referee:
-    def __init__(self, nursery: Nursery, sandbox: bool, report: Callable[[float], None]) -> None:
-        self._nursery, self._sandbox, self._report = nursery, sandbox, report
+    def __init__(self, fork_server: ForkServer, sandbox: bool, report: Callable[[float], None]) -> None:
+        self._fork_server, self._sandbox, self._report = fork_server, sandbox, report
         self._cores = operating_system.cores()
         self._seats: list[Seat] = []  # the least recently used first
-        self._retired_seconds, self._first_loads = 0.0, FirstLoads()
+        self._retired_seconds, self._first_loads = 0.0, CompileLocks()
 
     def cpu_seconds(self) -> float:
         return time.process_time() + self._retired_seconds + sum(seat.cpu_seconds() for seat in self._seats)
@@ -73,9 +73,9 @@ class Referee:
         for seat in seats:
             seat.rest()
         self._retire([seat for place, seat in enumerate(seats) if place in faults or seat.plan.alone])
-        compared = games.comparison if isinstance(games, Shadowed) else Comparison()
+        compared = games.comparison if isinstance(games, ShadowedGames) else Comparison()
         compared = replace(compared, fault=faults.pop(len(arena.seats), None))
-        tapes = games.tapes() if isinstance(games, Recorded | Sampled) and not faults else []
+        tapes = games.tapes() if isinstance(games, TapedGames | SampledGames) and not faults else []
         trespass = seats[batch.seat].trespass
         is_cut_short = faults or compared.difference or compared.fault
         outcome = (
@@ -119,10 +119,10 @@ class Referee:
         taken: list[Seat] = []
         for plan in plans:
             warm = (seat for seat in self._seats if seat.plan == plan and seat not in taken)
-            taken.append(next(warm, None) or Seat(plan, self._nursery))
+            taken.append(next(warm, None) or Seat(plan, self._fork_server))
         idle = [seat for seat in self._seats if seat not in taken]
         self._seats = idle + taken
-        self._retire(idle[:-MOST_IDLE_SEATS])
+        self._retire(idle[:-MAX_IDLE_SEATS])
         return taken
 
     def _retire(self, seats: Sequence[Seat]) -> None:
@@ -137,12 +137,12 @@ def _watched(games: Games, boards: Sequence[Board], batch: Batch, arena: Arena) 
     if match.starts is not None:
         cast(OpenGames, games).place(batch.seat, match.starts[np.array(batch.games) % len(match.starts)])
     if match.shadow:
-        return Shadowed(games, boards, batch, arena.seats[batch.seat])
+        return ShadowedGames(games, boards, batch, arena.seats[batch.seat])
     if match.sampled:
-        return Sampled(games, boards[batch.seat], batch.seat, arena, match.sampled, match.sampled_every)
+        return SampledGames(games, boards[batch.seat], batch.seat, arena, match.sampled, match.sampled_every)
     opponents = boards[(batch.seat + 1) % len(boards)] if match.spectate and not arena.crowd else None
     pictured = match.spectate or match.pictured
-    return Recorded(games, boards[batch.seat], batch.seat, arena, opponents, pictured) if match.record else games
+    return TapedGames(games, boards[batch.seat], batch.seat, arena, opponents, pictured) if match.record else games
 
 
 def _outcome(games: Games, count: int, ticks: int, arena: Arena) -> tuple[Floats, Mapping[str, Floats]]:

@@ -5,12 +5,12 @@ from typing import Any, cast
 
 import numpy as np
 
-from harness.matches.wrapper import Relayed
+from harness.matches.wrapper import GamesWrapper
 from sim.arena import Arena, Board, EventfulGames, Games
 from sim.scenes import Tape
 
 
-class Sampled(Relayed):
+class SampledGames(GamesWrapper):
     """Every game's tape has a row for each sampled tick, with `move`, and `acting` to say whether it counts."""
 
     def __init__(self, games: Games, board: Board, seat: int, arena: Arena, names: Sequence[str], every: int) -> None:

@@ -20,7 +20,7 @@ from harness.matches import audit_hook, confinement
 from harness.matches.channel import GUEST_FILES, SeatPlan
 from sim.cache import cache_folder
 
-MOST_FRAMES_SHOWN = 6
+MAX_FRAMES_SHOWN = 6
 DRIVER_EXCERPT = re.compile(r'File "driver\.py".*?\^', re.DOTALL)
 COMPILER_NOISE = re.compile(r"\s*($|During:|Failed in nopython|raised from|<source elided>|\* \(|- Of which|No match)")
 
@@ -55,13 +55,13 @@ def enter(plan: SeatPlan, scratch: Path, keep: tuple[int, ...], report_trespass:
     if plan.sandbox:
         confinement.confine(plan.folder, (plan.compiled, scratch), plan.packages)
         sys.meta_path.insert(sys.meta_path.index(PathFinder), _Unreadable())
-    audit_hook.lay(report_trespass, plan.folder, caches)
+    audit_hook.install(report_trespass, plan.folder, caches)
 
 
 def describe(error: BaseException, folder: Path, scratch: Path) -> str:
     """The sandboxed code's own frames and the message, without the compiler's boilerplate."""
     frames = [frame for frame in traceback.extract_tb(error.__traceback__) if _is_own(frame.filename, folder)]
-    text = "".join(traceback.format_list(frames[-MOST_FRAMES_SHOWN:]) + traceback.format_exception_only(error))
+    text = "".join(traceback.format_list(frames[-MAX_FRAMES_SHOWN:]) + traceback.format_exception_only(error))
     for prefix in (os.path.relpath(folder, scratch), folder):  # numba gives paths from the working folder
         text = re.sub(rf"{re.escape(str(prefix))}/({GUEST_FILES}/\d+/)?", "", text)
     if isinstance(error, NumbaError):

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 
 from harness.matches import operating_system
 from harness.matches.channel import (
-    LONGEST_REPLY,
+    MAX_REPLY,
     MOVED,
     NEW_BATCH,
     NEXT_TICK,
@@ -27,34 +27,34 @@ from harness.matches.channel import (
     Shared,
     shared_layout,
 )
-from harness.matches.fork_server import Nursery
+from harness.matches.fork_server import ForkServer
 from harness.matches.match import Fault
 from sim.arena import Board
 
 LOADING_SECONDS = 180  # to import, compile and make the first move
 SILENT_SECONDS = 10  # for any later tick, on top of the arena's patience
-GLANCE_MS = 250
-MOST_DISK_BYTES, MOST_FILES = 256 << 20, 1000
-DISK_LIMIT = f"{MOST_DISK_BYTES >> 20} MB or {MOST_FILES} files"
+POLL_MS = 250
+MAX_DISK_BYTES, MAX_FILES = 256 << 20, 1000
+DISK_LIMIT = f"{MAX_DISK_BYTES >> 20} MB or {MAX_FILES} files"
 
 
 def is_flooded(*folders: Path) -> bool:
     """The sandbox caps each file. This caps their sum."""
     files = [file for folder in folders for file in os.scandir(folder)]
     with contextlib.suppress(FileNotFoundError):
-        return len(files) > MOST_FILES or sum(file.stat().st_size for file in files) > MOST_DISK_BYTES
+        return len(files) > MAX_FILES or sum(file.stat().st_size for file in files) > MAX_DISK_BYTES
     return False
 
 
 class Seat:
-    def __init__(self, plan: SeatPlan, nursery: Nursery) -> None:
-        self.plan, self._nursery = plan, nursery
-        self._scratch = Path(tempfile.mkdtemp(dir=nursery.scratch))
+    def __init__(self, plan: SeatPlan, fork_server: ForkServer) -> None:
+        self.plan, self._fork_server = plan, fork_server
+        self._scratch = Path(tempfile.mkdtemp(dir=fork_server.scratch))
         their_commands, self._commands = os.pipe()
         self._replies, their_replies = os.pipe()
         with operating_system.shared_memory(shared_layout(plan.role).itemsize) as memory:
             self._shared = Shared(memory.fileno(), plan.role)
-            self._pid = nursery.spawn([their_commands, their_replies, memory.fileno()])
+            self._pid = fork_server.spawn([their_commands, their_replies, memory.fileno()])
         os.close(their_commands)
         os.close(their_replies)
         with Connection(os.dup(self._commands)) as connection:
@@ -96,9 +96,9 @@ class Seat:
         self._command = NEXT_TICK
 
     def wait(self, tick: int, meanwhile: Callable[[], None]) -> Fault | None:
-        if not self._poller.poll(GLANCE_MS) and (fault := self._wait_longer(tick, meanwhile)):
+        if not self._poller.poll(POLL_MS) and (fault := self._wait_longer(tick, meanwhile)):
             return fault
-        reply = os.read(self._replies, LONGEST_REPLY)
+        reply = os.read(self._replies, MAX_REPLY)
         if reply != MOVED:
             return self._failure(reply, tick)
         if self._loading:
@@ -108,10 +108,10 @@ class Seat:
 
     def _wait_longer(self, tick: int, meanwhile: Callable[[], None]) -> Fault | None:
         """Time spent queueing for a core is not counted, so that a busy machine makes no brain forfeit."""
-        waited, used, is_loading = GLANCE_MS / 1000, self.cpu_seconds(), self._loading
-        while not self._poller.poll(GLANCE_MS):
+        waited, used, is_loading = POLL_MS / 1000, self.cpu_seconds(), self._loading
+        while not self._poller.poll(POLL_MS):
             before, used = used, self.cpu_seconds()
-            waited += used - before if self._process.status() == psutil.STATUS_RUNNING else GLANCE_MS / 1000
+            waited += used - before if self._process.status() == psutil.STATUS_RUNNING else POLL_MS / 1000
             if fault := self.flooding(tick):
                 return fault
             is_loading = is_loading or bool(self._shared.compiling[0])
@@ -172,7 +172,7 @@ class Seat:
     def stop(self) -> int:
         if self.alive:
             self.alive = False
-            self._exit_code, self._cpu_seconds = self._nursery.reap(self._pid)
+            self._exit_code, self._cpu_seconds = self._fork_server.reap(self._pid)
             os.close(self._commands)
             os.close(self._replies)
             shutil.rmtree(self._scratch, ignore_errors=True)

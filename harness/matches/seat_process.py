@@ -10,7 +10,7 @@ from numba.core import event
 
 from harness.matches import drivers, sandbox
 from harness.matches.aisoccer.adapter import Guest
-from harness.matches.channel import LONGEST_REPLY, MOVED, NEW_BATCH, RAISED, STATEFUL, Shared
+from harness.matches.channel import MAX_REPLY, MOVED, NEW_BATCH, RAISED, STATEFUL, Shared
 
 
 class CompilerWatch(event.Listener):
@@ -47,4 +47,4 @@ def run(commands: int, replies: int, memory: int) -> None:
     except BaseException as error:  # noqa: BLE001 (whatever a brain raises is its forfeit)
         failure = RAISED + sandbox.describe(error, plan.folder, scratch).encode(errors="replace")
         # A guest may have failed only because its games shared something.
-        os.write(replies, STATEFUL if guest and guest.shares_state() else failure[:LONGEST_REPLY])
+        os.write(replies, STATEFUL if guest and guest.shares_state() else failure[:MAX_REPLY])

@@ -6,11 +6,11 @@ import numpy as np
 
 from harness.matches.batches import Batch
 from harness.matches.match import Comparison, Difference
-from harness.matches.wrapper import Relayed
+from harness.matches.wrapper import GamesWrapper
 from sim.arena import Board, Games, Role
 
 
-class Shadowed(Relayed):
+class ShadowedGames(GamesWrapper):
     """Games with one more seat, the last, whose moves are never played. They stop at the first difference."""
 
     def __init__(self, games: Games, boards: Sequence[Board], batch: Batch, role: Role) -> None:

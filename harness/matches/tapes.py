@@ -6,12 +6,12 @@ from typing import Any, cast
 
 import numpy as np
 
-from harness.matches.wrapper import Relayed
+from harness.matches.wrapper import GamesWrapper
 from sim.arena import Arena, Board, EventfulGames, Games, GridGames, OpenGames
 from sim.scenes import Tape
 
 
-class Recorded(Relayed):
+class TapedGames(GamesWrapper):
     def __init__(
         self, games: Games, board: Board, seat: int, arena: Arena, opponents: Board | None, pictured: bool
     ) -> None:

@@ -9,29 +9,29 @@ from typing import Any
 
 from numba.core.registry import cpu_target
 
-from harness.arenas.registry import load_arena, rules_of
+from harness.arenas.registry import load_arena, rules_id
 from harness.errors import HarnessError
 from harness.files import write_atomically
 from harness.matches import confinement, operating_system
 from harness.matches.batches import Batch
-from harness.matches.fork_server import Nursery
+from harness.matches.fork_server import ForkServer
 from harness.matches.referee import Referee
-from harness.matches.worker_handle import Report
+from harness.matches.worker_handle import WorkerReport
 from sim.arena import Arena
 from sim.cache import cache_folder, digest_of
 
 
-class Service:
-    def __init__(self, connection: Connection, nursery: Nursery, sandboxed: bool) -> None:
+class WorkerService:
+    def __init__(self, connection: Connection, fork_server: ForkServer, sandboxed: bool) -> None:
         self._connection = connection
-        self._referee = Referee(nursery, sandboxed, lambda games: self._send(games=games))
+        self._referee = Referee(fork_server, sandboxed, lambda games: self._send(games=games))
         self._reported_seconds = 0.0
 
     def serve(self) -> None:
         while True:
             batch: Batch = self._connection.recv()
             try:
-                if rules_of(batch.match.arena) != batch.rules:
+                if rules_id(batch.match.arena) != batch.rules:
                     raise HarnessError(f"{batch.match.arena} changed while it was in use. Run the command again.")
                 self._compile_once(load_arena(batch.match.arena))
                 result = self._referee.play(batch)
@@ -54,7 +54,7 @@ class Service:
 
     def _send(self, **news: Any) -> None:
         before, self._reported_seconds = self._reported_seconds, self._referee.cpu_seconds()
-        self._connection.send(Report(self._reported_seconds - before, **news))
+        self._connection.send(WorkerReport(self._reported_seconds - before, **news))
 
 
 def main(connection: Connection, sandboxed: bool, scratch: str) -> None:
@@ -63,12 +63,12 @@ def main(connection: Connection, sandboxed: bool, scratch: str) -> None:
             confinement.require_support()
     except HarnessError as error:
         connection.recv()
-        connection.send(Report(0.0, error=error))
+        connection.send(WorkerReport(0.0, error=error))
         return
     # Loaded once here, the compiler is inherited by every seat.
     cpu_target.target_context.refresh()
     gc.freeze()
-    Service(connection, Nursery(scratch), sandboxed).serve()
+    WorkerService(connection, ForkServer(scratch), sandboxed).serve()
 
 
 if __name__ == "__main__":

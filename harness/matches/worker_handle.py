@@ -12,14 +12,14 @@ import psutil
 from harness.errors import HarnessError
 from harness.matches import operating_system
 from harness.matches.batches import Batch, BatchResult
-from harness.matches.child_process import start_bare
+from harness.matches.child_process import start_child
 from sim.cache import cache_root
 
 COMPILING_SECONDS = 600  # the silence that is allowed after a notice
 
 
 @dataclass(frozen=True)
-class Report:
+class WorkerReport:
     """From a worker, a few times a second."""
 
     cpu_seconds: float  # since its last report, start-up and compiling included
@@ -29,13 +29,13 @@ class Report:
     error: HarnessError | None = None
 
 
-class Worker:
+class LocalWorker:
     """It must speak within `stall_seconds` of being sent a batch, and of its last report."""
 
     def __init__(self, sandbox: bool, stall_seconds: float) -> None:
         _require_cache()
         self._scratch, self._stall_seconds = tempfile.mkdtemp(prefix="harness-"), stall_seconds
-        self._process, self.connection = start_bare(
+        self._process, self.connection = start_child(
             "harness.matches.worker", [str(int(sandbox)), self._scratch], subprocess.DEVNULL, stall_seconds
         )
         self._reported_seconds = self.deadline = 0.0
@@ -46,10 +46,10 @@ class Worker:
         with contextlib.suppress(OSError):
             self.connection.send(batch)
 
-    def receive(self) -> Report | None:
+    def receive(self) -> WorkerReport | None:
         """None if it has died."""
         try:
-            report: Report = self.connection.recv()
+            report: WorkerReport = self.connection.recv()
         except (EOFError, OSError):
             return None
         self._reported_seconds += report.cpu_seconds

@@ -6,10 +6,10 @@ from multiprocessing.connection import Connection
 from typing import Protocol
 
 from harness.matches.batches import Batch
-from harness.matches.worker_handle import Report
+from harness.matches.worker_handle import WorkerReport
 
 
-class Link(Protocol):
+class WorkerHandle(Protocol):
     """A hold on one referee, on this machine or another."""
 
     connection: Connection  # readable when there is something to receive
@@ -17,7 +17,7 @@ class Link(Protocol):
 
     def send(self, batch: Batch) -> None: ...
 
-    def receive(self) -> Report | None:
+    def receive(self) -> WorkerReport | None:
         """None if it has died."""
 
     def unreported_seconds(self) -> float: ...
@@ -25,33 +25,33 @@ class Link(Protocol):
     def stop(self) -> None: ...
 
 
-class Crew:
+class WorkerPool:
     """Referees start when first needed, and keep their seats warm between matches."""
 
-    def __init__(self, size: int, start: Callable[[], Link]) -> None:
+    def __init__(self, size: int, start: Callable[[], WorkerHandle]) -> None:
         self.size, self._start = size, start
-        self._idle: list[Link] = []
-        self._hired = 0
+        self._idle: list[WorkerHandle] = []
+        self._busy = 0
         self._queue: dict[object, float] = {}  # those with work and no referee, in the order that they asked
         self._changed = threading.Condition()
 
-    def hire(self, claimant: object, most: int, patience_seconds: float = 0, spent: float = 0) -> list[Link]:
+    def acquire(self, claimant: object, most: int, patience_seconds: float = 0, spent: float = 0) -> list[WorkerHandle]:
         """As many as are free. With patience, the claimant joins the queue, and nobody behind it is served first."""
 
-        def may_hire() -> bool:
+        def may_acquire() -> bool:
             first = min(self._queue, key=self._queue.__getitem__, default=claimant)
-            return self._hired < self.size and (first is claimant or spent < self._queue[first])
+            return self._busy < self.size and (first is claimant or spent < self._queue[first])
 
         with self._changed:
             if patience_seconds:
                 self._queue[claimant] = spent
-            if not self._changed.wait_for(may_hire, patience_seconds):
+            if not self._changed.wait_for(may_acquire, patience_seconds):
                 return []
             self.give_up(claimant)
-            count = min(most, max(self.size - self._hired - len(self._queue), 1))
+            count = min(most, max(self.size - self._busy - len(self._queue), 1))
             # All are started before any is sent a batch, since sending a large one waits for its referee.
             self._idle += [self._start() for _ in range(count - len(self._idle))]
-            self._hired += count
+            self._busy += count
             return [self._idle.pop() for _ in range(count)]
 
     def give_up(self, claimant: object) -> None:
@@ -59,16 +59,16 @@ class Crew:
             self._queue.pop(claimant, None)
             self._changed.notify_all()
 
-    def release(self, link: Link) -> None:
+    def release(self, link: WorkerHandle) -> None:
         with self._changed:
             self._idle.append(link)
-            self._hired -= 1
+            self._busy -= 1
             self._changed.notify_all()
 
-    def dismiss(self, link: Link) -> None:
+    def discard(self, link: WorkerHandle) -> None:
         link.stop()
         with self._changed:
-            self._hired -= 1
+            self._busy -= 1
             self._changed.notify_all()
 
     def stop_idle(self) -> None:

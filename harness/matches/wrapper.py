@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from sim.arena import Floats, Games
 
 
-class Relayed:
+class GamesWrapper:
     def __init__(self, games: Games) -> None:
         self._games = games
 

@@ -19,7 +19,7 @@ ENDINGS: dict[str, Any] = {
     "refusal": "refused",
 }
 GROWING_FIELDS = ("text", "thinking", "signature", "partial_json")
-LEAST_THINKING = 1024
+MIN_THINKING = 1024
 # A refusal in one of these categories is not billed if it comes before any output.
 FREE_REFUSALS = (None, "cyber", "cryptanalysis", "general_harms")
 COUNT_HIDDEN_THINKING = {"anthropic-beta": "thinking-token-count-2026-05-13"}
@@ -158,5 +158,5 @@ def _thinking(setting: str | int | None, max_output_tokens: int) -> Json:
     if not isinstance(setting, int):
         return given(type=setting)
     # Thinking comes out of the output limit, which shrinks near the end of a budget.
-    tokens = min(setting, max_output_tokens - LEAST_THINKING)
-    return {"type": "enabled", "budget_tokens": tokens} if tokens >= LEAST_THINKING else {}
+    tokens = min(setting, max_output_tokens - MIN_THINKING)
+    return {"type": "enabled", "budget_tokens": tokens} if tokens >= MIN_THINKING else {}

@@ -11,7 +11,7 @@ import httpx2
 
 from harness.models.conversation import Conversation, ToolResult, Turn
 from harness.models.endpoint import Endpoint, ambient_settings_hidden
-from harness.models.failures import IN_STREAM, Fault, explained
+from harness.models.failures import IN_STREAM, ApiFailure, explained
 from harness.models.model import Limits, ModelError, Reply, Streamed, Unavailable, Unreachable
 from harness.models.options import CACHE_LIFETIMES
 from harness.models.providers import listed_name
@@ -25,7 +25,7 @@ from ledger.usage import Service, Usage
 CONNECT_SECONDS = 10
 # Well above what a contact sheet of 1,200 by 860 pixels is counted as. GPT-4o mini counts 33 times as many as others.
 IMAGE_TOKENS, DEAR_IMAGE_TOKENS = 5000, 40_000
-SHORTEST_SECRET = 16  # a local server's key can be a word, such as `none`, that also occurs in code
+MIN_SECRET = 16  # a local server's key can be a word, such as `none`, that also occurs in code
 NEVER_SENT = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.PoolTimeout)
 MALFORMED = (AttributeError, LookupError, TypeError, ValueError)  # from reading JSON of the wrong shape
 
@@ -84,7 +84,7 @@ class ApiModel(ABC):
         try:
             with self._send(conversation, max_output_tokens) as stream:
                 reply = self._read_or_give_up(self._events(stream, streamed, watch), conversation)
-        except (self.sdk_error, Fault) as error:
+        except (self.sdk_error, ApiFailure) as error:
             raise self._explained(error, streamed) from None
         reply = self._without_key(reply)
         if reply.usage.output == max_output_tokens and reply.turn.ending == "complete":
@@ -121,7 +121,7 @@ class ApiModel(ABC):
 
     def _without_key(self, reply: Reply) -> Reply:
         """A gateway can echo the key in an answer, which would put it in the transcript and any recording."""
-        if len(self._endpoint.key) < SHORTEST_SECRET:
+        if len(self._endpoint.key) < MIN_SECRET:
             return reply
         turn = Turn.model_validate_json(self._endpoint.redacted(reply.turn.model_dump_json()))
         return replace(reply, turn=turn, raw_usage=json.loads(self._endpoint.redacted(json.dumps(reply.raw_usage))))
@@ -151,9 +151,9 @@ class ApiModel(ABC):
             return Unavailable(f"The connection to {url} for {self.name} timed out after {limit}.", maybe_billed=True)
         if isinstance(cause, httpx2.RequestError):
             return Unavailable(f"The connection to {url} for {self.name} broke.", maybe_billed=True)
-        if not isinstance(error, Fault):
+        if not isinstance(error, ApiFailure):
             response = getattr(error, "response", None) or httpx2.Response(IN_STREAM)
-            error = Fault(error.body or error.message, response.status_code, response.headers)
+            error = ApiFailure(error.body or error.message, response.status_code, response.headers)
         failure = explained(error, self._settings, self._endpoint, generating=bool(streamed.part))
         if streamed.prompt and not streamed.part:  # it had read the prompt, and then said that it would not answer
             failure.maybe_billed, failure.only_read, failure.prompt = True, True, streamed.prompt

@@ -23,7 +23,7 @@ ENDINGS: dict[str, Any] = {
     "function_call": "complete",
     "content_filter": "refused",
 }
-LONGEST_PROMPT = 10**9  # tokens, to find a model's dearest rates
+MAX_PROMPT = 10**9  # tokens, to find a model's dearest rates
 
 
 class ChatCompletions(ApiModel):
@@ -53,7 +53,7 @@ class ChatCompletions(ApiModel):
             return {"prompt_cache_key": cache_key(conversation)}
         parameters: Json = {"stream_options": {"include_usage": True}}
         if self._is_served_by("openrouter"):  # which could otherwise choose a host that is dearer than was reserved
-            rates = self.prices.rates(LONGEST_PROMPT)
+            rates = self.prices.rates(MAX_PROMPT)
             most = {"prompt": f"{rates.input:f}", "completion": f"{rates.output:f}"}
             parameters["extra_body"] = {"provider": {"max_price": most}}
         return parameters

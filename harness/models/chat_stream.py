@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic_core import from_json
 
-from harness.models.failures import Fault
+from harness.models.failures import ApiFailure
 from harness.models.well_formed import Json, well_formed
 
 # Fields whose text arrives in pieces. Any other is sent whole, perhaps more than once.
@@ -60,7 +60,7 @@ class MessageDraft:
         for choice in chunk.get("choices") or ():
             self.finish_reason = choice.get("finish_reason") or self.finish_reason
             if self.finish_reason == "error":
-                raise Fault(choice.get("error") or "error")
+                raise ApiFailure(choice.get("error") or "error")
             delta = choice.get("delta") or {}
             _merge(self._fields, {name: value for name, value in delta.items() if name not in CHUNK_FIELDS})
             for piece in call_pieces(delta):

@@ -14,8 +14,8 @@ from harness.settings import SETTINGS_FILE, ModelSettings
 IN_STREAM = 200  # the status of an error that arrives as an event
 # The server may have gone on working after it, or a gateway before it, stopped waiting.
 OUTCOME_UNKNOWN = {408, 499, 502, 504, 520, 524}
-LONGEST_QUOTE = 400
-FEWEST_USEFUL_TOKENS = 8000
+MAX_QUOTE = 400
+MIN_USEFUL_TOKENS = 8000
 
 # These match an error's code.
 MAY_PASS = re.compile(r"rate_limit|overloaded|server_error|api_error|timeout|unavailable|slow_down")
@@ -37,7 +37,7 @@ SETTINGS = {"effort": "effort", "thinking": "thinking", "service_tier": "service
 
 
 @dataclass
-class Fault(Exception):
+class ApiFailure(Exception):
     """An error in the server's own words."""
 
     body: object
@@ -45,7 +45,7 @@ class Fault(Exception):
     headers: Mapping[str, str] = field(default_factory=dict)
 
 
-def explained(fault: Fault, settings: ModelSettings, endpoint: Endpoint, generating: bool) -> ModelError:
+def explained(fault: ApiFailure, settings: ModelSettings, endpoint: Endpoint, generating: bool) -> ModelError:
     """The error to raise for a fault. `generating` says that part of an answer had arrived."""
     where = "in its stream" if fault.status == IN_STREAM else f"(HTTP {fault.status})"
     said = f"{settings.model} failed {where}: {_quote(fault.body, endpoint)}."
@@ -56,7 +56,7 @@ def explained(fault: Fault, settings: ModelSettings, endpoint: Endpoint, generat
     return error
 
 
-def _sorted(fault: Fault, said: str, settings: ModelSettings, endpoint: Endpoint) -> ModelError:
+def _sorted(fault: ApiFailure, said: str, settings: ModelSettings, endpoint: Endpoint) -> ModelError:
     """Goes by the error's code first, since its type, its status and its words can each mislead."""
     code, words = _code(fault.body), json.dumps(fault.body, default=str).lower()
     status = int(code) if fault.status == IN_STREAM and re.fullmatch(r"[45]\d\d", code) else fault.status
@@ -89,7 +89,7 @@ def _sorted(fault: Fault, said: str, settings: ModelSettings, endpoint: Endpoint
 def _affords_a_turn(words: str) -> bool:
     """OpenRouter says how many output tokens an account's credit would still buy."""
     stated = re.search(r"only afford (\d+)", words)
-    return bool(stated and int(stated[1]) >= FEWEST_USEFUL_TOKENS)
+    return bool(stated and int(stated[1]) >= MIN_USEFUL_TOKENS)
 
 
 def _may_pass(status: int, code: str, headers: Mapping[str, str]) -> bool:
@@ -144,5 +144,5 @@ def _quote(body: object, endpoint: Endpoint) -> str:
         metadata = body.get("metadata")
         body = f"{inner}: {metadata['raw']}" if isinstance(metadata, dict) and metadata.get("raw") else inner
     # Providers quote a wrong key with its middle starred out, which still gives part of it away.
-    text = re.sub(r"\S*\*{3}\S*", "[key]", " ".join(endpoint.redacted(str(body))[:LONGEST_QUOTE].split()))
+    text = re.sub(r"\S*\*{3}\S*", "[key]", " ".join(endpoint.redacted(str(body))[:MAX_QUOTE].split()))
     return "".join(filter(str.isprintable, text)).rstrip(".")

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 from decimal import Decimal
 
-from harness.files import SpareRoom
+from harness.files import ReservedSpace
 from harness.models.call_progress import CallProgress, CallWatch
 from harness.models.conversation import Conversation, Turn
 from harness.models.interrupts import finishing_first, uninterrupted
@@ -34,7 +34,7 @@ class MeteredModel:
         budget_usd: Decimal,
         on_retry: Callable[[str], None] | None = None,
         sleep: Callable[[float], None] = time.sleep,
-        spare_room: SpareRoom | None = None,
+        reserved_space: ReservedSpace | None = None,
         on_progress: Callable[[CallProgress], None] = _ignore,
     ) -> None:
         self.model = model
@@ -43,7 +43,7 @@ class MeteredModel:
         self._budget_usd = budget_usd
         self._notice = on_retry or _ignore
         self._sleep = sleep
-        self._spare_room = spare_room
+        self._reserved_space = reserved_space
         self._on_progress = on_progress
         self._planner = Planner(model, book)
         self._has_answered = False
@@ -117,8 +117,8 @@ class MeteredModel:
             reply = self.model.answer(plan.conversation, reservation.output_tokens)
         # The answer has been paid for, so neither Ctrl-C nor a full disk may lose it.
         with uninterrupted():
-            if self._spare_room:
-                self._spare_room.insist(lambda: self._settle(reservation, reply))
+            if self._reserved_space:
+                self._reserved_space.insist(lambda: self._settle(reservation, reply))
             else:
                 self._settle(reservation, reply)
         watch.finish(reply.usage, self._receipt(reply).rates.cost(reply.usage))

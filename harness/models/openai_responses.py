@@ -7,7 +7,7 @@ import openai
 
 from harness.models.api import ApiModel, StreamEndedEarly, billed, cache_key, given
 from harness.models.conversation import Conversation, Message, ToolCall, ToolResult, Turn
-from harness.models.failures import Fault
+from harness.models.failures import ApiFailure
 from harness.models.model import Reply, Streamed
 from harness.models.reported_usage import openai_usage
 from harness.models.well_formed import CallReader, Json, arguments_text, in_order, own_items, well_formed
@@ -89,9 +89,9 @@ def _assembled(events: Iterator[Json]) -> tuple[list[Json], Json]:
                 response = {"status": event["type"].removeprefix("response."), **given(**event["response"])}
                 return done or response.get("output", []), response
             case "response.failed":
-                raise Fault(event["response"].get("error"))
+                raise ApiFailure(event["response"].get("error"))
             case "error":
-                raise Fault(event)
+                raise ApiFailure(event)
     raise StreamEndedEarly
 
 

@@ -17,8 +17,8 @@ from ledger.entries import Answer
 from ledger.usage import Usage
 
 PROMPTS_RECALLED = 100  # in choosing a cache lifetime
-TURNS_RECALLED, FEWEST_TURNS_TO_JUDGE = 10, 3  # in judging how long an answer will be
-LONGEST_USUAL_TURN = 16_000  # tokens. A longer one, such as a whole brain or a cut, says little of the next
+TURNS_RECALLED, MIN_TURNS_TO_JUDGE = 10, 3  # in judging how long an answer will be
+MAX_USUAL_TURN = 16_000  # tokens. A longer one, such as a whole brain or a cut, says little of the next
 PLENTY_OF_TURNS = 1000
 
 Bound = Literal["setting", "server", "context", "budget"]
@@ -84,7 +84,7 @@ class Planner:
         previous = self._own_answer(asked, asked.version, len(asked.history) - 1)
         worst = self._worst_case(asked, previous)
         usual = _usual(outputs or [worst.least_output])
-        if len(outputs) >= FEWEST_TURNS_TO_JUDGE and not self._limits.billed_by_estimate:
+        if len(outputs) >= MIN_TURNS_TO_JUDGE and not self._limits.billed_by_estimate:
             # A limit below its usual turn would more likely than not buy a cut one.
             worst = replace(worst, least_output=min(max(worst.least_output, usual), worst.most_output))
         output = worst.affordable_output(left_usd)
@@ -115,7 +115,7 @@ class Planner:
 
 
 def _usual(tokens: Sequence[int]) -> int:
-    return min(statistics.median_low(tokens), LONGEST_USUAL_TURN)
+    return min(statistics.median_low(tokens), MAX_USUAL_TURN)
 
 
 def _usual_growth(recent: Sequence[Sent]) -> int:

@@ -6,8 +6,8 @@ from harness.models.token_estimates import prose_tokens
 from harness.settings import SETTINGS_FILE
 
 # A server's count is never this far below ours, which also leaves out the tools' schemas and all framing.
-LEAST_SHARE_READ = 0.85
-LEAST_GROWTH = 200  # tokens of new text, which must show in a server's count
+MIN_SHARE_READ = 0.85
+MIN_GROWTH = 200  # tokens of new text, which must show in a server's count
 
 
 def check_reply(model: Model, plan: CallPlan, output_limit: int, reply: Reply) -> None:
@@ -33,10 +33,10 @@ def _was_truncated(plan: CallPlan, read: int) -> bool:
     """The count is far too low, or it is low and has stopped following a conversation that only grows."""
     conversation, previous = plan.conversation, plan.previous
     sent = prose_tokens(conversation)
-    if read < LEAST_SHARE_READ * sent:
+    if read < MIN_SHARE_READ * sent:
         return True
     if previous is None or previous.estimated or read >= sent:
         return False
     *earlier, last = conversation.history
     added = sent - prose_tokens(conversation.model_copy(update={"history": tuple(earlier), "message": last.message}))
-    return added >= LEAST_GROWTH and read <= previous.usage.prompt
+    return added >= MIN_GROWTH and read <= previous.usage.prompt

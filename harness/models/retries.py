@@ -6,9 +6,9 @@ from decimal import Decimal
 from harness.formatting import dollars
 from harness.models.model import ModelError, Unavailable, Unreachable
 
-ATTEMPTS, MOST_LOST_CALLS = 8, 2
+ATTEMPTS, MAX_LOST_CALLS = 8, 2
 ATTEMPTS_AT_FIRST_CONTACT = 3  # a server that has never answered is more likely mistyped than busy
-LONGEST_BACK_OFF, LONGEST_ASKED_WAIT = 60, 300  # seconds
+MAX_BACK_OFF, MAX_ASKED_WAIT = 60, 300  # seconds
 
 
 class Retries:
@@ -33,10 +33,10 @@ class Retries:
             raise error
         first_contact = isinstance(error, Unreachable) and not self._has_answered
         most = ATTEMPTS_AT_FIRST_CONTACT if first_contact else ATTEMPTS
-        if self._attempts >= most or self._lost_calls >= MOST_LOST_CALLS or self._lost_usd > self._one_call_usd:
+        if self._attempts >= most or self._lost_calls >= MAX_LOST_CALLS or self._lost_usd > self._one_call_usd:
             advice = f"Gave up after {self._attempts} attempts.{held} Run the same command to carry on."
             raise ModelError(f"{error} {advice}") from error
-        back_off = min(2**self._attempts, LONGEST_BACK_OFF) * random.uniform(0.5, 1)
-        seconds = max(back_off, min(error.retry_after, LONGEST_ASKED_WAIT))
+        back_off = min(2**self._attempts, MAX_BACK_OFF) * random.uniform(0.5, 1)
+        seconds = max(back_off, min(error.retry_after, MAX_ASKED_WAIT))
         why = ", as the server asks" if seconds > back_off else ""
         return seconds, f"{held} Trying again in {seconds:.0f} s{why}.".strip()

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from typing import Any
 
-from harness.evaluation.matchup import Cast, assemble
-from harness.files import SpareRoom
+from harness.evaluation.matchup import Matchup, build_matchup
+from harness.files import ReservedSpace
 from harness.formatting import dollars
 from harness.matches.executor import Done, Executor, Progress
 from harness.matches.match import Match, MatchResult
@@ -20,14 +20,14 @@ from harness.run.progress import Status, Watcher
 from harness.run.stalls import Stalls
 from harness.workspace.brief import Brief
 from harness.workspace.folder import Workspace
-from harness.workspace.records import Limits, Line, Version
+from harness.workspace.records import Line, LineLimits, Version
 from ledger.budget import BudgetSpent
 from ledger.entries import Charge
 from ledger.meter import CpuMeter
 
 # CPU that can be used before a worker next reports: compiling the simulator, and each worker's start.
 UNREPORTED_SECONDS, UNREPORTED_SECONDS_PER_WORKER = 60, 3
-GATE_SHARE, MOST_GATE_SECONDS = 0.15, 1200  # of a run's time, kept back so that its last draft can be judged
+GATE_SHARE, MAX_GATE_SECONDS = 0.15, 1200  # of a run's time, kept back so that its last draft can be judged
 GATE_CPU_SECONDS, GATE_BUDGET_SHARE = 1800, Decimal("0.05")  # likewise of its budget, whichever is less
 SECONDS_AN_ENTRY = 10  # of CPU, for each worker
 
@@ -61,7 +61,7 @@ class Run:
     recorded_briefs: Sequence[Brief] = ()  # of a replay, cycle by cycle
     in_study: bool = False  # so it plays no league, and is scored once the study is over
     follow_edits: Callable[[], object] = object
-    spare_room: SpareRoom | None = None
+    reserved_space: ReservedSpace | None = None
     stalls: Stalls = field(default_factory=Stalls)
     _why_cancelled: Callable[[], str] = str
     _spares_the_gate: bool = False
@@ -69,15 +69,15 @@ class Run:
     def __post_init__(self) -> None:
         self.started -= self.executor.queued_seconds  # what it lost before this run is not this run's to make up
 
-    def cast(self, version: Version) -> Cast:
-        return self.cast_of(version.brief)
+    def matchup(self, version: Version) -> Matchup:
+        return self.matchup_for(version.brief)
 
-    def cast_of(self, brief: Brief) -> Cast:
-        return assemble(brief, self.workspace, self.line.name, bool(self.line.replay))
+    def matchup_for(self, brief: Brief) -> Matchup:
+        return build_matchup(brief, self.workspace, self.line.name, bool(self.line.replay))
 
     @property
-    def limits(self) -> Limits:
-        return Limits(budget_usd=self.budget_usd, cycles=self.cycles, max_minutes=self._seconds / 60)
+    def limits(self) -> LineLimits:
+        return LineLimits(budget_usd=self.budget_usd, cycles=self.cycles, max_minutes=self._seconds / 60)
 
     def show(self, **changes: Any) -> None:
         self.status = replace(self.status, **changes)
@@ -139,7 +139,7 @@ class Run:
 
     @property
     def _gates_seconds(self) -> float:
-        return min(GATE_SHARE * self._seconds, MOST_GATE_SECONDS)
+        return min(GATE_SHARE * self._seconds, MAX_GATE_SECONDS)
 
     @property
     def _seconds(self) -> float:
@@ -156,7 +156,7 @@ class Run:
         """The model, within this run's budget and time."""
         book = self.workspace.book
         notice, progress = self.watcher.notice, self.watcher.call
-        return MeteredModel(model, book, self.budget_usd, notice, self._wait, self.spare_room, progress)
+        return MeteredModel(model, book, self.budget_usd, notice, self._wait, self.reserved_space, progress)
 
     def ask(
         self, model: MeteredModel, conversation: Conversation, reword: Callable[[], Conversation] | None = None

@@ -7,8 +7,8 @@ from harness.models.model import Reply
 from harness.models.planning import CallPlan
 from harness.settings import SETTINGS_FILE
 
-MOST_STALLS = 2
-LONGEST_REASON = 400
+MAX_STALLS = 2
+MAX_REASON = 400
 LESS_THINKING = f'or have the model think less with `effort = "low"` in {SETTINGS_FILE}'
 LIMITS = {
     "setting": ("`max_output_tokens`", f"Raise `max_output_tokens`, {LESS_THINKING}."),
@@ -27,7 +27,7 @@ class Stalls:
 
     def count(self, plan: CallPlan, reply: Reply) -> str:
         """Takes note of a turn. Returns a sentence for the user if it was cut off or refused."""
-        reason = " ".join(reply.turn.reason.split())[:LONGEST_REASON].rstrip(".") or "no reason was given"
+        reason = " ".join(reply.turn.reason.split())[:MAX_REASON].rstrip(".") or "no reason was given"
         if reply.turn.ending == "refused":
             free = " That was not billed." if reply.is_free else ""
             self.count_refusal("Reword the brief, or choose another --model.")
@@ -38,7 +38,7 @@ class Stalls:
 
     def count_refusal(self, advice: str) -> None:
         self.refusals += 1
-        if self.refusals >= MOST_STALLS:
+        if self.refusals >= MAX_STALLS:
             self.stop = f"The run stopped, as {self.refusals} conversations in a row were refused. {advice}"
 
     def end_cycle(self, ending: str, was_refused: bool) -> None:
@@ -55,6 +55,6 @@ class Stalls:
             if not re.search("length|token|context", reason):
                 advice = "Run the same command to try again, or choose another --model."
         self.cuts += 1
-        if self.cuts >= MOST_STALLS:
+        if self.cuts >= MAX_STALLS:
             self.stop = f"The run stopped, as {self.cuts} turns were cut off, the last {cause}. {advice}"
         return f"The turn was cut off {cause}. None of its calls were run."

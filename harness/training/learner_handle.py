@@ -11,8 +11,8 @@ from brains.learners.protocol import Recruit, Terms, Written
 from harness.arenas.brain import Brain
 from harness.errors import HarnessError
 from harness.matches import operating_system
-from harness.matches.child_process import start_bare
-from harness.matches.executor import GLANCE_SECONDS
+from harness.matches.child_process import start_child
+from harness.matches.executor import POLL_SECONDS
 from harness.matches.match import Player
 from harness.training.methods import METHODS
 from harness.workspace.records import Line
@@ -29,12 +29,12 @@ def as_brain(written: Written) -> Brain:
     return Brain(written.source, written.arrays)
 
 
-class Pupil:
+class LearnerHandle:
     """`meanwhile` is called a few times a second while it works, and may raise to stop it."""
 
     def __init__(self, line: Line, store: Store, saved: bytes = b"") -> None:
         assert line.training
-        self._process, self._connection = start_bare(
+        self._process, self._connection = start_child(
             "harness.training.learner_process", [], subprocess.DEVNULL, PATIENCE_SECONDS
         )
         self._clock, self._seconds = psutil.Process(self._process.pid), 0.0
@@ -60,7 +60,7 @@ class Pupil:
         try:
             for message in messages:
                 self._connection.send(message)
-            while not self._connection.poll(GLANCE_SECONDS):
+            while not self._connection.poll(POLL_SECONDS):
                 meanwhile()
             return self._connection.recv()
         except (EOFError, ConnectionError) as error:

@@ -5,18 +5,18 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from brains.learners.protocol import Bout, Played, Weights
-from harness.evaluation.matchup import Cast
+from brains.learners.protocol import Rollout, RolloutRequest, Weights
+from harness.evaluation.matchup import Matchup
 from harness.matches.match import Match, MatchResult, Player
 
 SELF_PLAY = 0.4  # the share of bouts, where a brain can play itself
 SEALED_SHARE = 0.25  # of another rival's bouts: the sealed ones look ahead, and cost ten times as much
-MOST_SELVES, STEPS_A_SELF = 8, 20
+MAX_SELVES, STEPS_A_SELF = 8, 20
 
 
 @dataclass
-class Practice:
-    cast: Cast
+class RolloutMatches:
+    matchup: Matchup
     player: Player  # the practice brain
     teacher: Player | None = None
     selves: list[Weights] = field(default_factory=list)
@@ -24,34 +24,34 @@ class Practice:
 
     @property
     def has_opponents(self) -> bool:
-        return bool(self.selves) or len(self.dropped) < len(self.cast.rivals)
+        return bool(self.selves) or len(self.dropped) < len(self.matchup.rivals)
 
     def remember(self, weights: Weights) -> None:
-        self.selves = [*self.selves, weights][-MOST_SELVES:] * self.cast.is_symmetric
+        self.selves = [*self.selves, weights][-MAX_SELVES:] * self.matchup.is_symmetric
 
-    def matches(self, bouts: Sequence[Bout], rng: np.random.Generator) -> list[Match]:
-        return [self._match(bout, rng) for bout in bouts]
+    def matches(self, requests: Sequence[RolloutRequest], rng: np.random.Generator) -> list[Match]:
+        return [self._match(request, rng) for request in requests]
 
-    def _match(self, bout: Bout, rng: np.random.Generator) -> Match:
-        player = self.teacher if bout.weights is None else replace(self.player, weights=bout.weights)
+    def _match(self, request: RolloutRequest, rng: np.random.Generator) -> Match:
+        player = self.teacher if request.weights is None else replace(self.player, weights=request.weights)
         assert player
-        terms = bout.games, int(rng.integers(1 << 48)), bout.ticks, self.cast.role.name
-        match = Match(self.cast.reference, player, self._opponent(rng), *terms)
-        return replace(match, starts=bout.starts, sampled=bout.sampled, sampled_every=bout.every)
+        terms = request.games, int(rng.integers(1 << 48)), request.ticks, self.matchup.role.name
+        match = Match(self.matchup.reference, player, self._opponent(rng), *terms)
+        return replace(match, starts=request.starts, sampled=request.sampled, sampled_every=request.every)
 
     def _opponent(self, rng: np.random.Generator) -> Player:
-        rivals = [each for each in self.cast.rivals if each.name not in self.dropped]
+        rivals = [each for each in self.matchup.rivals if each.name not in self.dropped]
         if self.selves and (rng.random() < SELF_PLAY or not rivals):
             return replace(self.player, name="a past self", weights=self.selves[rng.integers(len(self.selves))][None])
-        shares = np.array([SEALED_SHARE if self.cast.is_sealed(each) else 1 for each in rivals])
+        shares = np.array([SEALED_SHARE if self.matchup.is_sealed(each) else 1 for each in rivals])
         return rivals[rng.choice(len(rivals), p=shares / shares.sum())]
 
 
-def as_played(result: MatchResult) -> Played:
+def as_rollout(result: MatchResult) -> Rollout:
     """A tape that ends early is padded with samples that do not count."""
     tapes, samples = result.tapes, {}
     for name, first in tapes[0].items() if tapes else ():
         samples[name] = np.zeros((len(tapes), max(len(tape[name]) for tape in tapes), *first.shape[1:]), first.dtype)
         for rows, tape in zip(samples[name], tapes, strict=True):
             rows[: len(tape[name])] = tape[name]
-    return Played(result.scores, result.measures, samples)
+    return Rollout(result.scores, result.measures, samples)

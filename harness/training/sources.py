@@ -8,42 +8,42 @@ from harness.arenas.registry import house_brains
 from harness.errors import BadInput
 from harness.evaluation.held_out import held_out, is_copy
 from harness.evaluation.league.field import field
-from harness.evaluation.league.store import Archive
-from harness.evaluation.matchup import Cast
+from harness.evaluation.league.store import LeagueStore
+from harness.evaluation.matchup import Matchup
 from harness.history import costs_as_run
 from harness.matches.match import Player
 from harness.workspace.folder import Workspace
 from harness.workspace.players import find_player
-from harness.workspace.records import Inheritance, newest_forebears
+from harness.workspace.records import Inheritance, newest_ancestors
 from ledger.totals import Totals
 
-LARGEST_SQUAD = 16
+MAX_SQUAD = 16
 
 
-def find_teacher(name: str, cast: Cast, workspace: Workspace) -> Player:
+def find_teacher(name: str, matchup: Matchup, workspace: Workspace) -> Player:
     """It may be sealed, since only its moves are seen."""
-    teacher = find_player(name, cast.reference, cast.role, workspace.store)
-    if any(is_copy(teacher.brain, each.brain) for each in held_out(cast.reference, workspace.store).values()):
+    teacher = find_player(name, matchup.reference, matchup.role, workspace.store)
+    if any(is_copy(teacher.brain, each.brain) for each in held_out(matchup.reference, workspace.store).values()):
         raise BadInput(f"`{name}` is a yardstick or a near copy of one, and nothing is trained on those.")
     return teacher
 
 
-def find_squad(names: str | None, cast: Cast, workspace: Workspace) -> list[Player]:
+def find_squad(names: str | None, matchup: Matchup, workspace: Workspace) -> list[Player]:
     """By default the house rivals, the user's own brains and each line's incumbent, where they are in the league."""
-    store, sealed = workspace.store, (*cast.sealed, *workspace.store.sealed_brains())
+    store, sealed = workspace.store, (*matchup.sealed, *workspace.store.sealed_brains())
     if names is not None:
         listed = dict.fromkeys(name.strip() for name in names.split(","))
-        squad = [find_player(name, cast.reference, cast.role, store) for name in listed]
+        squad = [find_player(name, matchup.reference, matchup.role, store) for name in listed]
         for player in squad:
             if problem := _unfit(player, sealed, workspace):
                 raise BadInput(f"`{player.name}` {problem}.")
     else:
-        house, entrants = house_brains(cast.reference), field(Archive(workspace, cast.reference))
+        house, entrants = house_brains(matchup.reference), field(LeagueStore(workspace, matchup.reference))
         current = (e for e in entrants if "/" not in e.name or e.name == store.incumbent(e.name.split("/")[0]).name)
         players = (Player(e.name, house[e.name]) if e.name in house else store.entered(e) for e in current)
         squad = [each for each in players if not _unfit(each, sealed, workspace)]
-    if not 2 <= len(squad) <= LARGEST_SQUAD:
-        raise BadInput(f"A squad has 2 to {LARGEST_SQUAD} brains, and this has {len(squad)}. Name them with --squad.")
+    if not 2 <= len(squad) <= MAX_SQUAD:
+        raise BadInput(f"A squad has 2 to {MAX_SQUAD} brains, and this has {len(squad)}. Name them with --squad.")
     return squad
 
 
@@ -60,7 +60,7 @@ def inheritance(workspace: Workspace, names: Sequence[str]) -> Inheritance:
     """The lineage of these brains, with what they share counted once. A replay counts as it was recorded."""
     lines = workspace.store.lines()
     spent, as_run, total = workspace.book.by_version(), costs_as_run(workspace), Totals()
-    for name, number in newest_forebears(names, lines).items():
+    for name, number in newest_ancestors(names, lines).items():
         if name not in lines:
             total += showcase.lineage() if name == showcase.NAME else Totals()
         elif lines[name].replay:

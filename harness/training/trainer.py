@@ -8,25 +8,25 @@ from typing import Any
 
 import numpy as np
 
-from brains.learners.protocol import Bout
+from brains.learners.protocol import RolloutRequest
 from brains.learners.writing import packed
 from harness.errors import HarnessError
 from harness.matches.match import MatchResult, Player
 from harness.prompts import say
 from harness.run.context import Run
 from harness.training import schedule
-from harness.training.learner_handle import Pupil, as_brain
-from harness.training.rollouts import STEPS_A_SELF, Practice, as_played
-from harness.workspace.artifacts import Keepsake
+from harness.training.learner_handle import LearnerHandle, as_brain
+from harness.training.rollouts import STEPS_A_SELF, RolloutMatches, as_rollout
+from harness.workspace.artifacts import Artifact
 from harness.workspace.records import Version
 from ledger.meter import CpuMeter
 
 SECONDS_A_SAVE = 10  # of CPU, which is the most that a stop can lose
-MOST_FORFEITS = 3  # steps in a row
+MAX_FORFEITS = 3  # steps in a row
 
 
 @dataclass
-class Trainer:
+class LearnerAuthor:
     name: str
     steps: int | None  # in each cycle, in place of a share of the budget
     stack: contextlib.ExitStack  # which ends the learner's process
@@ -44,9 +44,9 @@ class _Session:
     """Each step's luck comes from the line's seed and the step's number, so stopping changes nothing that is learnt."""
 
     def __init__(self, run: Run, stack: contextlib.ExitStack) -> None:
-        self._run, self._locker = run, run.workspace.locker(run.line.name)
-        saved = self._locker.kept("training")
-        self._pupil = stack.enter_context(Pupil(run.line, run.workspace.store, saved.get("learner", b"")))
+        self._run, self._artifacts = run, run.workspace.artifacts(run.line.name)
+        saved = self._artifacts.kept("training")
+        self._learner = stack.enter_context(LearnerHandle(run.line, run.workspace.store, saved.get("learner", b"")))
         record: Any = np.load(io.BytesIO(saved["practice"])) if saved else {"steps": np.zeros(2, int), "selves": []}
         self._step, self._cycles_first_step = record["steps"].tolist()
         self._selves, self._forfeits = list(record["selves"]), 0
@@ -61,12 +61,12 @@ class _Session:
             while (used := self._cpu_seconds() - started) < most:
                 rng = np.random.default_rng(run.line.seed_for(1, f"step {self._step}"))
                 own_rng, for_telling = rng.spawn(2)
-                bouts: list[Bout] = self._call("ask", own_rng)
-                is_lesson = any(each.weights is None for each in bouts)  # the clone gets a version to itself
+                requests: list[RolloutRequest] = self._call("ask", own_rng)
+                is_lesson = any(each.weights is None for each in requests)  # the clone gets a version to itself
                 is_due = run.authors_seconds() <= 0 or (not is_lesson and (was_lesson or used >= owed))
                 if self._step - self._cycles_first_step >= steps if steps else is_due:
                     break
-                self._take_step(practice, bouts, rng, for_telling)
+                self._take_step(practice, requests, rng, for_telling)
                 was_lesson = is_lesson
                 if self._cpu_seconds() - saved_at >= SECONDS_A_SAVE:
                     saved_at = self._cpu_seconds()
@@ -79,28 +79,30 @@ class _Session:
             store = run.workspace.store
             store.save(version, brain=store.add_brain(brain), summary=summary, proposed="submitted")
 
-    def _practice(self, version: Version) -> Practice:
+    def _practice(self, version: Version) -> RolloutMatches:
         run, training = self._run, self._run.line.training
         player = Player(run.line.name, as_brain(self._call("practice_brain")), version.brief.guardrails.grants)
         teacher = run.workspace.store.entered(training.teacher) if training and training.teacher else None
-        return Practice(run.cast(version), player, teacher, self._selves)
+        return RolloutMatches(run.matchup(version), player, teacher, self._selves)
 
-    def _take_step(self, practice: Practice, bouts: list[Bout], rng: np.random.Generator, for_telling: object) -> None:
+    def _take_step(
+        self, practice: RolloutMatches, requests: list[RolloutRequest], rng: np.random.Generator, for_telling: object
+    ) -> None:
         run = self._run
         if self._step % STEPS_A_SELF == 0:
             practice.remember(self._call("best"))
-        results = run.executor.play(practice.matches(bouts, rng), lambda _: self._watch())
+        results = run.executor.play(practice.matches(requests, rng), lambda _: self._watch())
         if broken := next((each for each in results if any(each.forfeits)), None):
             self._excuse(practice, broken)
         else:
             with run.executor.borrowing_a_core(self._watch):
-                self._call("tell", for_telling, [as_played(each) for each in results])
+                self._call("tell", for_telling, [as_rollout(each) for each in results])
             self._forfeits = 0
         self._step += 1
-        run.show(games=run.status.games + sum(each.games for each in bouts), step=self._step, activity="training")
+        run.show(games=run.status.games + sum(each.games for each in requests), step=self._step, activity="training")
         run.show_bill()
 
-    def _excuse(self, practice: Practice, result: MatchResult) -> None:
+    def _excuse(self, practice: RolloutMatches, result: MatchResult) -> None:
         """Nothing is learnt from a step with a forfeit in it, since a rival's would look like a great win."""
         match = result.match
         culprit, fault = (match.player, result.fault) if result.fault else (match.opponent, result.opponent_fault)
@@ -110,18 +112,18 @@ class _Session:
             problem += "\nIt is out of the pool for this cycle."
         else:
             self._forfeits += 1
-        if self._forfeits >= MOST_FORFEITS or not practice.has_opponents:
+        if self._forfeits >= MAX_FORFEITS or not practice.has_opponents:
             raise HarnessError(problem)
         self._run.watcher.notice(problem)
 
-    def _save(self, practice: Practice, state: bytes) -> None:
+    def _save(self, practice: RolloutMatches, state: bytes) -> None:
         record = {"steps": np.array([self._step, self._cycles_first_step]), "selves": np.array(practice.selves)}
         with self._run.workspace.transaction():
-            self._locker.keep(Keepsake("training", "learner", state))
-            self._locker.keep(Keepsake("training", "practice", packed(record)))
+            self._artifacts.keep(Artifact("training", "learner", state))
+            self._artifacts.keep(Artifact("training", "practice", packed(record)))
 
     def _call(self, *request: object) -> Any:
-        return self._pupil.call(self._watch, *request)
+        return self._learner.call(self._watch, *request)
 
     def _watch(self) -> None:
         self._run.check_time()
@@ -129,4 +131,4 @@ class _Session:
         self._run.show()
 
     def _cpu_seconds(self) -> float:
-        return self._run.executor.cpu_seconds + self._pupil.cpu_seconds() + time.thread_time()
+        return self._run.executor.cpu_seconds + self._learner.cpu_seconds() + time.thread_time()

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from harness.evaluation.league.store import Archive, Stored
+from harness.evaluation.league.store import LeagueStore, StoredMatch
 from harness.evaluation.league.table import matches_of_cells, matrix, table
 from harness.web.pages import render
 from harness.web.story import Story
@@ -11,42 +11,44 @@ from sim.cache import digest_of
 
 @dataclass(frozen=True)
 class Cell:
-    archive: Archive
-    matches: list[Stored]
+    league_store: LeagueStore
+    matches: list[StoredMatch]
     back: str
 
 
-def league_path(story: Story, archive: Archive) -> str:
-    return "league.html" if archive is story.archives[0] else f"league-{digest_of(archive.reference)[:8]}.html"
+def league_path(story: Story, league_store: LeagueStore) -> str:
+    return (
+        "league.html" if league_store is story.archives[0] else f"league-{digest_of(league_store.reference)[:8]}.html"
+    )
 
 
-def game_path(archive: Archive, *pair: str) -> str:
+def game_path(league_store: LeagueStore, *pair: str) -> str:
     """Names may hold anything, so they are never part of a path."""
-    return f"game-{digest_of(archive.reference, *sorted(pair))[:16]}.html"
+    return f"game-{digest_of(league_store.reference, *sorted(pair))[:16]}.html"
 
 
 def cells(story: Story) -> dict[str, Cell]:
     """By path."""
     return {
-        game_path(archive, *pair): Cell(archive, matches, league_path(story, archive))
-        for archive in story.archives
-        for pair, matches in matches_of_cells(archive).items()
+        game_path(league_store, *pair): Cell(league_store, matches, league_path(story, league_store))
+        for league_store in story.archives
+        for pair, matches in matches_of_cells(league_store).items()
     }
 
 
-def league_page(story: Story, archive: Archive | None) -> str:
+def league_page(story: Story, league_store: LeagueStore | None) -> str:
     leagues = {league_path(story, each): each for each in story.archives}
-    if not archive:
-        return render("league", story=story, archive=None, leagues=leagues)
-    grid = matrix(archive)
+    if not league_store:
+        return render("league", story=story, league_store=None, leagues=leagues)
+    grid = matrix(league_store)
     return render(
         "league",
         story=story,
-        archive=archive,
+        league_store=league_store,
         leagues=leagues,
-        table=table(archive),
+        table=table(league_store),
         matrix=grid,
         widest=max((abs(each.mean) for row in grid.cells.values() for each in row.values()), default=0) or 1,
-        game=lambda *pair: game_path(archive, *pair),
-        crownings=archive.crownings(),
+        game=lambda *pair: game_path(league_store, *pair),
+        crownings=league_store.crownings(),
     )

@@ -7,14 +7,14 @@ from harness.evaluation.league.scorecards import held_out_by_format
 from harness.web import markup
 from harness.web.pages import render
 from harness.web.story import LineStory, Story
-from harness.workflow.plateau import pressure
+from harness.workflow.plateau import plateau_report
 from harness.workspace import notebook
 from harness.workspace.records import Version
 
 
 def line_page(story: Story, name: str) -> str:
     store = story.workspace.store
-    facts = {"entries": notebook.entries(store, name), "pressure": pressure(store, name)}
+    facts = {"entries": notebook.entries(store, name), "pressure": plateau_report(store, name)}
     it = story.lines[name]
     formats = held_out_by_format(story.workspace, it.line)
     return render("line", story=story, it=it, safe=story.secrets.censored, formats=formats, **facts)

@@ -20,7 +20,7 @@ TOKEN = re.compile(
     r"|\b(?:(?P<number>\d[\w.]*)|(?P<name>(?<=def )\w+)"
     rf"|(?P<keyword>{'|'.join(keyword.kwlist)})\b)"
 )
-LONGEST_STYLED = 60_000  # characters. Longer text is shown plain, so that no page is slow
+MAX_STYLED = 60_000  # characters. Longer text is shown plain, so that no page is slow
 CONTEXT_LINES = 3
 
 
@@ -32,7 +32,7 @@ class Listing:
 
 
 def markdown(text: str) -> Markup:
-    return Markup(MARKDOWN.render(text)) if len(text) <= LONGEST_STYLED else Markup("<pre>{}</pre>").format(text)
+    return Markup(MARKDOWN.render(text)) if len(text) <= MAX_STYLED else Markup("<pre>{}</pre>").format(text)
 
 
 def listing(source: str) -> Listing:

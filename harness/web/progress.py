@@ -11,7 +11,7 @@ from harness.web.pages import render
 from harness.web.story import LineStory, Story
 from harness.workflow.study.findings import stored_findings
 from harness.workflow.study.groups import Groups
-from harness.workflow.study.store import Register
+from harness.workflow.study.store import StudyStore
 from harness.workspace.records import Note
 
 
@@ -86,7 +86,7 @@ def study_page(story: Story, name: str) -> str:
         by_cycles = [Curve(n, list(arm.by_cycles.items())) for n, arm in enumerate(found.arms)]
         charts = [progress_chart(by_dollars, True), progress_chart(by_cycles, False)]
     legend: Mapping[str, str] = {arm: swatch(number) for number, arm in enumerate(groups.lines)}
-    facts = {"differences": groups.differences(story.workspace.store), "endings": Register(story.workspace).endings()}
+    facts = {"differences": groups.differences(story.workspace.store), "endings": StudyStore(story.workspace).endings()}
     return render(
         "study", story=story, study=groups.study, found=found, problem=problem, charts=charts, legend=legend, **facts
     )

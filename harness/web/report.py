@@ -35,7 +35,7 @@ class OwedGame:
             match.player.brain.id,
             match.opponent.brain.id,
             f"{match.seed} {match.first_game}",
-            self.cell.archive.rules,
+            self.cell.league_store.rules,
         )
         return digest_of(*game, caption(self.pick), self.cell.back, asset("player.js"), asset("style.css"))[:32]
 
@@ -54,7 +54,7 @@ def write_pages(story: Story, out: Path) -> tuple[int, list[OwedGame]]:
     owed = []
     for name, cell in games.items():
         with contextlib.suppress(BadInput):  # a pair with only forfeits has no cell
-            game = OwedGame(out / name, cell, pick_from_store(cell.archive, cell.matches))
+            game = OwedGame(out / name, cell, pick_from_store(cell.league_store, cell.matches))
             if not (game.path.exists() and game.stamp in _head(game.path)):
                 write_atomically(game.path, _stand_in(game, "This game was not played for this report."))
                 owed.append(game)

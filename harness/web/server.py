@@ -87,10 +87,10 @@ class _LiveSite:
         with reading(self.root) as story:
             if not (cell := cells(story).get(name)):
                 return None
-            pick = pick_from_store(cell.archive, cell.matches)
-        if self.rules.get(cell.archive.reference, cell.archive.rules) != cell.archive.rules:
-            self.executor.crew.stop_idle()  # which hold the old rules
-        self.rules[cell.archive.reference] = cell.archive.rules
+            pick = pick_from_store(cell.league_store, cell.matches)
+        if self.rules.get(cell.league_store.reference, cell.league_store.rules) != cell.league_store.rules:
+            self.executor.pool.stop_idle()  # which hold the old rules
+        self.rules[cell.league_store.reference] = cell.league_store.rules
         return player_page(shoot(pick, self.executor.shared()), cell.back)
 
     def _notice(self, title: str, text: str, status: int) -> Response:

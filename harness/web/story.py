@@ -7,11 +7,11 @@ from checks.intervals import Estimate
 from harness.arenas.registry import house_brains
 from harness.errors import HarnessError
 from harness.evaluation.held_out import chosen_yardsticks
-from harness.evaluation.league.scorecards import Card, cards
-from harness.evaluation.league.store import Archive
+from harness.evaluation.league.scorecards import Scorecard, scorecards_of
+from harness.evaluation.league.store import LeagueStore
 from harness.history import Cost, costs_as_run
 from harness.web.secrecy import Secrets, find_secrets
-from harness.workflow.study.store import Register, Study
+from harness.workflow.study.store import Study, StudyStore
 from harness.workspace.folder import Workspace
 from harness.workspace.records import Line, Version, incumbent_among
 
@@ -19,8 +19,8 @@ from harness.workspace.records import Line, Version, incumbent_among
 @dataclass(frozen=True)
 class LineStory:
     line: Line
-    archive: Archive
-    cards: dict[str, Card]
+    league_store: LeagueStore
+    cards: dict[str, Scorecard]
     versions: list[Version]
     costs: dict[int, Cost]
     cost: Cost
@@ -57,19 +57,19 @@ class Story:
     is_live: bool = False
 
     @cached_property
-    def _arenas(self) -> dict[str, tuple[Archive, dict[str, Card]] | str]:
-        found: dict[str, tuple[Archive, dict[str, Card]] | str] = {}
+    def _arenas(self) -> dict[str, tuple[LeagueStore, dict[str, Scorecard]] | str]:
+        found: dict[str, tuple[LeagueStore, dict[str, Scorecard]] | str] = {}
         for reference in dict.fromkeys(reversed(self.workspace.store.arenas())):
             try:
                 house_brains(reference)
-                archive = Archive(self.workspace, reference)
-                found[reference] = archive, {card.name: card for card in cards(archive)}
+                league_store = LeagueStore(self.workspace, reference)
+                found[reference] = league_store, {card.name: card for card in scorecards_of(league_store)}
             except HarnessError as error:
                 found[reference] = str(error)
         return found
 
     @property
-    def archives(self) -> list[Archive]:
+    def archives(self) -> list[LeagueStore]:
         """The arena with the newest line first."""
         return [each[0] for each in self._arenas.values() if not isinstance(each, str)]
 
@@ -94,7 +94,7 @@ class Story:
 
     @cached_property
     def studies(self) -> dict[str, Study]:
-        studies = Register(self.workspace).studies().items()
+        studies = StudyStore(self.workspace).studies().items()
         return {
             name: each for name, each in studies if all(line in self.lines for arm in each.arms for line in arm.lines)
         }

@@ -4,7 +4,7 @@ import time
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from harness.errors import BadInput, blaming
+from harness.errors import BadInput, error_context
 from harness.evaluation.matchup import no_legal_step
 from harness.prompts import say
 from harness.run.context import Run
@@ -15,7 +15,7 @@ from harness.workspace.brief import Brief, read_brief
 from harness.workspace.brief_differences import differences
 from harness.workspace.records import Note
 
-GLANCE_SECONDS = 0.5
+POLL_SECONDS = 0.5
 
 
 def adopt(run: Run, plan: Plan) -> None:
@@ -24,7 +24,7 @@ def adopt(run: Run, plan: Plan) -> None:
 
 
 @dataclass
-class Editor:
+class BriefFollower:
     run: Run
     author: Author
     request: Request
@@ -36,7 +36,7 @@ class Editor:
         run, latest = self.run, self.run.workspace.store.versions(self.run.line.name)[-1]
         try:
             brief = read_brief(self.file)
-            with blaming(self.file):
+            with error_context(self.file):
                 briefs = brief, read_other_brief(brief, run.workspace.root)
             if briefs == (run.brief, run.other_brief) or (briefs == self._last_tried and not retries):
                 return False
@@ -58,14 +58,14 @@ class Editor:
         """Until there is a steer or a new brief. The run's clock stands still."""
         run = self.run
         while not (run.workspace.store.waiting_steers(run.line.name) or self.follow(retries=False)):
-            time.sleep(GLANCE_SECONDS)
-            run.started += GLANCE_SECONDS
+            time.sleep(POLL_SECONDS)
+            run.started += POLL_SECONDS
 
     def _checked(self, brief: Brief, other: Brief | None, version: int) -> Plan:
         """An edit is held to all that a brief is at the start."""
         run, store = self.run, self.run.workspace.store
         plan = plan_line(run.workspace, replace(self.request, line=run.line.name), brief, other, None)
-        with blaming(self.file):
+        with error_context(self.file):
             if problem := no_legal_step(store.player(store.incumbent(run.line.name)).brain, brief.guardrails):
                 raise BadInput(f"The incumbent {problem}")
             try_newcomers(run, plan)

@@ -13,13 +13,13 @@ from harness.models.token_estimates import count_tokens
 from harness.run.context import LimitReached, Run
 from harness.run.progress import Watcher
 from harness.workflow import stages
-from harness.workflow.plan import Plan, found_line
+from harness.workflow.plan import Plan, create_line
 from harness.workspace.folder import Workspace
 from ledger.usage import Usage
 
 
 @dataclass(frozen=True)
-class Preview:
+class DryRun:
     line: str
     prompt: str
     prompt_tokens: int  # estimated
@@ -28,7 +28,7 @@ class Preview:
     most_usd: Decimal
 
 
-def preview(workspace: Workspace, plan: Plan, executor: Executor) -> Preview:
+def preview(workspace: Workspace, plan: Plan, executor: Executor) -> DryRun:
     """Runs the brief and measure stages on a copy in memory. No model is called and nothing is kept."""
     model, price, settings = plan.request.model, plan.request.price, workspace.settings
     prices = None
@@ -37,7 +37,7 @@ def preview(workspace: Workspace, plan: Plan, executor: Executor) -> Preview:
         prices = outside.prices if outside else model_prices(model, settings, price)
     spent = workspace.book.spent_usd(plan.line.name)
     with workspace.copy_in_memory() as copy:
-        found_line(copy, plan)
+        create_line(copy, plan)
         cycles = max(plan.cycles, len(copy.store.versions(plan.line.name)))
         run = Run(copy, plan.line, plan.brief, spent + 1, cycles, executor, Watcher(), started=math.inf)
         run.other_brief = plan.other_brief
@@ -50,4 +50,4 @@ def preview(workspace: Workspace, plan: Plan, executor: Executor) -> Preview:
     prompt = opening_text(opening.system, opening.tools, opening.report)
     tokens = count_tokens(prompt)
     cost = prices.rates(tokens).cost(Usage(input=tokens)) if prices else None
-    return Preview(plan.line.name, prompt, tokens, cost, spent, max(plan.budget_usd - spent, Decimal(0)))
+    return DryRun(plan.line.name, prompt, tokens, cost, spent, max(plan.budget_usd - spent, Decimal(0)))

@@ -3,13 +3,13 @@
 from dataclasses import replace
 from functools import partial
 
-from harness.arenas.registry import rules_of
+from harness.arenas.registry import rules_id
 from harness.evaluation.guardrails import Play, fingerprint, inspect, trial_match
-from harness.evaluation.matchup import Cast
+from harness.evaluation.matchup import Matchup
 from harness.matches.match import Match, Player
 from harness.prompts import say
 from harness.run.context import Run
-from harness.workflow.gate_test import play_off, pool
+from harness.workflow.gate_test import gate_opponents, run_gate_test
 from harness.workspace.records import Verdict, Version
 
 GAMES_TO_CALL_ALIKE = 64  # an edit that shows in none of so many is too rare to matter
@@ -21,36 +21,36 @@ def gate(run: Run, version: Version) -> None:
 
 
 def _verdict(run: Run, version: Version) -> Verdict:
-    store, cast = run.workspace.store, run.cast(version)
+    store, matchup = run.workspace.store, run.matchup(version)
     if version.brain is None:
         return Verdict(outcome="rejected", reason=say("nothing_written"))
     candidate, incumbent = store.player(version), store.player(store.incumbent(version.line))
     if candidate.brain.id == incumbent.brain.id:
         return Verdict(outcome="rejected", reason=say("unchanged"))
     play = partial(run.play, version, "the guardrails")
-    found = inspect(candidate.brain, incumbent.brain, version.brief.guardrails, cast, play)
+    found = inspect(candidate.brain, incumbent.brain, version.brief.guardrails, matchup, play)
     run.log_trespass(version, found.trespass)
     if found.breaches:
         return Verdict(outcome="rejected", reason="\n".join(found.breaches), think_us=found.think_us)
-    verdict = _from_the_record(run, version, cast, str(found.fingerprint), play)
-    verdict = verdict or play_off(run, version, cast, candidate, incumbent)
-    facts = {"fingerprint": found.fingerprint, "rules": rules_of(cast.reference)}
+    verdict = _from_the_record(run, version, matchup, str(found.fingerprint), play)
+    verdict = verdict or run_gate_test(run, version, matchup, candidate, incumbent)
+    facts = {"fingerprint": found.fingerprint, "rules": rules_id(matchup.reference)}
     return verdict.model_copy(update=facts | {"think_us": verdict.think_us or found.think_us})
 
 
-def _from_the_record(run: Run, version: Version, cast: Cast, mark: str, play: Play) -> Verdict | None:
+def _from_the_record(run: Run, version: Version, matchup: Matchup, mark: str, play: Play) -> Verdict | None:
     """So that submitting the same play again does not buy another throw of the dice."""
     store = run.workspace.store
     candidate, incumbent = store.player(version), store.incumbent(version.line)
-    opponents = pool(cast, store.player(incumbent))
-    [trial] = play([trial_match(store.player(incumbent), cast.reference, cast.role)])
-    if fingerprint(trial) == mark and _play_alike(candidate, store.player(incumbent), opponents, cast, play):
+    opponents = gate_opponents(matchup, store.player(incumbent))
+    [trial] = play([trial_match(store.player(incumbent), matchup.reference, matchup.role)])
+    if fingerprint(trial) == mark and _play_alike(candidate, store.player(incumbent), opponents, matchup, play):
         return Verdict(outcome="rejected", reason=say("plays_like", version=incumbent, is_incumbent=True))
     for earlier in reversed(store.versions(version.line)):
         then = earlier.verdict
-        is_comparable = then and then.games and (then.fingerprint, then.rules) == (mark, rules_of(cast.reference))
+        is_comparable = then and then.games and (then.fingerprint, then.rules) == (mark, rules_id(matchup.reference))
         is_comparable = is_comparable and _same_test(earlier, version)
-        if then and is_comparable and _play_alike(candidate, store.player(earlier), opponents, cast, play):
+        if then and is_comparable and _play_alike(candidate, store.player(earlier), opponents, matchup, play):
             reason = say("plays_like", version=earlier, is_incumbent=False)
             if earlier.accepted:
                 return Verdict(outcome="rejected", reason=reason)
@@ -63,8 +63,8 @@ def _same_test(one: Version, other: Version) -> bool:
     return one.brief.model_dump(include=terms) == other.brief.model_dump(include=terms)
 
 
-def _play_alike(candidate: Player, other: Player, opponents: list[Player], cast: Cast, play: Play) -> bool:
+def _play_alike(candidate: Player, other: Player, opponents: list[Player], matchup: Matchup, play: Play) -> bool:
     games = -(-GAMES_TO_CALL_ALIKE // len(opponents))
-    match = Match(cast.reference, candidate, other, games, 0, None, cast.role.name, shadow=other)
+    match = Match(matchup.reference, candidate, other, games, 0, None, matchup.role.name, shadow=other)
     results = play([replace(match, opponent=opponent) for opponent in opponents])
     return not any(each.fault or each.comparison.fault or each.comparison.difference for each in results)

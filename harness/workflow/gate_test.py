@@ -8,7 +8,7 @@ import numpy as np
 from checks.intervals import Estimate, estimate, mean_score
 from checks.sequential import FIRST_LOOK, Outcome, judge, looks
 from harness.evaluation.guardrails import thinking_us, too_slow
-from harness.evaluation.matchup import Cast
+from harness.evaluation.matchup import Matchup
 from harness.evaluation.scoreboard import tabulate
 from harness.matches.match import Fault, Match, MatchResult, Player
 from harness.prompts import say
@@ -17,37 +17,41 @@ from harness.workspace.brief import Guardrails
 from harness.workspace.records import Diagnostics, Verdict, Version
 from sim.arena import Floats
 
-MOST_CONFIRMING_SEEDS = 64
-MOST_EMPTY_LOOKS = 3  # in which forfeits left nothing to compare
+MAX_CONFIRMING_SEEDS = 64
+MAX_EMPTY_LOOKS = 3  # in which forfeits left nothing to compare
 
 
 class _Settled(Exception):
     """The games cannot go on. It carries the outcome and the reason."""
 
 
-def pool(cast: Cast, incumbent: Player) -> list[Player]:
+def gate_opponents(matchup: Matchup, incumbent: Player) -> list[Player]:
     """The incumbent joins the rivals, because beating them better does not mean beating it."""
-    is_new = incumbent.brain.id not in (rival.brain.id for rival in cast.rivals)
-    return [*cast.rivals, *[replace(incumbent, name="incumbent")] * (cast.is_symmetric and is_new)]
+    is_new = incumbent.brain.id not in (rival.brain.id for rival in matchup.rivals)
+    return [*matchup.rivals, *[replace(incumbent, name="incumbent")] * (matchup.is_symmetric and is_new)]
 
 
-def play_off(run: Run, version: Version, cast: Cast, candidate: Player, incumbent: Player) -> Verdict:
-    test, confirmation = (_Series(run, version, cast, (candidate, incumbent), use) for use in ("gate", "confirmation"))
+def run_gate_test(run: Run, version: Version, matchup: Matchup, candidate: Player, incumbent: Player) -> Verdict:
+    test, confirmation = (
+        _PairedGames(run, version, matchup, (candidate, incumbent), use) for use in ("gate", "confirmation")
+    )
     outcome: Outcome = "inconclusive"
     try:
         for seeds in looks(version.brief.max_gate_games // (2 * len(test.scores))):
             test.extend_to(seeds)
             run.show(score=f"{candidate.name} gains {test.gain()} on the incumbent")
             new, old = test.by_seed()
-            if len(new) >= FIRST_LOOK and (outcome := judge(new, old, cast.smallest_gain)) != "inconclusive":
+            if len(new) >= FIRST_LOOK and (outcome := judge(new, old, matchup.smallest_gain)) != "inconclusive":
                 break
         # A test that stops when it is ahead flatters its winner, so a winner's figures come from fresh games.
         published = confirmation if outcome == "accepted" else test
-        published.extend_to(min(test.seeds, MOST_CONFIRMING_SEEDS))
+        published.extend_to(min(test.seeds, MAX_CONFIRMING_SEEDS))
     except _Settled as settled:
         return Verdict(outcome=settled.args[0], reason=settled.args[1], think_us=test.think_us)
     gain, against = published.gain(), published.against()
-    reason = say("gate_result", outcome=outcome, tested=test.gain(), gain=gain, against=against, unit=cast.arena.unit)
+    reason = say(
+        "gate_result", outcome=outcome, tested=test.gain(), gain=gain, against=against, unit=matchup.arena.unit
+    )
     if fault := test.incumbents_fault or confirmation.incumbents_fault:
         reason += "\n" + say("incumbent_forfeited", fault=fault)
     games = test.games + confirmation.games
@@ -62,10 +66,10 @@ def play_off(run: Run, version: Version, cast: Cast, candidate: Player, incumben
     )
 
 
-class _Series:
-    def __init__(self, run: Run, version: Version, cast: Cast, players: tuple[Player, Player], use: str) -> None:
-        self._run, self._version, self._cast, self._players = run, version, cast, players
-        self._use, self._opponents = use, pool(cast, players[1])
+class _PairedGames:
+    def __init__(self, run: Run, version: Version, matchup: Matchup, players: tuple[Player, Player], use: str) -> None:
+        self._run, self._version, self._matchup, self._players = run, version, matchup, players
+        self._use, self._opponents = use, gate_opponents(matchup, players[1])
         self.scores: dict[str, Floats] = {opponent.name: np.empty((2, 0)) for opponent in self._opponents}
         self.seeds = self.games = self._empty_looks = 0
         self.incumbents_fault: Fault | None = None
@@ -89,13 +93,13 @@ class _Series:
 
     def against(self) -> dict[str, Estimate]:
         finished = {name: new[~np.isnan(new)] for name, (new, _) in self.scores.items()}
-        trials = self._cast.arena.trials(self._cast.arena.ticks)
+        trials = self._matchup.arena.trials(self._matchup.arena.ticks)
         return {name: mean_score(scores, trials) for name, scores in finished.items() if scores.size}
 
     def _play(self, seeds: int) -> None:
-        cast, line = self._cast, self._run.line
+        matchup, line = self._matchup, self._run.line
         matches = [
-            Match(cast.reference, player, opponent, seeds, seed, None, cast.role.name, self.seeds)
+            Match(matchup.reference, player, opponent, seeds, seed, None, matchup.role.name, self.seeds)
             for opponent in self._opponents
             for seed in [line.seed_for(self._version.number, f"{self._use} {opponent.name}")]
             for player in self._players
@@ -107,11 +111,11 @@ class _Series:
         self.seeds, self.games = self.seeds + seeds, self.games + seeds * len(matches)
         usable = [self._add(new, old) for new, old in zip(results[::2], results[1::2], strict=True)]
         self._empty_looks += not any(usable)
-        if not self.scores or self._empty_looks > MOST_EMPTY_LOOKS:
+        if not self.scores or self._empty_looks > MAX_EMPTY_LOOKS:
             raise _Settled("inconclusive", say("nothing_to_compare", fault=self.incumbents_fault))
         is_first = self._use == "gate" and self.seeds == seeds
         if is_first:
-            new, old = tabulate({"new": results[::2], "old": results[1::2]}, cast.arena, Guardrails())
+            new, old = tabulate({"new": results[::2], "old": results[1::2]}, matchup.arena, Guardrails())
             self._run.workspace.store.save_diagnostics(
                 self._version, Diagnostics(candidate=new.measures, incumbent=old.measures)
             )

@@ -7,7 +7,7 @@ from decimal import Decimal
 from pathlib import Path
 
 from harness.arenas.registry import arena_reference, game_of, load_arena
-from harness.errors import BadInput, blaming
+from harness.errors import BadInput, error_context
 from harness.training import sources
 from harness.training.methods import METHODS, parse, require_packages, spelled
 from harness.training.schedule import least_budget
@@ -88,10 +88,10 @@ def plan_learner(workspace: Workspace, request: Request, brief: Brief, like: str
         entered, pinned = workspace.store.entered, first.training
         teacher = entered(pinned.teacher) if pinned.teacher else None
         return replace(plan, teacher=teacher, squad=tuple(map(entered, pinned.squad)))
-    with blaming(f"`{METHODS[method].names}`"):
+    with error_context(f"`{METHODS[method].names}`"):
         named = options.get(METHODS[method].names or "")
-        teacher = sources.find_teacher(named, plan.cast, workspace) if method == "ppo" and named else None
-        squad = sources.find_squad(named, plan.cast, workspace) if method == "coach" else []
+        teacher = sources.find_teacher(named, plan.matchup, workspace) if method == "ppo" and named else None
+        squad = sources.find_squad(named, plan.matchup, workspace) if method == "coach" else []
     return replace(plan, teacher=teacher, squad=tuple(squad))
 
 

@@ -14,13 +14,13 @@ from harness.evaluation.held_out import find_twin, yardsticks_in_seat
 from harness.matches.match import Player
 from harness.prompts import say
 from harness.run.context import Run
-from harness.training.learner_handle import Pupil, as_brain, recruits
+from harness.training.learner_handle import LearnerHandle, as_brain, recruits
 from harness.training.sources import inheritance
 from harness.workflow.plan import Plan
 from harness.workspace.records import Version
 
 
-def enrol(run: Run, plan: Plan) -> Plan:
+def start_learner(run: Run, plan: Plan) -> Plan:
     """The plan with its line complete, and with the untrained brain as its starter."""
     training = plan.line.training
     assert training
@@ -38,22 +38,22 @@ def enrol(run: Run, plan: Plan) -> Plan:
         "inherited": inheritance(run.workspace, [each.name for each in plan.sources]),
     }
     line = plan.line.model_copy(update={"training": training.model_copy(update=found)})
-    with Pupil(line, store) as pupil, run.billing_cpu(version, "training", pupil.cpu_seconds):
-        brain = as_brain(pupil.call(run.check_time, "brain"))
+    with LearnerHandle(line, store) as learner, run.billing_cpu(version, "training", learner.cpu_seconds):
+        brain = as_brain(learner.call(run.check_time, "brain"))
     return replace(plan, line=line, starter=Player(f"untrained {plan.request.model}", brain))
 
 
 def _try_teacher(teacher: Player, plan: Plan, play: Play) -> None:
-    [trial] = play([trial_match(teacher, plan.cast.reference, plan.cast.role)])
+    [trial] = play([trial_match(teacher, plan.matchup.reference, plan.matchup.role)])
     if trial.fault:
         raise BadInput(f"`imitate`: `{teacher.name}` cannot play. {say('forfeit', fault=trial.fault)}")
 
 
 def _refuse_a_twin(player: Player, run: Run, plan: Plan, play: Play) -> None:
-    cast = plan.cast
-    yardsticks = yardsticks_in_seat(cast.reference, cast.role, run.workspace.store).values()
-    is_known = player.brain in house_brains(cast.reference).values()
-    if not is_known and (twin := find_twin(player, yardsticks, cast.reference, cast.role, play)):
+    matchup = plan.matchup
+    yardsticks = yardsticks_in_seat(matchup.reference, matchup.role, run.workspace.store).values()
+    is_known = player.brain in house_brains(matchup.reference).values()
+    if not is_known and (twin := find_twin(player, yardsticks, matchup.reference, matchup.role, play)):
         raise BadInput(f"`{player.name}` plays exactly like the yardstick `{twin.name}`. Nothing is trained on those.")
 
 
@@ -61,9 +61,11 @@ def _fit_for_a_team(run: Run, plan: Plan, play: Play) -> list[Player]:
     """All are tried in one file first, since each file has to be compiled."""
 
     def problem(players: Sequence[Player]) -> str | None:
-        alone = np.repeat(np.arange(len(players), dtype=np.float32)[:, None], plan.cast.role.move_shape[0], axis=1)
+        alone = np.repeat(np.arange(len(players), dtype=np.float32)[:, None], plan.matchup.role.move_shape[0], axis=1)
         practice = Player("a team", as_brain(team(recruits(players))), plan.brief.guardrails.grants, alone)
-        [trial] = play([replace(trial_match(practice, plan.cast.reference, plan.cast.role), games=2 * len(players))])
+        [trial] = play(
+            [replace(trial_match(practice, plan.matchup.reference, plan.matchup.role), games=2 * len(players))]
+        )
         return say("forfeit", fault=trial.fault) if trial.fault else None
 
     if not problem(plan.squad):

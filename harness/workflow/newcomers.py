@@ -14,23 +14,23 @@ from harness.workspace.records import Version
 
 
 def try_newcomers(run: Run, plan: Plan) -> None:
-    cast, store = plan.cast, run.workspace.store
+    matchup, store = plan.matchup, run.workspace.store
     known = [
-        *house_brains(cast.reference).values(),
+        *house_brains(matchup.reference).values(),
         *(each.brain for each in store.pinned_rivals(run.line.name).values()),
     ]
     version = Version(line=plan.line.name, number=max(len(store.versions(plan.line.name)), 1), brief=plan.brief)
-    rivals = (*cast.rivals, *(run.cast_of(plan.other_brief).rivals if plan.other_brief else ()))
-    newcomers = [("rivals", each, cast.arena.opposite(cast.role)) for each in rivals if each.brain not in known]
+    rivals = (*matchup.rivals, *(run.matchup_for(plan.other_brief).rivals if plan.other_brief else ()))
+    newcomers = [("rivals", each, matchup.arena.opposite(matchup.role)) for each in rivals if each.brain not in known]
     play = partial(run.play, version, "a trial of the brief's own brains")
     if plan.starter and plan.starter.brain not in known:
         starter = replace(plan.starter, grants=plan.brief.guardrails.grants)
-        [trial] = play([trial_match(starter, cast.reference, cast.role)])
+        [trial] = play([trial_match(starter, matchup.reference, matchup.role)])
         if trial.fault:
             raise BadInput(f"`start_from`: `{starter.name}` cannot play. {say('forfeit', fault=trial.fault)}")
-        newcomers.append(("start_from", starter, cast.role))
+        newcomers.append(("start_from", starter, matchup.role))
     for key, player, role in newcomers:
         if twin := find_twin(
-            player, yardsticks_in_seat(cast.reference, role, store).values(), cast.reference, role, play
+            player, yardsticks_in_seat(matchup.reference, role, store).values(), matchup.reference, role, play
         ):
             raise BadInput(f"`{key}`: `{player.name}` plays exactly like the yardstick `{twin.name}`. Remove it.")

@@ -12,8 +12,8 @@ from harness.arenas import showcase
 from harness.arenas.plugin_check import RESERVED_NAMES
 from harness.arenas.registry import house_brains
 from harness.author.outside import outside_author
-from harness.errors import BadInput, blaming
-from harness.evaluation.matchup import Cast, assemble, starting_player
+from harness.errors import BadInput, error_context
+from harness.evaluation.matchup import Matchup, build_matchup, starting_player
 from harness.matches.match import Player
 from harness.training.methods import spelled
 from harness.workspace.brief import LIMITS, Brief, locate_brief, read_brief
@@ -51,7 +51,7 @@ class Request:
 class Plan:
     request: Request
     brief: Brief
-    cast: Cast
+    matchup: Matchup
     line: Line
     starter: Player | None  # None for a line that exists
     recording: Recording | None
@@ -98,7 +98,7 @@ def make_plan(workspace: Workspace, request: Request, needs_author: bool = True)
             f"{request.brief} has no recording to replay. Only {shipped.listed(shipped.RECORDED_BRIEFS)} have, "
             f"unedited. {HOW_TO_NAME_A_MODEL}"
         )
-    with blaming(path):
+    with error_context(path):
         other = None if recording else read_other_brief(brief, workspace.root)
     plan = plan_line(workspace, replace(request, brief=path), brief, other, recording)
     return replace(plan, file=None if recording else path.absolute())
@@ -107,7 +107,7 @@ def make_plan(workspace: Workspace, request: Request, needs_author: bool = True)
 def read_other_brief(brief: Brief, workspace_root: Path) -> Brief | None:
     """Read at once, so that a fault in it does not wait for a plateau to show."""
     named = brief.plateau.other_brief
-    with blaming("`plateau.then`"):
+    with error_context("`plateau.then`"):
         other = read_brief(locate_brief(named, workspace_root, was_typed=False)) if named else None
     return other.model_copy(update={key: getattr(brief, key) for key in KEPT_ON_A_DETOUR}) if other else None
 
@@ -126,37 +126,37 @@ def plan_line(
         brief = _untimed(brief)
     lines = workspace.store.lines()
     name = _line_name(request.line, path, replay, lines)
-    with blaming(path):
-        cast = assemble(brief, workspace, name, bool(recording))
-        starter = None if name in lines else starting_player(brief, cast, workspace)
-        with blaming(f"`plateau.then`: {brief.plateau.then}"):
-            others = assemble(other, workspace, name) if other else cast
-            if (others.reference, others.role.name) != (cast.reference, cast.role.name):
+    with error_context(path):
+        matchup = build_matchup(brief, workspace, name, bool(recording))
+        starter = None if name in lines else starting_player(brief, matchup, workspace)
+        with error_context(f"`plateau.then`: {brief.plateau.then}"):
+            others = build_matchup(other, workspace, name) if other else matchup
+            if (others.reference, others.role.name) != (matchup.reference, matchup.role.name):
                 raise BadInput("It is for another arena or role.")
     if name not in lines and name in (
         *RESERVED_NAMES,
         showcase.NAME,
-        *house_brains(cast.reference),
-        *workspace.store.members(cast.reference),
+        *house_brains(matchup.reference),
+        *workspace.store.members(matchup.reference),
     ):
         raise BadInput(f"`{name}` already names a brain. Choose another with --line.")
     line = lines.get(name) or Line(
         name=name,
-        arena=cast.reference,
-        role=cast.role.name,
+        arena=matchup.reference,
+        role=matchup.role.name,
         seed=recording.seed if recording else secrets.randbits(48) if request.seed is None else request.seed,
-        ancestor=_ancestor(brief, cast, workspace),
+        ancestor=_ancestor(brief, matchup, workspace),
         replay=replay,
         training=training,
     )
     _require_same_kind(line, training)
-    if (line.arena, line.role) != (cast.reference, cast.role.name):
+    if (line.arena, line.role) != (matchup.reference, matchup.role.name):
         raise BadInput(f"Line `{name}` plays {line.role} in {line.arena}. Start another with --line.")
     if name in lines and not recording and request.seed not in (None, line.seed):
         raise BadInput(f"Line `{name}` exists, with the seed {line.seed}. Drop --seed, or start another with --line.")
     if name in lines and brief.start_from not in ("starter", workspace.store.version(name, 1).brief.start_from):
         raise BadInput(f"{path}: `start_from` has changed, but line `{name}` has begun. Start another with --line.")
-    return Plan(request, brief, cast, line, starter, recording, as_recorded, other, None)
+    return Plan(request, brief, matchup, line, starter, recording, as_recorded, other, None)
 
 
 def _require_same_kind(line: Line, wanted: Training | None) -> None:
@@ -172,7 +172,7 @@ def _untimed(brief: Brief) -> Brief:
     return brief.model_copy(update={"guardrails": brief.guardrails.model_copy(update={"max_think_us": None})})
 
 
-def found_line(workspace: Workspace, plan: Plan) -> None:
+def create_line(workspace: Workspace, plan: Plan) -> None:
     """Store a new line, with its starting brain as version 1."""
     if plan.starter is None or plan.line.name in workspace.store.lines():
         return
@@ -219,10 +219,10 @@ def _line_name(given: str | None, brief: Path, replay: Provenance | None, lines:
     return next(each for each in names if each not in lines or lines[each].replay == replay)
 
 
-def _ancestor(brief: Brief, cast: Cast, workspace: Workspace) -> tuple[str, int] | None:
+def _ancestor(brief: Brief, matchup: Matchup, workspace: Workspace) -> tuple[str, int] | None:
     name = brief.start_from
-    is_added = "/" not in name and name in workspace.store.members(cast.reference)
-    if is_added or is_file(name) or is_shipped(name, cast.reference):
+    is_added = "/" not in name and name in workspace.store.members(matchup.reference)
+    if is_added or is_file(name) or is_shipped(name, matchup.reference):
         return None
-    version = find_version(name, cast.reference, workspace.store)
+    version = find_version(name, matchup.reference, workspace.store)
     return version.line, version.number

@@ -38,7 +38,7 @@ class Gap:
 
 
 @dataclass(frozen=True)
-class Pressure:
+class PlateauReport:
     line: str
     versions: list[str]  # those that were looked at
     gained: float
@@ -55,7 +55,7 @@ class Pressure:
         return prompts.render("plateau", found=self)
 
 
-def pressure(store: Store, line: str, brief: Brief | None = None, cycles: int | None = None) -> Pressure:
+def plateau_report(store: Store, line: str, brief: Brief | None = None, cycles: int | None = None) -> PlateauReport:
     """Over the last cycles, by default as many as the plateau rule of the line's brief looks at."""
     arena, versions = load_arena(store.line(line).arena), store.versions(line)
     brief = brief or own_brief(versions)
@@ -65,7 +65,7 @@ def pressure(store: Store, line: str, brief: Brief | None = None, cycles: int | 
     least = brief.plateau.gain or brief.smallest_gain or arena.smallest_gain
     refusals = dict(Counter(rule for each in recent for rule in _refusals(store, each)).most_common())
     caps = _caps(store, recent)
-    return Pressure(
+    return PlateauReport(
         line=line,
         versions=[each.label for each in recent],
         gained=gained,

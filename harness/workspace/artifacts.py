@@ -4,17 +4,17 @@ import sqlite3
 from dataclasses import dataclass
 from typing import Literal
 
-Kind = Literal["states", "module", "metric", "training"]
+ArtifactKind = Literal["states", "module", "metric", "training"]
 
 
 @dataclass(frozen=True)
-class Keepsake:
-    kind: Kind
+class Artifact:
+    kind: ArtifactKind
     name: str
     content: bytes  # none removes it
 
 
-class Locker:
+class ArtifactStore:
     """One line's. Labels are never used twice, so a note can name them in any later cycle."""
 
     def __init__(self, connection: sqlite3.Connection, line: str) -> None:
@@ -44,12 +44,12 @@ class Locker:
     def add_measurement(self, text: str) -> None:
         self._sql("INSERT INTO measurements VALUES (?, ?, ?)", (self._line, int(self.next_measurement()[1:]), text))
 
-    def keep(self, keepsake: Keepsake) -> None:
-        place = (self._line, keepsake.kind, keepsake.name)
+    def keep(self, artifact: Artifact) -> None:
+        place = (self._line, artifact.kind, artifact.name)
         self._sql("DELETE FROM keepsakes WHERE line = ? AND kind = ? AND name = ?", place)
-        if keepsake.content:
-            self._sql("INSERT INTO keepsakes VALUES (?, ?, ?, ?)", (*place, keepsake.content))
+        if artifact.content:
+            self._sql("INSERT INTO keepsakes VALUES (?, ?, ?, ?)", (*place, artifact.content))
 
-    def kept(self, kind: Kind) -> dict[str, bytes]:
+    def kept(self, kind: ArtifactKind) -> dict[str, bytes]:
         query = "SELECT name, content FROM keepsakes WHERE line = ? AND kind = ? ORDER BY rowid"
         return dict(self._sql(query, (self._line, kind)))

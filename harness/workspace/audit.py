@@ -9,7 +9,7 @@ from harness.models.conversation import AUTHOR, Turn
 from harness.models.reported_usage import usage_of
 from harness.workspace.folder import Workspace
 from harness.workspace.records import Step
-from ledger.audit import Findings, Problem, examine
+from ledger.audit import AuditFindings, Problem, examine
 from ledger.chain import snapshot
 
 Place = tuple[str, int, int]  # line, version, turn
@@ -17,7 +17,7 @@ Place = tuple[str, int, int]  # line, version, turn
 
 @dataclass(frozen=True)
 class Audit:
-    ledger: Findings
+    ledger: AuditFindings
     problems: list[Problem]  # the ledger's and the transcripts'
     matched_turns: int
     replayed_turns: int  # which bought nothing, and so have no entries

@@ -17,7 +17,7 @@ from harness.validation import PLAIN_NUMBER, Frozen, as_whole_number, validated
 from harness.workspace.stray_settings import StraySettings
 from sim.arena import Lookahead
 
-MOST_BYTES = 100_000
+MAX_BYTES = 100_000
 UNCAPPED = 1_000_000  # the largest count
 OPENING_FENCE = re.compile(r"\A\s*---+[ \t]*\n")
 LIMITS = ("budget_usd", "cycles", "max_minutes")
@@ -103,7 +103,7 @@ def _as_plateau_keys(keys: object) -> object:
     return {"then": keys} if isinstance(keys, str) else {} if keys is None else keys
 
 
-class PlateauRule(Frozen):
+class PlateauPolicy(Frozen):
     after: Count = 3  # cycles
     gain: Amount | None = None  # less than this, in all of them, is a plateau. The smallest gain by default
     then: Annotated[str, AfterValidator(_an_answer)] = "continue"
@@ -133,14 +133,14 @@ class FrontMatter(Frozen):
     rivals: Annotated[Names, Field(min_length=1)] | None = None
     yardsticks: Names | None = None
     guardrails: Annotated[Guardrails, BeforeValidator(lambda keys: {} if keys is None else keys)] = Guardrails()
-    plateau: Annotated[PlateauRule, BeforeValidator(_as_plateau_keys)] = PlateauRule()
+    plateau: Annotated[PlateauPolicy, BeforeValidator(_as_plateau_keys)] = PlateauPolicy()
 
 
 class Brief(FrontMatter):
     goal: str
 
 
-STRAY_SETTINGS = StraySettings({"": FrontMatter, "guardrails": Guardrails, "plateau": PlateauRule})
+STRAY_SETTINGS = StraySettings({"": FrontMatter, "guardrails": Guardrails, "plateau": PlateauPolicy})
 
 
 def locate_brief(path: Path, workspace_root: Path, was_typed: bool = True) -> Path:
@@ -156,7 +156,7 @@ def locate_brief(path: Path, workspace_root: Path, was_typed: bool = True) -> Pa
 
 
 def read_brief(path: Path) -> Brief:
-    text = read_text(path, MOST_BYTES)
+    text = read_text(path, MAX_BYTES)
     if text.lstrip().startswith("+++"):
         raise BadInput(f"{path}: front matter in TOML is not read. {WHERE_SETTINGS_GO}.")
     header, prose = _split(text, path)

@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import IO, Self
 
 from harness.errors import BadInput
-from harness.files import SpareRoom, is_full, try_lock, write_atomically
+from harness.files import ReservedSpace, is_full, try_lock, write_atomically
 from harness.settings import Settings, load_settings
-from harness.workspace.artifacts import Locker
+from harness.workspace.artifacts import ArtifactStore
 from harness.workspace.records import Version
 from harness.workspace.relocation import follow_a_move
 from harness.workspace.schema import migrate
@@ -63,8 +63,8 @@ class Workspace:
     def transaction(self) -> contextlib.AbstractContextManager[None]:
         return self.book.writing()
 
-    def locker(self, line: str) -> Locker:
-        return Locker(self.connection, line)
+    def artifacts(self, line: str) -> ArtifactStore:
+        return ArtifactStore(self.connection, line)
 
     def brain_file(self, version: Version) -> Path:
         return self.root / "brains" / "generated" / f"{version.name}.py"
@@ -84,7 +84,7 @@ class Workspace:
         return costs
 
     @contextlib.contextmanager
-    def holding(self, line: str) -> Iterator[None]:
+    def lock_line(self, line: str) -> Iterator[None]:
         """One run a line. The system frees the lock however its holder ends."""
         with self._lock_file(line) as lock:
             # Tried again, since `is_running` holds the lock for an instant.
@@ -97,13 +97,13 @@ class Workspace:
             yield
 
     @contextlib.contextmanager
-    def trying(self, name: str) -> Iterator[bool]:
+    def try_named_lock(self, name: str) -> Iterator[bool]:
         """Whether a lock that is not a line's was free. If so, it is now held."""
         with self._lock_file(name) as lock:
             yield any(_try_lock(lock, fcntl.LOCK_EX, after) for after in (0, 0.05))
 
-    def spare_room(self, line: str) -> SpareRoom:
-        return SpareRoom(self.state / "spare" / line)
+    def reserved_space(self, line: str) -> ReservedSpace:
+        return ReservedSpace(self.state / "spare" / line)
 
     def is_running(self, line: str) -> bool:
         with self._lock_file(line) as lock:

@@ -7,7 +7,7 @@ from harness.files import write_atomically
 from harness.settings import SETTINGS_FILE, SETTINGS_TEMPLATE
 
 
-def furnish(root: Path) -> dict[Path, bool]:
+def init_workspace(root: Path) -> dict[Path, bool]:
     """Each file, and whether it was written. One that exists is never overwritten."""
     briefs = (shipped.BRIEFS / f"{name}.md" for name in shipped.BRIEF_NAMES)
     contents = {root / "briefs" / brief.name: brief.read_bytes() for brief in briefs}

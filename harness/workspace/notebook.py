@@ -17,11 +17,11 @@ from harness.workspace.store import Store
 from sim.cache import digest_of
 
 DIGEST_ENTRIES, DIGEST_CHARACTERS = 16, 7000
-MOST_WORDS = 32  # in a search
+MAX_WORDS = 32  # in a search
 
 
 @dataclass(frozen=True)
-class Entry:
+class NotebookEntry:
     label: str  # n1 for a note, and the version's for a verdict
     version: str
     kind: str  # a note's, "refused attempt", or the gate's outcome
@@ -37,35 +37,37 @@ def note_label(index: int) -> str:
     return f"n{index + 1}"
 
 
-def entries(store: Store, line: str, for_author: bool = False) -> list[Entry]:
+def entries(store: Store, line: str, for_author: bool = False) -> list[NotebookEntry]:
     """An author is not shown refused attempts, which could confirm a yardstick's name."""
     versions = {version.number: version for version in store.versions(line)}
     notes = {note_label(index): note for index, note in enumerate(store.notes(line))}
     heirs = {old: label for label, note in notes.items() for old in note.replaces}
     dated = [(n.version, _note(label, n, versions[n.version], heirs.get(label, ""))) for label, n in notes.items()]
     for attempt in [] if for_author else store.trespasses(line):
-        dated.append((attempt.version, Entry("", versions[attempt.version].label, "refused attempt", attempt.text)))
+        dated.append(
+            (attempt.version, NotebookEntry("", versions[attempt.version].label, "refused attempt", attempt.text))
+        )
     dated += [(number, _verdict(version)) for number, version in versions.items() if version.verdict]
     return [entry for _, entry in sorted(dated, key=lambda pair: pair[0])]
 
 
-def _note(label: str, note: Note, version: Version, heir: str) -> Entry:
+def _note(label: str, note: Note, version: Version, heir: str) -> NotebookEntry:
     outcome = note.outcome or (prompts.say("cycle_outcome", version=version) if note.prediction else "")
-    return Entry(
+    return NotebookEntry(
         label, version.label, note.kind, note.text, note.evidence, note.measured, note.prediction, outcome, heir
     )
 
 
-def _verdict(version: Version) -> Entry:
+def _verdict(version: Version) -> NotebookEntry:
     assert version.verdict
     label, kind, said = version.label, version.verdict.outcome, version.submission
     if not said:
-        return Entry(label, label, kind, version.summary, outcome=version.verdict.reason)
+        return NotebookEntry(label, label, kind, version.summary, outcome=version.verdict.reason)
     prediction = prompts.say("prediction", submission=said)
-    return Entry(label, label, kind, said.changed, said.saw, said.measured, prediction, version.verdict.reason)
+    return NotebookEntry(label, label, kind, said.changed, said.saw, said.measured, prediction, version.verdict.reason)
 
 
-def digest(entries: Sequence[Entry]) -> list[str]:
+def digest(entries: Sequence[NotebookEntry]) -> list[str]:
     """A bounded share of the notebook. Verdicts, lessons, dead ends and notes take turns, the newest first."""
     queues: dict[str, list[int]] = {"verdict": [], "lesson": [], "dead_end": [], "note": []}
     for index, entry in reversed(list(enumerate(entries))):
@@ -79,9 +81,9 @@ def digest(entries: Sequence[Entry]) -> list[str]:
     return [lines[index] for index in sorted(lines)]
 
 
-def search(entries: Sequence[Entry], words: str, every_word: bool = True) -> list[Entry]:
+def search(entries: Sequence[NotebookEntry], words: str, every_word: bool = True) -> list[NotebookEntry]:
     """The best match first. A word also finds its other forms, and longer words that it starts."""
-    terms = [f'"{word}"*' for word in re.findall(r"[^\W_]+", words)[:MOST_WORDS]]
+    terms = [f'"{word}"*' for word in re.findall(r"[^\W_]+", words)[:MAX_WORDS]]
     if not terms:
         return [] if words.strip() else list(entries)
     texts = (" ".join(" ".join(v) if isinstance(v, tuple) else v for v in vars(entry).values()) for entry in entries)

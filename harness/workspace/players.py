@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from harness.arenas import showcase
 from harness.arenas.brain import read_brain
 from harness.arenas.registry import DEFAULT_ARENA, SHIPPED_ARENAS, arena_reference, game_of, house_brains, load_arena
-from harness.errors import BadInput, blaming, suggestion
+from harness.errors import BadInput, error_context, suggestion
 from harness.matches.match import Player
 from sim.arena import Role
 
@@ -102,7 +102,7 @@ def find_player(
     player = store.entered(member.entrant) if member else store.player(find_version(name, arena, store))
     own = member.entrant.role if member else store.line(name.partition("/")[0]).role
     _require_role(name, [own] * (own in load_arena(arena).roles), role)
-    with blaming(player.name):
+    with error_context(player.name):
         _ = player.brain.program
     return player
 

@@ -17,7 +17,7 @@ from harness.workspace.brief import Brief, read_brief
 from harness.workspace.folder import Workspace
 from harness.workspace.records import Note, Opening, Step, Submission, Verdict, Version
 
-MOST_BYTES = 200_000_000
+MAX_BYTES = 200_000_000
 FORMAT = 1
 
 
@@ -111,7 +111,7 @@ def save_recording(recording: Recording, path: Path) -> None:
 
 def read_recording(path: Path) -> Recording:
     try:
-        data = json.loads(read_text(path, MOST_BYTES))
+        data = json.loads(read_text(path, MAX_BYTES))
     except (ValueError, RecursionError) as error:
         raise BadInput(f"{path}: this is not a recording, or not all of one ({error}).") from error
     if isinstance(data, dict) and data.get("format", FORMAT) != FORMAT:

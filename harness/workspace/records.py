@@ -78,7 +78,7 @@ class Line(Frozen):
     training: Training | None = None
 
     @property
-    def forebears(self) -> list[str]:
+    def ancestors(self) -> list[str]:
         """The names of the brains that it was built on."""
         started_from = [f"{self.ancestor[0]}/v{self.ancestor[1]:03d}"] if self.ancestor else []
         return started_from + (self.training.sources if self.training else [])
@@ -129,7 +129,7 @@ class Allowance(Frozen):
     output_tokens: int = 0  # in one turn
 
 
-class Limits(Frozen):
+class LineLimits(Frozen):
     """As in force, whether from the brief or from the command."""
 
     budget_usd: Decimal
@@ -143,7 +143,7 @@ class Version(Frozen):
     line: str
     number: int
     brief: Brief
-    limits: Limits | None = None  # when its cycle began
+    limits: LineLimits | None = None  # when its cycle began
     model: str = ""
     parent: int | None = None
     kept_draft: int | None = None  # the version that the draft started from, if not the parent
@@ -220,7 +220,7 @@ def incumbent_among(versions: Sequence[Version]) -> Version:
     return [version for version in versions if version.accepted][-1]
 
 
-def newest_forebears(names: Sequence[str], lines: Mapping[str, Line]) -> dict[str, int]:
+def newest_ancestors(names: Sequence[str], lines: Mapping[str, Line]) -> dict[str, int]:
     """Each line's newest version among these brains and all that they were built on. Any other brain has 0."""
     newest, pending, seen = dict[str, int](), list(names), set[str]()
     while pending:
@@ -229,7 +229,7 @@ def newest_forebears(names: Sequence[str], lines: Mapping[str, Line]) -> dict[st
             line, _, number = name.partition("/v")
             if line in lines and number.isdigit():
                 newest[line] = max(newest.get(line, 0), int(number))
-                pending += lines[line].forebears
+                pending += lines[line].ancestors
             elif name not in lines:
                 newest[name] = 0
     return newest

@@ -57,8 +57,8 @@ class Store:
         found = {name for name, model in self._sql(query) if model in OUTSIDE_AUTHORS}
         for line in self.lines().values():
             recorded = line.replay.model.split(", ") if line.replay else ()
-            forebears = {name.partition("/")[0] for name in line.forebears}
-            if any(model in OUTSIDE_AUTHORS for model in recorded) or forebears & found:
+            ancestors = {name.partition("/")[0] for name in line.ancestors}
+            if any(model in OUTSIDE_AUTHORS for model in recorded) or ancestors & found:
                 found.add(line.name)
         return found
 

@@ -54,7 +54,7 @@ def test_a_game_depends_on_its_seed_and_not_on_its_batch(name, executor, monkeyp
         match = match_in(name, 12, role)
         whole, part, other = executor.play([match, replace(match, games=2, first_game=7), replace(match, seed=6)])
         with monkeypatch.context() as patch:
-            patch.setattr(batches, "LARGEST_BATCH", 5 * arena.rows(1))
+            patch.setattr(batches, "MAX_BATCH", 5 * arena.rows(1))
             [pieces] = executor.play([match])
         assert not any(whole.forfeits) and list(part.scores) == list(whole.scores[7:9])
         assert list(pieces.scores) == list(whole.scores)

@@ -11,12 +11,12 @@ import pytest
 
 from harness import shipped
 from harness.arenas.brain import Brain
-from harness.arenas.registry import arena_reference, forget_arenas, house_brains, load_arena, rules_of
+from harness.arenas.registry import arena_reference, forget_arenas, house_brains, load_arena, rules_id
 from harness.errors import BadInput
-from harness.evaluation.league.scorecards import cards
-from harness.evaluation.league.store import Archive
+from harness.evaluation.league.scorecards import scorecards_of
+from harness.evaluation.league.store import LeagueStore
 from harness.evaluation.league.table import table
-from harness.evaluation.matchup import assemble
+from harness.evaluation.matchup import build_matchup
 from harness.matches.match import Match, Player
 from harness.web import site
 from harness.web.report import write_games, write_pages
@@ -95,8 +95,8 @@ def test_another_game_gets_the_whole_product(arena, source, keys, workspace, exe
     author = Script([call("look", opponent=opponent, count=1), call("play")], submitting(source))
     run(workspace, executor, write_brief(tmp_path, keys, arena=arena), author)
     assert not any(each.failed for each in author.heard[1].message.results)
-    archive = Archive(workspace, reference)
-    start, best = (card.held_out for card in cards(archive, "line"))
+    archive = LeagueStore(workspace, reference)
+    start, best = (card.held_out for card in scorecards_of(archive, "line"))
     assert best.mean > start.mean and "line/v002" in [row.name for row in table(archive).rows]
     with site.reading(tmp_path) as story:
         _, owed = write_pages(story, tmp_path / "report")
@@ -117,12 +117,14 @@ def test_an_installed_arena_is_found_by_its_entry_point(workspace, tmp_path, mon
     played = cli(tmp_path, "play", "mine.py", "steady", "--arena", "pig", "--json", PYTHONPATH=str(packages))
     assert 0 < json.loads(played.stdout)["score"] < 50
     monkeypatch.syspath_prepend(packages)
-    before = rules_of("pig")
+    before = rules_id("pig")
     (packages / "farm/dice.py").write_text("SIDES = 8")
     forget_arenas()
-    assert rules_of("pig") != before
+    assert rules_id("pig") != before
     with pytest.raises(BadInput, match="holds the arena's yardsticks"):
-        assemble(read_brief(write_brief(tmp_path, "guardrails: {allow_imports: farm}", arena="pig")), workspace, "line")
+        build_matchup(
+            read_brief(write_brief(tmp_path, "guardrails: {allow_imports: farm}", arena="pig")), workspace, "line"
+        )
     with pytest.raises(BadInput, match="Did you mean `pig`"):
         arena_reference("pigs")
     forget_arenas()

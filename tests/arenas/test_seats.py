@@ -10,9 +10,9 @@ from harness.arenas.registry import house_brains, load_arena
 from harness.errors import BadInput
 from harness.evaluation.league.field import field
 from harness.evaluation.league.members import retire
-from harness.evaluation.league.runner import Host
+from harness.evaluation.league.runner import LeagueRunner
 from harness.evaluation.league.scorecards import held_out_by_format
-from harness.evaluation.league.store import Archive
+from harness.evaluation.league.store import LeagueStore
 from harness.evaluation.league.table import table
 from harness.matches.batches import split
 from harness.matches.match import Match, Player
@@ -53,13 +53,13 @@ def test_a_line_is_scored_in_each_format_and_its_brains_play_in_all(line):
     assert list(scores) == ["territory", "territory:duel", "territory:crowd"]
     assert scores["territory:duel"].mean > scores["territory:crowd"].mean
     assert find_pairing("line", "starter", "territory:duel", root=line.root).arena == "territory:duel"
-    duel = Archive(line, "territory:duel")
+    duel = LeagueStore(line, "territory:duel")
     assert "line/v002" in [each.name for each in field(duel)] and not duel.rounds()
 
 
 @in_territory
 def test_in_a_crowd_each_of_a_pair_plays_alone_among_the_other(line):
-    archive = Archive(line, "territory")
+    archive = LeagueStore(line, "territory")
     games = {(each.fixture.player.name, each.fixture.opponent.name): each.fixture.games for each in archive.played()}
     assert len(games) == 6 * 5 and set(games.values()) == {6}
     rows = {row.name: row for row in table(archive).rows}
@@ -102,8 +102,8 @@ def test_a_league_gives_each_of_many_seats_the_same_number_of_games(workspace, e
         "from dataclasses import replace\nfrom pathlib import Path\nfrom tests.sticks.game import *\n"
         f"ARENA = replace(sticks_arena('five', (PLAYER,) * 5), house=Path({CROWD!r}).with_name('brains'))"
     )
-    list(Host(workspace, executor).rounds(str(arena), games=4))
-    assert [each.fixture.games for each in Archive(workspace, str(arena)).played()] == [5] * 6
+    list(LeagueRunner(workspace, executor).rounds(str(arena), games=4))
+    assert [each.fixture.games for each in LeagueStore(workspace, str(arena)).played()] == [5] * 6
 
 
 def test_no_brain_is_seated_in_another_role():
@@ -141,10 +141,10 @@ def test_a_draft_is_tried_in_every_format_and_can_be_played_in_any(workspace, ex
 @in_passrush
 def test_guards_are_ranked_by_their_win_rates_and_come_back_as_guards(workspace, executor):
     for name in ("gatekeeper", "schemer", "anchor"):
-        retire(Archive(workspace, "passrush"), name)
+        retire(LeagueStore(workspace, "passrush"), name)
     assert cli(workspace.root, "league", "add", "anchor", "--arena", "passrush").returncode == 0
-    list(Host(workspace, executor).rounds("passrush", games=4))
-    ratings = [row.rating.mean for row in table(Archive(workspace, "passrush")).rows if row.role == "guard"]
+    list(LeagueRunner(workspace, executor).rounds("passrush", games=4))
+    ratings = [row.rating.mean for row in table(LeagueStore(workspace, "passrush")).rows if row.role == "guard"]
     assert len(ratings) == 4 and ratings == sorted(ratings, reverse=True)
 
 

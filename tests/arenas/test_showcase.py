@@ -30,9 +30,9 @@ def test_the_showcase_is_sealed_from_authors_but_its_recording_replays(workspace
         return make_plan(workspace, Request(write_brief(tmp_path, keys, arena="soccer"), model))
 
     live, replay = plan("rivals: showcase"), plan("", f"replay:{RECORDING}")
-    assert live.cast.is_sealed(live.cast.rivals[0])
+    assert live.matchup.is_sealed(live.matchup.rivals[0])
     breaches = [
-        read_source(showcase.brain(), p.starter.brain, p.brief.guardrails, p.cast).breaches for p in (live, replay)
+        read_source(showcase.brain(), p.starter.brain, p.brief.guardrails, p.matchup).breaches for p in (live, replay)
     ]
     assert breaches == [("It is a near copy of a sealed brain.",), ()]
     with pytest.raises(BadInput, match="is sealed"):

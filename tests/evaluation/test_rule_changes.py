@@ -10,9 +10,9 @@ from checks.intervals import average, mean_score
 from harness.arenas.brain import Brain
 from harness.arenas.registry import house_brains, load_arena
 from harness.errors import BadInput
-from harness.evaluation.league.runner import Host
+from harness.evaluation.league.runner import LeagueRunner
 from harness.evaluation.league.scoring import Scores, top_up
-from harness.evaluation.league.store import Archive
+from harness.evaluation.league.store import LeagueStore
 from harness.evaluation.rule_changes import read_rules, try_rules
 from harness.matches.match import Match, Player
 from harness.workspace.players import find_pairing
@@ -42,9 +42,9 @@ def test_a_mean_of_win_rates_stays_within_what_is_possible(wins):
 
 
 def test_a_forfeit_on_a_yardstick_is_shown_as_one(workspace, executor):
-    fragile, archive = Player("fragile", Brain("def move(view):\n    return 7\n")), Archive(workspace, PIG)
+    fragile, archive = Player("fragile", Brain("def move(view):\n    return 7\n")), LeagueStore(workspace, PIG)
     entrant, steady = workspace.store.entrant(fragile, "player"), Player("steady", house_brains(PIG)["steady"])
-    top_up(archive, Host(workspace, executor).play, "a test", [(entrant, steady, 2)])
+    top_up(archive, LeagueRunner(workspace, executor).play, "a test", [(entrant, steady, 2)])
     assert str(average(list(Scores(archive).against(entrant.brain, "player", [steady]).values()))) == "forfeit"
 
 

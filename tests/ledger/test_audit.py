@@ -31,7 +31,7 @@ def paid(tmp_path_factory, executor):
     server = AnthropicServer(lambda body: faults.pop(0) if faults else author(body))
     brief = write_brief(folder, "guardrails: {no_recipe: true}")
     with Workspace.open(folder) as workspace, pytest.MonkeyPatch.context() as patch:
-        patch.setattr("harness.models.retries.LONGEST_BACK_OFF", 0)
+        patch.setattr("harness.models.retries.MAX_BACK_OFF", 0)
         run(workspace, executor, brief, model_for(server))
         save_recording(record_line(workspace, "line"), folder / "recording.json")
         run(workspace, executor, brief, model=f"replay:{folder / 'recording.json'}")

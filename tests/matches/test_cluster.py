@@ -17,8 +17,8 @@ import pytest
 from harness.arenas.brain import Brain
 from harness.arenas.registry import house_brains
 from harness.errors import BadInput, HarnessError
-from harness.evaluation.league.runner import ACCOUNT, Host
-from harness.evaluation.league.store import Archive
+from harness.evaluation.league.runner import ACCOUNT, LeagueRunner
+from harness.evaluation.league.store import LeagueStore
 from harness.matches.cluster import remote_batch
 from harness.matches.executor import Executor
 from harness.matches.match import Match, Player
@@ -77,7 +77,7 @@ def cluster(tmp_path_factory):
 @pytest.fixture(scope="module")
 def remote(cluster):
     with Executor(2, cluster=cluster.address) as executor:
-        executor.crew.client.wait_for_workers(2, 90)
+        executor.pool.client.wait_for_workers(2, 90)
         yield executor
 
 
@@ -94,7 +94,7 @@ def test_a_cluster_gives_the_local_results_and_needs_no_file_of_ours(remote, exe
     arena = Path(shutil.copy(STICKS, tmp_path))
     match = replace(against_erratic(PERFECT), arena=str(arena))
     [here] = executor.play([match])
-    packed = remote_batch.Errand.of
+    packed = remote_batch.RemoteBatch.of
     content = arena.read_bytes()
 
     def pack_and_remove(*terms):
@@ -103,7 +103,7 @@ def test_a_cluster_gives_the_local_results_and_needs_no_file_of_ours(remote, exe
         arena.unlink()
         return found
 
-    monkeypatch.setattr(remote_batch.Errand, "of", pack_and_remove)
+    monkeypatch.setattr(remote_batch.RemoteBatch, "of", pack_and_remove)
     [there] = remote.play([match])
     assert list(there.scores) == list(here.scores) and there.diagnostics == here.diagnostics
     assert there.score.mean > 0.5
@@ -164,8 +164,8 @@ def test_a_round_is_the_same_when_a_worker_is_killed_in_the_middle(remote, execu
     for name, players, watch in (("here", executor, lambda progress: None), ("there", remote, kill_one)):
         with Workspace.open(tmp_path / name) as workspace:
             billed, used = workspace.book.totals(ACCOUNT).cpu_seconds, players.cpu_seconds
-            list(Host(workspace, players, watch).rounds(STICKS))
-            outcomes.append([(each.fixture, each.outcome) for each in Archive(workspace, STICKS).played()])
+            list(LeagueRunner(workspace, players, watch).rounds(STICKS))
+            outcomes.append([(each.fixture, each.outcome) for each in LeagueStore(workspace, STICKS).played()])
             billed = workspace.book.totals(ACCOUNT).cpu_seconds - billed
             assert billed == pytest.approx(players.cpu_seconds - used, abs=1e-3) and billed > 0.3
     assert outcomes[0] == outcomes[1] and len(outcomes[0]) == 6 and 0 < killed_at[0] < 1

@@ -6,7 +6,7 @@ import pytest
 
 from harness.arenas.brain import BadBrain, Brain, read_brain
 from harness.arenas.registry import house_brains
-from harness.matches.compile_locks import FirstLoads
+from harness.matches.compile_locks import CompileLocks
 from harness.matches.match import Match, Player
 from tests.scripts import STICKS
 
@@ -159,7 +159,7 @@ def test_a_compiled_brains_error_names_its_line(executor):
 
 
 def test_a_new_brain_is_first_loaded_by_one_referee_at_a_time(tmp_path):
-    one, other, waits = FirstLoads(), FirstLoads(), []
+    one, other, waits = CompileLocks(), CompileLocks(), []
     one.claim([tmp_path / "new"], lambda: waits.append("one"))
     other.claim([tmp_path / "new"], lambda: (waits.append("other"), one.release_all()))
     other.claim([tmp_path / "new"], lambda: waits.append("again"))

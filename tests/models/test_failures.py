@@ -51,7 +51,7 @@ FAILURES = {
 
 @pytest.fixture(autouse=True)
 def no_waiting(monkeypatch):
-    monkeypatch.setattr("harness.models.retries.LONGEST_BACK_OFF", 0)
+    monkeypatch.setattr("harness.models.retries.MAX_BACK_OFF", 0)
 
 
 def told_by_a_run(workspace, executor, model, keys="", **request):

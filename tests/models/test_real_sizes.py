@@ -6,7 +6,7 @@ from decimal import Decimal
 
 import pytest
 
-from harness.evaluation.league.store import Archive
+from harness.evaluation.league.store import LeagueStore
 from harness.evaluation.league.table import table
 from harness.workspace.audit import audit
 from tests.models.hosts import HOSTS, Claude
@@ -42,7 +42,7 @@ def test_two_dollars_put_a_brain_in_the_league(workspace, executor, host):
     turns = turns_of_recorded_sizes()
     server = HOSTS[host](Player(turns))
     run_against(server, workspace, executor, "2")
-    assert "line/v002" in [row.name for row in table(Archive(workspace, STICKS)).rows]
+    assert "line/v002" in [row.name for row in table(LeagueStore(workspace, STICKS)).rows]
     steps = workspace.store.steps(workspace.store.version("line", 2))
     # The last may be cut, since this provider takes no notice when it is told how little the budget has left.
     assert [step.turn.ending for step in steps[:7]] == ["complete"] * 7 and len(steps) <= 8

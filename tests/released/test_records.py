@@ -5,21 +5,21 @@ from pydantic import TypeAdapter
 
 from checks.standings import Meeting
 from harness.author.relay.mailbox import RelayRequest
-from harness.evaluation.league.store import Fixture, Outcome, Round
+from harness.evaluation.league.store import Fixture, MatchOutcome, Round
 from harness.matches.match import Grants
 from harness.models.conversation import Turn
-from harness.workflow.study.store import Ending, Study
+from harness.workflow.study.store import LineEnding, Study
 from harness.workspace.folder import Workspace
 from harness.workspace.records import Diagnostics, Line, Member, Note, Opening, Step, Version
 from tests.released.data import DATABASE, query
 
 RECORDS = {
     "diagnostics.record": Diagnostics,
-    "endings.record": Ending,
+    "endings.record": LineEnding,
     "ledger_responses.response": Turn,
     "lines.record": Line,
     "matches.fixture": Fixture,
-    "matches.outcome": Outcome,
+    "matches.outcome": MatchOutcome,
     "matches.summary": Meeting,
     "members.record": Member,
     "notes.record": Note,

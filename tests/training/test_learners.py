@@ -12,12 +12,12 @@ import pytest
 from brains.learners.protocol import Terms
 from brains.learners.writing import packed
 from harness.arenas.registry import house_brains
-from harness.evaluation.matchup import assemble
+from harness.evaluation.matchup import build_matchup
 from harness.matches.executor import Executor
 from harness.matches.match import Match, Player
 from harness.training.learner_handle import as_brain, recruits
 from harness.training.methods import METHODS, parse
-from harness.training.rollouts import STEPS_A_SELF, Practice, as_played
+from harness.training.rollouts import STEPS_A_SELF, RolloutMatches, as_rollout
 from harness.workflow.learner_plan import learners_brief
 
 os.environ["PJRT_NPROC"] = "1"
@@ -63,17 +63,19 @@ def build(spelling, role="team", seed=0):
 def test_a_learner_beats_its_untrained_self_held_out(workspace, executor, spelling, steps, terms):
     method, options = parse(spelling)
     brief = learners_brief(method, METHODS[method].game, terms.get("role"), terms["rivals"])
-    cast, house, rng = assemble(brief, workspace, "line"), house_brains(brief.arena), np.random.default_rng(1)
-    learner = build(spelling, cast.role.name)
+    matchup, house, rng = build_matchup(brief, workspace, "line"), house_brains(brief.arena), np.random.default_rng(1)
+    learner = build(spelling, matchup.role.name)
     player = Player("learner", as_brain(learner.practice_brain()), brief.guardrails.grants)
-    practice = Practice(cast, player, Player("teacher", house[options["imitate"]]) if "imitate" in options else None)
+    practice = RolloutMatches(
+        matchup, player, Player("teacher", house[options["imitate"]]) if "imitate" in options else None
+    )
     untrained = replace(player, weights=learner.best()[None])
     for step in range(steps):
         if step % STEPS_A_SELF == STEPS_A_SELF - 1:
             practice.remember(learner.best())
         results = executor.play(practice.matches(learner.ask(rng), rng))
         assert [each.fault or each.opponent_fault for each in results] == [None] * len(results)
-        learner.tell(rng, [as_played(each) for each in results])
+        learner.tell(rng, [as_rollout(each) for each in results])
 
     yardstick = Player("yardstick", house[terms["yardstick"]])
     players = [untrained, replace(player, weights=learner.best()[None])]
@@ -84,7 +86,7 @@ def test_a_learner_beats_its_untrained_self_held_out(workspace, executor, spelli
     assert not before.fault and after.score.interval[0] > before.score.interval[1]
     assert all(each.scores.tolist() == after.scores.tolist() for each in written)
 
-    resumed = build(spelling, cast.role.name, seed=99)
+    resumed = build(spelling, matchup.role.name, seed=99)
     resumed.state = dict(np.load(io.BytesIO(packed(learner.state))))
     assert resumed.brain() == learner.brain()
     for one, other in zip(*(each.ask(np.random.default_rng(2)) for each in (learner, resumed)), strict=True):

@@ -19,10 +19,10 @@ from harness.author.steering import steer
 from harness.errors import BadInput
 from harness.evaluation.held_out import is_copy
 from harness.evaluation.league.members import retire
-from harness.evaluation.league.store import Archive
+from harness.evaluation.league.store import LeagueStore
 from harness.matches.executor import Executor
 from harness.matches.match import Match, Player
-from harness.matches.worker_pool import Crew
+from harness.matches.worker_pool import WorkerPool
 from harness.run.context import Run
 from harness.run.progress import Watcher
 from harness.training import trainer
@@ -70,7 +70,7 @@ def trained(tmp_path_factory, executor):
     (folder / "harness.toml").write_text("[league]\ngames_in_a_run = 2\nyardstick_games = 4\n")
     with Workspace.open(folder) as workspace:
         for name in ("gatekeeper", "schemer", "anchor", "mirror", "drifter", "bull", "swimmer"):
-            retire(Archive(workspace, "passrush"), name)
+            retire(LeagueStore(workspace, "passrush"), name)
         assert train(workspace, executor, listener) is None
         yield workspace
 
@@ -79,7 +79,7 @@ def trained(tmp_path_factory, executor):
 def test_a_learner_shares_the_gate_league_ledger_and_pages(trained):
     untrained, learnt = trained.store.versions("tabular-guard")
     assert learnt.accepted and learnt.summary == "Training steps 1 to 12." and learnt.brain != untrained.brain
-    assert learnt.name in [each.name for each in Archive(trained, "passrush").rounds(1)[0].field]
+    assert learnt.name in [each.name for each in LeagueStore(trained, "passrush").rounds(1)[0].field]
     assert trained.brain_file(learnt).with_suffix(".npz").exists()
     bill = trained.book.grouped("stage", "tabular-guard", 2)
     assert set(bill) == {"propose", "gate", "league"} and not any(each.calls for each in bill.values())
@@ -253,20 +253,20 @@ def test_cycles_grow_and_the_last_takes_what_is_left(workspace):
 
 
 def test_a_free_core_goes_to_whoever_has_spent_least():
-    crew, served = Crew(1, object), []
-    [core] = crew.hire("first", 1)
+    pool, served = WorkerPool(1, object), []
+    [core] = pool.acquire("first", 1)
 
     def queue(spent):
-        [hired] = crew.hire(object(), 1, 60, spent)
+        [hired] = pool.acquire(object(), 1, 60, spent)
         served.append(spent)
-        crew.release(hired)
+        pool.release(hired)
 
     threads = [threading.Thread(target=queue, args=[spent]) for spent in (3, 1, 4, 2)]
     for thread in threads:
         thread.start()
-    while len(crew._queue) < len(threads):
+    while len(pool._queue) < len(threads):
         time.sleep(0.01)
-    crew.release(core)
+    pool.release(core)
     for thread in threads:
         thread.join()
     assert served == [1, 2, 3, 4]

@@ -30,7 +30,7 @@ def page(chromium):
     page = context.new_page()
     page.on("console", lambda message: message.type in ("error", "warning") and faults.append(message.text))
     page.on("pageerror", lambda error: faults.append(str(error)))
-    page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
+    page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.discard()))
     yield page
     context.close()
     assert faults == []

@@ -2,7 +2,7 @@
 
 from harness.arenas.registry import house_brains
 from harness.author.steering import steer
-from harness.evaluation.league.runner import Host
+from harness.evaluation.league.runner import LeagueRunner
 from harness.models.conversation import ToolCall, Turn
 from harness.workflow.study.design import StudyRequest, design_study
 from harness.workflow.study.findings import compare
@@ -40,6 +40,6 @@ def build(folder, executor):
         files = [write_brief(folder, KEYS, MARKUP + name, name=name) for name in (FILE_NAME, "plain")]
         design = design_study(workspace, StudyRequest(files, model="scripted", repeats=1, cycles=1, seed=1))
         run_study(workspace, design, executor, author=lambda line: author([0.9 if "arm1" in line else 0.5]))
-        compare(host := Host(workspace, executor), Groups.of(design.study))
+        compare(host := LeagueRunner(workspace, executor), Groups.of(design.study))
         list(host.rounds(STICKS, 3))
     return folder

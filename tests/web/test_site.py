@@ -14,7 +14,7 @@ from playwright.sync_api import expect
 
 from harness.arenas.registry import house_brains
 from harness.errors import BadInput
-from harness.evaluation.league.store import Archive
+from harness.evaluation.league.store import LeagueStore
 from harness.web import markup
 from harness.web.leagues import cells
 from harness.web.playback.median_game import pick_from_store
@@ -73,7 +73,7 @@ def test_a_cell_leads_to_the_pairs_median_game(site, hostile, page):
     with Workspace.open(hostile) as workspace:
         pair = [
             each
-            for each in Archive(workspace, STICKS).played(every=True)
+            for each in LeagueStore(workspace, STICKS).played(every=True)
             if each.round and {each.fixture.player.name, each.fixture.opponent.name} == {"expert", "erratic"}
         ]
     first, games = page.locator(".score > span").first.inner_text(), []

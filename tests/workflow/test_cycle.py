@@ -4,7 +4,7 @@ import pytest
 
 from harness.errors import BadInput
 from harness.evaluation.league.field import field
-from harness.evaluation.league.store import Archive
+from harness.evaluation.league.store import LeagueStore
 from harness.evaluation.league.table import table
 from harness.history import history
 from harness.models.conversation import ToolCall, Turn
@@ -34,7 +34,7 @@ def test_a_better_brain_reaches_the_league_with_its_file_notebook_and_bill(works
     assert (workspace.root / "brains/generated/line/v002.py").read_text() == PERFECT
     assert "Multiples of four matter." in (workspace.root / "notebooks_llm/line.md").read_text()
     assert "opponent | d1" in author.results(1)[1] and "turns | " in author.results(1)[1]
-    row = next(row for row in table(Archive(workspace, STICKS)).rows if row.name == "line/v002")
+    row = next(row for row in table(LeagueStore(workspace, STICKS)).rows if row.name == "line/v002")
     assert row.record.played == 24 and row.record.won > row.record.lost
     whole, overhead = workspace.book.totals(), workspace.book.totals(overhead=True)
     assert whole.calls == 2 and overhead.cpu_usd > 0
@@ -201,7 +201,7 @@ def test_a_line_keeps_the_rival_that_it_first_met(workspace, executor, tmp_path)
 
 
 def test_a_second_run_on_a_line_is_refused(workspace, executor, brief):
-    with workspace.holding("line"), pytest.raises(BadInput, match=r"being run by process \d+"):
+    with workspace.lock_line("line"), pytest.raises(BadInput, match=r"being run by process \d+"):
         run(workspace, executor, brief, Script())
 
 
@@ -210,7 +210,7 @@ def test_a_line_can_take_one_role_among_three_seats(workspace, executor, tmp_pat
     run(workspace, executor, write_brief(tmp_path, "role: follower", arena=CROWD), Script(submitting(greedy)))
     version = workspace.store.version("line", 2)
     assert list(version.verdict.against) == ["timid"]
-    assert {row.name: row.role for row in field(Archive(workspace, CROWD))}["timid"] == "leader"
+    assert {row.name: row.role for row in field(LeagueStore(workspace, CROWD))}["timid"] == "leader"
 
 
 @pytest.mark.parametrize("api", SERVERS)

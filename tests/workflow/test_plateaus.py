@@ -14,7 +14,7 @@ from harness.run.context import LimitReached
 from harness.run.progress import Watcher
 from harness.workflow import stages
 from harness.workflow.plan import Request, make_plan
-from harness.workflow.plateau import pressure
+from harness.workflow.plateau import plateau_report
 from harness.workflow.start import open_line, run_line
 from harness.workspace import notebook
 from harness.workspace.brief import read_brief
@@ -52,7 +52,7 @@ def test_a_plateau_names_the_rule_and_by_default_the_line_goes_on(workspace, exe
     brief = write_brief(tmp_path, f"{SMALL_STEPS}\nplateau: {{after: 2}}")
     author, watcher = Script(*[blocked()] * 3), Notices()
     assert run(workspace, executor, brief, author, watcher, cycles=3) is None
-    found = pressure(workspace.store, "line")
+    found = plateau_report(workspace.store, "line")
     assert found.has_stalled and found.pressed == ["max_step"] and found.refusals == {"max_step": 4}
     assert [(cap.rule, cap.limit, cap.used) for cap in found.caps] == [
         ("max_step", 2, [4, 4]),
@@ -69,7 +69,7 @@ def test_a_line_that_gains_is_not_at_a_plateau(workspace, executor, tmp_path):
     brief = write_brief(tmp_path, "plateau: {after: 2, then: stop}")
     stopped = run(workspace, executor, brief, Script(GIVE_UP, submitting(PERFECT), GIVE_UP, GIVE_UP), cycles=9)
     assert "stopped at a plateau" in stopped and kinds(workspace) == [("plateau", 5)]
-    assert not pressure(workspace.store, "line", cycles=3).has_stalled
+    assert not plateau_report(workspace.store, "line", cycles=3).has_stalled
 
 
 def test_a_stopped_line_spends_nothing_until_more_than_its_budget_changes(workspace, executor, tmp_path):
@@ -211,7 +211,7 @@ def test_one_shot_attempts_are_blind_and_alike_and_the_gate_keeps_the_best(works
     assert first == second and [tool.name for tool in first[1]] == ["write_brain", "edit_brain", "read_brain", "submit"]
     assert not any("% 4" in text for text in author.results(2)) and "no tool `play`" in author.results(2)[-1]
     assert "return 1" in author.results(2)[0] and workspace.store.incumbent("line").number == 2
-    assert not workspace.locker("line").measurements()
+    assert not workspace.artifacts("line").measurements()
     assert workspace.store.version("line", 3).verdict.gain.high < 0
 
 

@@ -5,8 +5,8 @@ import pytest
 from harness import shipped
 from harness.errors import BadInput
 from harness.evaluation.guardrails import read_source
-from harness.evaluation.league.scorecards import cards
-from harness.evaluation.league.store import Archive
+from harness.evaluation.league.scorecards import scorecards_of
+from harness.evaluation.league.store import LeagueStore
 from harness.history import history
 from harness.run.progress import Watcher
 from harness.workflow.plan import Request, make_plan
@@ -84,14 +84,14 @@ def test_each_shipped_brief_has_a_recording_whose_sources_still_pass_its_guardra
     brains = [cycle.brain for cycle in plan.recording.cycles if cycle.outcome == "accepted"]
     assert plan.as_recorded and brains
     for parent, brain in itertools.pairwise([plan.starter.brain, *brains]):
-        assert read_source(brain, parent, plan.brief.guardrails, plan.cast).breaches == ()
+        assert read_source(brain, parent, plan.brief.guardrails, plan.matchup).breaches == ()
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("name", ["territory", "passrush"])
 def test_a_shipped_line_in_another_arena_replays_and_beats_its_starter_held_out(workspace, executor, name):
     run(workspace, executor, shipped.BRIEFS / f"{name}.md", seed=None)
-    start, best = (card.held_out for card in cards(Archive(workspace, name), f"demo-{name}"))
+    start, best = (card.held_out for card in scorecards_of(LeagueStore(workspace, name), f"demo-{name}"))
     assert best.low > start.high
 
 

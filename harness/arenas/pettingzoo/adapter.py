@@ -19,7 +19,7 @@ from sim.arena import Arena, Field, Role
 from sim.plain import MOST_TICKS, plain_arena
 
 SMALLEST_GAIN = 0.05
-LONGEST_MANUAL = 12_000
+MAX_MANUAL = 12_000
 CLUTTER = re.compile(r"```\{figure\}.*?```|^#+ Version History.*", re.DOTALL | re.MULTILINE)
 
 
@@ -32,7 +32,7 @@ def adapt(name: str) -> tuple[Arena, Path]:
     kind, agents = type(env.unwrapped), list(env.possible_agents)
     spaces = [Spaces.of(env, agent) for agent in agents]
     seats, cycles = _roles(agents, spaces), getattr(env.unwrapped, "max_cycles", None)
-    manual = CLUTTER.sub("", inspect.getdoc(inspect.getmodule(kind)) or kind.__doc__ or "").strip()[:LONGEST_MANUAL]
+    manual = CLUTTER.sub("", inspect.getdoc(inspect.getmodule(kind)) or kind.__doc__ or "").strip()[:MAX_MANUAL]
     facts = {"is_parallel": isinstance(env, ParallelEnv), "seats": list(zip(agents, seats, spaces, strict=True))}
     arena = plain_arena(
         partial(Episode, make, spaces),

@@ -13,7 +13,7 @@ from harness.author.command.parsing import Command
 from harness.author.command.process import CommandProcess
 from harness.author.idle_turns import idle_turns
 from harness.author.relay.mailbox import Mailbox, Relay, RelayRequest
-from harness.author.tool_loop import LiveAuthor
+from harness.author.tool_loop import ModelAuthor
 from harness.models.model import ModelError, NoMoreTurns
 from harness.run.context import Run
 from harness.settings import SETTINGS_FILE
@@ -21,7 +21,7 @@ from harness.workspace.records import COMMAND, Version
 from ledger.prices import Prices
 
 GRACE_SECONDS = 10  # to exit by itself once its work is done
-MOST_FAILURES = 2  # in a row, with no new call that worked
+MAX_FAILURES = 2  # in a row, with no new call that worked
 
 
 class CommandFailed(ModelError):
@@ -62,11 +62,11 @@ class CommandAuthor:
         attempts = self._attempts = _Attempts(self._command, self._mailbox, run, version)
         model = Relay(self._mailbox, self._prices, self.name, while_waiting=attempts.supervise)
         try:
-            LiveAuthor(model, self._mailbox.is_cancelled).propose(run, version)
+            ModelAuthor(model, self._mailbox.is_cancelled).propose(run, version)
         except BaseException:
             attempts.close(waits=False)
             raise
-        attempts.dismiss()
+        attempts.discard()
 
 
 class _Attempts:
@@ -94,7 +94,7 @@ class _Attempts:
         elif time.monotonic() - self._asked_at > 60 * self._reply_minutes:
             self._after_ending(self._process, was_silent=True)
 
-    def dismiss(self) -> None:
+    def discard(self) -> None:
         """Starts the grace period, which the gate does not wait for."""
         if self._process:
             self._process.end_within(min(GRACE_SECONDS, self._run.authors_seconds()))
@@ -142,8 +142,8 @@ class _Attempts:
         if was_silent:
             how = f"sent no reply for {self._reply_minutes:g} minutes (`command_reply_minutes`), and was ended"
         self._failures = 0 if self._has_made_progress(process) else self._failures + 1
-        if self._failures >= MOST_FAILURES:
-            summary = f"The command failed {MOST_FAILURES} times in a row with no progress. The last time, it {how}."
+        if self._failures >= MAX_FAILURES:
+            summary = f"The command failed {MAX_FAILURES} times in a row with no progress. The last time, it {how}."
             raise CommandFailed(summary, self._failure_details(ended))
         self._run.watcher.notice(f"The command {how}. Starting it again.")
         self._start()

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from harness.formatting import CONTROLS
 
-MOST_LOG_BYTES = 1_000_000
+MAX_LOG_BYTES = 1_000_000
 TAIL_BYTES, TAIL_LINES = 2000, 12
 CUT = b"[Earlier output was dropped.]\n"
 ESCAPE_SEQUENCE = re.compile(r"\x1b(\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(\x07|\x1b\\)?|[ -/]*[0-~])")
@@ -34,8 +34,8 @@ class Output:
     def _write(self, data: bytes) -> None:
         """A log that would pass its limit keeps its newer half. A full disk is left for the run to report."""
         with contextlib.suppress(OSError), self._log.open("a+b") as file:
-            if file.tell() + len(data) > MOST_LOG_BYTES:
-                file.seek(max(file.tell() - MOST_LOG_BYTES // 2, 0), os.SEEK_SET)
+            if file.tell() + len(data) > MAX_LOG_BYTES:
+                file.seek(max(file.tell() - MAX_LOG_BYTES // 2, 0), os.SEEK_SET)
                 data = CUT + file.read() + data
                 file.truncate(0)
             file.write(data)

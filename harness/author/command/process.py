@@ -14,7 +14,7 @@ from harness.author.command import environment
 from harness.author.command.candidate import Candidate
 from harness.author.command.messages import EndWithin, Exit, Start
 from harness.author.command.parsing import Command
-from harness.matches.child_process import start_bare
+from harness.matches.child_process import start_child
 from harness.models.naming import OPENING
 from harness.settings import Settings
 
@@ -28,7 +28,7 @@ class CommandProcess:
         self.candidate = candidate
         self._exit: Exit | None = None
         self._scratch = environment.make_scratch(candidate.root)
-        self._supervisor, self._connection = start_bare(
+        self._supervisor, self._connection = start_child(
             "harness.author.command.supervisor", [str(self._scratch)], subprocess.DEVNULL, PATIENCE_SECONDS
         )
         try:

@@ -56,7 +56,7 @@ class Mailbox:
     @contextlib.contextmanager
     def reserved(self) -> Iterator[Self]:
         """Attended by a command, so that a person's `relay next` or `mcp` passes over it unless it is named."""
-        with self.workspace.holding(_reservation(self.line)), self.attended():
+        with self.workspace.lock_line(_reservation(self.line)), self.attended():
             yield self
 
     def ask(self, request: RelayRequest, while_waiting: Callable[[RelayRequest], None] | None = None) -> Turn:

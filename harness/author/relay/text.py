@@ -7,7 +7,7 @@ from harness import prompts
 from harness.errors import BadInput
 from harness.models.conversation import Conversation, ToolCall, ToolSpec, Turn
 
-MOST_CALLS = 100
+MAX_CALLS = 100
 NAMED = r"""\s++name\s*+=\s*+["'“”]?\s*+(\w++)\s*+["'“”]?"""
 CALL_START = re.compile(rf"<tool{NAMED}\s*+(/?)>")
 ARGUMENT_START = re.compile(rf"\s*+<(?:(parameter|param|argument|arg){NAMED}|(\w++))\s*+(/?)>")
@@ -70,8 +70,8 @@ def parse_reply(text: str, tools: Sequence[ToolSpec], id_prefix: str) -> Turn:
         elif mark["call"]:
             try:
                 call, position = _call(text, mark.start(), tools, f"{id_prefix}_{len(calls)}")
-                if len(calls) == MOST_CALLS:
-                    raise BadInput(prompts.say("too_many_calls", limit=MOST_CALLS))
+                if len(calls) == MAX_CALLS:
+                    raise BadInput(prompts.say("too_many_calls", limit=MAX_CALLS))
             except BadInput:
                 if has_reasoned or not (end := _unopened_end(text, position)):
                     raise

@@ -14,7 +14,7 @@ from pydantic import BeforeValidator, Field, model_validator
 from harness.prompts import say
 from harness.validation import Frozen, as_whole_number
 
-MOST_NAMES = 32
+MAX_NAMES = 32
 CDATA_START, CDATA_END = "<![CDATA[", "]]>"
 OPENING_FENCE = re.compile(r"(`{3,}+|~{3,}+)[^`\n]*+\n")
 ENTITY = re.compile(r"&(?:lt|gt|amp|quot|apos|#39|#x27);")
@@ -131,8 +131,8 @@ Prose = Annotated[str, Field(min_length=1, max_length=2000), BeforeValidator(_as
 Remark = Annotated[str, Field(max_length=2000), BeforeValidator(_as_prose)]
 Name = Annotated[str, BeforeValidator(as_name)]
 Label = Annotated[str, Field(pattern=r"^([a-z][a-z0-9_]{0,39})?$"), BeforeValidator(as_name)]
-Names = Annotated[tuple[str, ...], Field(max_length=MOST_NAMES), BeforeValidator(_as_names)]
-Words = Annotated[tuple[str, ...], Field(max_length=MOST_NAMES), BeforeValidator(_as_words)]
+Names = Annotated[tuple[str, ...], Field(max_length=MAX_NAMES), BeforeValidator(_as_names)]
+Words = Annotated[tuple[str, ...], Field(max_length=MAX_NAMES), BeforeValidator(_as_words)]
 Integer = Annotated[int, BeforeValidator(lambda value: as_whole_number(as_scalar(value)))]
 
 

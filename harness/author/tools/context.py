@@ -11,24 +11,24 @@ import numpy as np
 from harness.arenas.brain import BadBrain, Brain
 from harness.arenas.registry import load_arena
 from harness.author.tools import limits
-from harness.author.tools.effect import Misuse
+from harness.author.tools.effect import ToolError
 from harness.evaluation.guardrails import Inspection, inspect
 from harness.matches.match import Match, MatchResult, Player
 from harness.prompts import say
 from harness.run.context import Run
-from harness.workspace.artifacts import Keepsake, Kind
+from harness.workspace.artifacts import Artifact, ArtifactKind
 from harness.workspace.records import Version
 from sim.arena import Floats
 
-LARGEST_COORDINATE = 1e6
-MOST_NAMES_OFFERED = 40
+MAX_COORDINATE = 1e6
+MAX_NAMES_OFFERED = 40
 TICKS_WORTH_TIMING = 500_000
 
 
-class Shelf:
+class ToolContext:
     def __init__(self, run: Run, version: Version) -> None:
-        self.run, self.version, self.locker = run, version, run.workspace.locker(version.line)
-        self.cast, self.rules, self._store = run.cast(version), version.brief.guardrails, run.workspace.store
+        self.run, self.version, self.artifacts = run, version, run.workspace.artifacts(version.line)
+        self.matchup, self.rules, self._store = run.matchup(version), version.brief.guardrails, run.workspace.store
         known = self._store.starting_draft(version) if self.rules.one_shot else self._store.incumbent(version.line)
         self.incumbent = self._store.player(known)
         self.draft = self._store.player(version if version.brain else self._store.starting_draft(version)).brain
@@ -39,10 +39,10 @@ class Shelf:
         return self._find(name, self._own_ids())
 
     def readable(self, name: str) -> Player:
-        player = self._find(name, self._own_ids(), self.cast.rivals)
-        if self.cast.is_sealed(player):
+        player = self._find(name, self._own_ids(), self.matchup.rivals)
+        if self.matchup.is_sealed(player):
             self.run.log_trespass(self.version, f"asked to read {name}")
-            raise Misuse(say("sealed", name=name))
+            raise ToolError(say("sealed", name=name))
         return player
 
     def contender(self, words: str) -> Player:
@@ -52,14 +52,14 @@ class Shelf:
         try:
             values = {key: float(value) for key, value in (setting.split("=") for setting in settings)}
         except ValueError as error:
-            raise Misuse(say("bad_setting", words=words)) from error
+            raise ToolError(say("bad_setting", words=words)) from error
         return self.retuned(replace(player, name=" ".join([player.name, *settings])), values)
 
     def retuned(self, player: Player, values: Mapping[str, float]) -> Player:
         tunables = player.brain.program.tunables
         for name, value in values.items():
             if name not in tunables or not tunables[name].low <= value <= tunables[name].high:
-                raise Misuse(say("no_such_setting", name=name, tunables=tunables))
+                raise ToolError(say("no_such_setting", name=name, tunables=tunables))
         return replace(player, brain=player.brain.retuned(values))
 
     def unnamed(self, source: str, beside: Brain) -> Player:
@@ -67,23 +67,25 @@ class Shelf:
         try:
             _ = (brain := Brain(source, beside.arrays)).program
         except BadBrain as error:
-            raise Misuse(say("not_a_brain", problem=error)) from error
+            raise ToolError(say("not_a_brain", problem=error)) from error
         return Player("source", brain, self.rules.grants)
 
     def opponents(self, names: Sequence[str]) -> list[Player]:
-        own = self._own_ids() if self.cast.is_symmetric else {}
-        found = [self._find(name, own, self.cast.rivals) for name in dict.fromkeys(names)]
-        return [each if each in self.cast.rivals else self.legal(each) for each in found] or list(self.cast.rivals)
+        own = self._own_ids() if self.matchup.is_symmetric else {}
+        found = [self._find(name, own, self.matchup.rivals) for name in dict.fromkeys(names)]
+        return [each if each in self.matchup.rivals else self.legal(each) for each in found] or list(
+            self.matchup.rivals
+        )
 
     def legal(self, player: Player) -> Player:
         if player.brain.id not in self._accepted_ids() and (breaches := self.inspect(player.brain).breaches):
-            raise Misuse(say("cannot_play", name=player.name, breaches=breaches))
+            raise ToolError(say("cannot_play", name=player.name, breaches=breaches))
         return player
 
     def inspect(self, brain: Brain) -> Inspection:
         if brain.id not in self._inspections:
             play = partial(self.run.play, self.version, "a trial of the draft")
-            self._inspections[brain.id] = inspect(brain, self.incumbent.brain, self.rules, self.cast, play)
+            self._inspections[brain.id] = inspect(brain, self.incumbent.brain, self.rules, self.matchup, play)
             self.run.log_trespass(self.version, self._inspections[brain.id].trespass)
         return self._inspections[brain.id]
 
@@ -94,7 +96,7 @@ class Shelf:
     def match(self, player: Player, opponent: Player, games: int, purpose: str = "practice") -> Match:
         """Practice has the same seeds all through a cycle, so that drafts compare fairly."""
         seed = self.run.line.seed_for(self.version.number, purpose)
-        return Match(self.cast.reference, player, opponent, games, seed, role=self.cast.role.name)
+        return Match(self.matchup.reference, player, opponent, games, seed, role=self.matchup.role.name)
 
     def play(self, purpose: str, matches: Sequence[Match]) -> list[MatchResult]:
         self.require_time(matches)
@@ -102,7 +104,7 @@ class Shelf:
 
     def require_time(self, matches: Sequence[Match]) -> None:
         """Refuses at once what would take too long, going by the trials of the author's brains."""
-        arena, rivals = self.cast.arena, {each.brain for each in self.cast.rivals}
+        arena, rivals = self.matchup.arena, {each.brain for each in self.matchup.rivals}
         if sum(match.games * (match.ticks or arena.ticks) for match in matches) < TICKS_WORTH_TIMING:
             return
         sides = [(m, m.player.brain, 1) for m in matches]
@@ -114,61 +116,61 @@ class Shelf:
             ticks = min(match.ticks or arena.ticks, found.ticks or arena.ticks)
             think_us += match.games * ticks * copies * (found.think_us or 0)
         seconds = think_us / 1e6 / self.run.executor.cores
-        limit = min(max(self.run.authors_seconds() / 2, limits.QUICK_CALL_SECONDS), limits.LONGEST_CALL_SECONDS)
+        limit = min(max(self.run.authors_seconds() / 2, limits.QUICK_CALL_SECONDS), limits.MAX_CALL_SECONDS)
         if seconds > limit:
-            raise Misuse(say("too_long", seconds=seconds, limit=limit))
+            raise ToolError(say("too_long", seconds=seconds, limit=limit))
 
     def length(self, ticks: int | None) -> int | None:
-        if ticks and ticks > self.cast.arena.ticks:
-            raise Misuse(say("too_many_ticks", limit=self.cast.arena.ticks))
+        if ticks and ticks > self.matchup.arena.ticks:
+            raise ToolError(say("too_many_ticks", limit=self.matchup.arena.ticks))
         return ticks or None
 
-    def starts(self, text: str, pending: Sequence[Keepsake] = ()) -> Floats:
+    def starts(self, text: str, pending: Sequence[Artifact] = ()) -> Floats:
         """Saved states by their name, or states that are written out as JSON."""
-        saved = self.locker.kept("states") | {each.name: each.content for each in pending if each.kind == "states"}
+        saved = self.artifacts.kept("states") | {each.name: each.content for each in pending if each.kind == "states"}
         if text.strip() in saved:
             return self.states(np.load(io.BytesIO(saved[text.strip()])))
         try:
             return self.states(np.array(json.loads(text), float))
         except (ValueError, TypeError, RecursionError, OverflowError) as error:
-            raise Misuse(say("unknown_states", known=list(saved))) from error
+            raise ToolError(say("unknown_states", known=list(saved))) from error
 
     def states(self, array: Floats) -> Floats:
-        shape = self.cast.arena.state_shape
+        shape = self.matchup.arena.state_shape
         states = np.array(array[None] if array.shape == shape else array, float)
-        fits = states.shape[1:] == shape and 0 < len(states) <= limits.MOST_STATES
-        if not (fits and (abs(states) < LARGEST_COORDINATE).all()):
-            raise Misuse(say("bad_states", shape=shape, limit=limits.MOST_STATES))
+        fits = states.shape[1:] == shape and 0 < len(states) <= limits.MAX_STATES
+        if not (fits and (abs(states) < MAX_COORDINATE).all()):
+            raise ToolError(say("bad_states", shape=shape, limit=limits.MAX_STATES))
         return states
 
-    def saved_states(self, name: str, array: Floats) -> Keepsake:
+    def saved_states(self, name: str, array: Floats) -> Artifact:
         np.save(file := io.BytesIO(), self.states(array))
-        return self.keepsake("states", name, file.getvalue())
+        return self.artifact("states", name, file.getvalue())
 
-    def keepsake(self, kind: Kind, name: str, content: bytes) -> Keepsake:
+    def artifact(self, kind: ArtifactKind, name: str, content: bytes) -> Artifact:
         if content:
             self.require_room(kind, name)
-        return Keepsake(kind, name, content)
+        return Artifact(kind, name, content)
 
-    def require_room(self, kind: Kind, name: str, pending: Sequence[Keepsake] = ()) -> None:
-        kept = {*self.locker.kept(kind), *(each.name for each in pending if each.kind == kind)}
-        if name not in kept and len(kept) >= limits.MOST_KEEPSAKES[kind]:
-            raise Misuse(say("locker_full", kept=sorted(kept)))
+    def require_room(self, kind: ArtifactKind, name: str, pending: Sequence[Artifact] = ()) -> None:
+        kept = {*self.artifacts.kept(kind), *(each.name for each in pending if each.kind == kind)}
+        if name not in kept and len(kept) >= limits.MAX_ARTIFACTS[kind]:
+            raise ToolError(say("locker_full", kept=sorted(kept)))
 
     def label(self, player: Player) -> str:
         """A name that will mean the same brain in later cycles."""
         name, *settings = player.name.split()
-        if name == "incumbent" or (name == "draft" and self.draft.id not in self.locker.drafts().values()):
+        if name == "incumbent" or (name == "draft" and self.draft.id not in self.artifacts.drafts().values()):
             own = self._own_ids()
             name = next(label for label, each in own.items() if label.startswith("v") and each == own[name])
-        return " ".join([self.locker.draft_label(self.draft.id) if name == "draft" else name, *settings])
+        return " ".join([self.artifacts.draft_label(self.draft.id) if name == "draft" else name, *settings])
 
     def _accepted_ids(self) -> set[str | None]:
         return {each.brain for each in self._store.versions(self.version.line) if each.accepted}
 
     def _own_ids(self) -> dict[str, str]:
         judged = {v.label: v.brain for v in self._store.versions(self.version.line) if v.brain and v.verdict}
-        earlier = {"v001": judged["v001"]} if self.rules.one_shot else judged | self.locker.drafts()
+        earlier = {"v001": judged["v001"]} if self.rules.one_shot else judged | self.artifacts.drafts()
         return {**earlier, "incumbent": self.incumbent.brain.id, "draft": self.draft.id}
 
     def _find(self, name: str, own: Mapping[str, str], rivals: Sequence[Player] = ()) -> Player:
@@ -176,8 +178,8 @@ class Shelf:
             return rival
         if name in own:
             return Player(name, self.draft if name == "draft" else self._store.brain(own[name]), self.rules.grants)
-        if name in self.cast.held_out:
+        if name in self.matchup.held_out:
             self.run.log_trespass(self.version, f"asked for the yardstick {name}")
-        raise Misuse(
-            say("unknown_brain", known=[*(each.name for each in rivals), *reversed(list(own))][:MOST_NAMES_OFFERED])
+        raise ToolError(
+            say("unknown_brain", known=[*(each.name for each in rivals), *reversed(list(own))][:MAX_NAMES_OFFERED])
         )

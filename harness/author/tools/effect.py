@@ -3,16 +3,16 @@
 from dataclasses import dataclass, field
 
 from harness.arenas.brain import Brain
-from harness.workspace.artifacts import Keepsake
+from harness.workspace.artifacts import Artifact
 from harness.workspace.records import Note
 
 
-class Misuse(Exception):
+class ToolError(Exception):
     """The call did nothing. The message tells the author why."""
 
 
 @dataclass(frozen=True)
-class Effect:
+class ToolEffect:
     text: str
     failed: bool = False
     image: bytes = b""
@@ -20,5 +20,5 @@ class Effect:
     aside: Brain | None = None  # gets a label, but does not become the draft
     measured: str = ""  # one sentence, which notes can cite
     note: Note | None = None
-    keepsakes: tuple[Keepsake, ...] = ()
+    artifacts: tuple[Artifact, ...] = ()
     changes: dict[str, object] = field(default_factory=dict)  # to the version

@@ -2,15 +2,15 @@
 
 from sim.arena import Arena
 
-LONGEST_CALL_SECONDS = 900  # of games, as estimated before they start. A call is stopped at twice this
+MAX_CALL_SECONDS = 900  # of games, as estimated before they start. A call is stopped at twice this
 QUICK_CALL_SECONDS = 120  # always allowed. A longer call may take half of the time that is left
 EXPERIMENT_SECONDS = 180  # of its own, leaving out the games that it asks for
-MOST_RECORDED_TICKS, MOST_RECORDED_NUMBERS = 144_000, 16_000_000  # of views, in one request: about 120 MB
-MOST_OUTPUT = 6000  # characters
-MOST_STATES = 4096
-MOST_KEEPSAKES = {"states": 32, "module": 16, "metric": 6}
+MAX_RECORDED_TICKS, MAX_RECORDED_NUMBERS = 144_000, 16_000_000  # of views, in one request: about 120 MB
+MAX_OUTPUT = 6000  # characters
+MAX_STATES = 4096
+MAX_ARTIFACTS = {"states": 32, "module": 16, "metric": 6}
 METRIC_GAMES = 2  # against each rival
 
 
-def most_recorded_ticks(arena: Arena) -> int:
-    return min(MOST_RECORDED_TICKS, MOST_RECORDED_NUMBERS // arena.largest_view)
+def max_recorded_ticks(arena: Arena) -> int:
+    return min(MAX_RECORDED_TICKS, MAX_RECORDED_NUMBERS // arena.largest_view)

@@ -4,34 +4,37 @@ from dataclasses import replace
 
 from harness.arenas.registry import ALIASES, formats_of
 from harness.author.tools import schemas
-from harness.author.tools.context import Shelf
-from harness.author.tools.effect import Effect, Misuse
+from harness.author.tools.context import ToolContext
+from harness.author.tools.effect import ToolEffect, ToolError
 from harness.evaluation.scoreboard import groups_shown, tabulate
 from harness.prompts import say
 
 
-def play(shelf: Shelf, call: schemas.Play) -> Effect:
-    arena = shelf.cast.arena
-    groups = ("all", "none", *groups_shown(arena, shelf.rules))
+def play(context: ToolContext, call: schemas.PlayArguments) -> ToolEffect:
+    arena = context.matchup.arena
+    groups = ("all", "none", *groups_shown(arena, context.rules))
     if not set(call.diagnostics) <= set(groups):
-        raise Misuse(say("unknown_choice", argument="diagnostics", known=groups))
-    reference, formats = ALIASES.get(call.format, call.format) or shelf.cast.reference, formats_of(shelf.cast.reference)
+        raise ToolError(say("unknown_choice", argument="diagnostics", known=groups))
+    reference, formats = (
+        ALIASES.get(call.format, call.format) or context.matchup.reference,
+        formats_of(context.matchup.reference),
+    )
     if reference not in formats:
-        raise Misuse(say("unknown_choice", argument="format", known=formats if len(formats) > 1 else ["nothing"]))
-    opponents, ticks = shelf.opponents(call.opponents), shelf.length(call.ticks)
-    games = arena.whole_rotations(call.games, shelf.cast.role.name)
-    starts = shelf.starts(call.start) if call.start else None
-    players = {shelf.label(player): player for player in map(shelf.contender, call.brains)}
+        raise ToolError(say("unknown_choice", argument="format", known=formats if len(formats) > 1 else ["nothing"]))
+    opponents, ticks = context.opponents(call.opponents), context.length(call.ticks)
+    games = arena.whole_rotations(call.games, context.matchup.role.name)
+    starts = context.starts(call.start) if call.start else None
+    players = {context.label(player): player for player in map(context.contender, call.brains)}
     matches = [
-        replace(shelf.match(player, opponent, games), arena=reference, ticks=ticks, starts=starts)
+        replace(context.match(player, opponent, games), arena=reference, ticks=ticks, starts=starts)
         for player in players.values()
         for opponent in opponents
     ]
-    results, count = shelf.play("the author's games", matches), len(opponents)
+    results, count = context.play("the author's games", matches), len(opponents)
     series = {name: tuple(results[n * count : (n + 1) * count]) for n, name in enumerate(players)}
-    rows = tabulate(dict(series), arena, shelf.rules, call.diagnostics)
+    rows = tabulate(dict(series), arena, context.rules, call.diagnostics)
     measured = say("games_measured", rows=rows)
-    shelf.run.show(score=measured)
-    limit = shelf.rules.max_think_us
+    context.run.show(score=measured)
+    limit = context.rules.max_think_us
     thinking = say("thinking", rows=rows, limit=limit) if limit else ""
-    return Effect(f"{say('scoreboard', rows=rows)}\n{thinking}".strip(), measured=measured)
+    return ToolEffect(f"{say('scoreboard', rows=rows)}\n{thinking}".strip(), measured=measured)

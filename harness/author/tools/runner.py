@@ -15,8 +15,8 @@ from pydantic import ValidationError
 from harness.arenas.brain import BadBrain, Brain
 from harness.author.tools import limits, schemas
 from harness.author.tools.argument_types import is_escaped, unescaped
-from harness.author.tools.context import Shelf
-from harness.author.tools.effect import Effect, Misuse
+from harness.author.tools.context import ToolContext
+from harness.author.tools.effect import ToolEffect, ToolError
 from harness.author.tools.experiment.tool import experiment
 from harness.author.tools.look import look
 from harness.author.tools.play import play
@@ -27,121 +27,121 @@ from harness.run.context import Cancelled
 from harness.workspace import notebook
 from harness.workspace.records import Note, Submission
 
-MOST_FOUND = 8
-MOST_CITATIONS_OFFERED = 5
+MAX_FOUND = 8
+MAX_CITATIONS_OFFERED = 5
 WRAPPER = re.compile(r"^[ \t]*+(?:```|~~~|<!\[CDATA\[).*", re.MULTILINE)
 
 
-class Bench:
-    def __init__(self, shelf: Shelf, sees_images: bool) -> None:
-        self._shelf, self._store, self._version = shelf, shelf.run.workspace.store, shelf.version
-        self._tools = schemas.tools_under(shelf.rules)
-        self._actions: dict[str, Callable[[Any], Effect]] = {
+class ToolRunner:
+    def __init__(self, context: ToolContext, sees_images: bool) -> None:
+        self._context, self._store, self._version = context, context.run.workspace.store, context.version
+        self._tools = schemas.tools_under(context.rules)
+        self._actions: dict[str, Callable[[Any], ToolEffect]] = {
             "write_brain": lambda call: self._redraft(self._with_source(call.source)),
             "edit_brain": self._edit,
-            "restore_brain": lambda call: self._redraft(shelf.own(call.name).brain),
+            "restore_brain": lambda call: self._redraft(context.own(call.name).brain),
             "read_brain": self._read,
-            "play": partial(play, shelf),
-            "look": partial(look, shelf, sees_images=sees_images),
-            "experiment": partial(experiment, shelf),
-            "tune": partial(tune, shelf),
+            "play": partial(play, context),
+            "look": partial(look, context, sees_images=sees_images),
+            "experiment": partial(experiment, context),
+            "tune": partial(tune, context),
             "note": self._note,
             "search_notes": self._search_notes,
             "submit": self._submit,
         }
 
-    def use(self, call: ToolCall) -> Effect:
+    def use(self, call: ToolCall) -> ToolEffect:
         name = call.name.strip()
         if name not in self._tools:
-            return Effect(say("unknown_tool", name=name[:60], known=list(self._tools)), failed=True)
+            return ToolEffect(say("unknown_tool", name=name[:60], known=list(self._tools)), failed=True)
         try:
             effect = self._actions[name](self._tools[name].model_validate(call.arguments))
             if name == "experiment" and effect.draft:
                 effect = replace(effect, text=f"{effect.text}\n{self._redraft(effect.draft).text}")
         except ValidationError as error:
             known = list(self._tools[name].model_fields)
-            return Effect(say("bad_arguments", problems=error.errors()[:5], known=known), failed=True)
-        except Misuse as error:
-            return Effect(str(error), failed=True)
+            return ToolEffect(say("bad_arguments", problems=error.errors()[:5], known=known), failed=True)
+        except ToolError as error:
+            return ToolEffect(str(error), failed=True)
         except Cancelled as why:
-            return Effect(str(why), failed=True)
+            return ToolEffect(str(why), failed=True)
         except (ArithmeticError, LookupError, MemoryError, RecursionError, TypeError, ValueError) as error:
             # The call is stored, so raising would stop the line here on every resume.
-            self._shelf.run.watcher.notice("".join(traceback.format_exception(error, limit=-3)))
-            return Effect(say("tool_broke", error=type(error).__name__), failed=True)
-        self._shelf.draft = effect.draft or self._shelf.draft
-        label = self._shelf.locker.next_measurement()
+            self._context.run.watcher.notice("".join(traceback.format_exception(error, limit=-3)))
+            return ToolEffect(say("tool_broke", error=type(error).__name__), failed=True)
+        self._context.draft = effect.draft or self._context.draft
+        label = self._context.artifacts.next_measurement()
         return replace(effect, text=f"[{label}] {effect.text}") if effect.measured else effect
 
     def _with_source(self, source: str) -> Brain:
-        return Brain(source.rstrip("\n") + "\n", self._shelf.draft.arrays)
+        return Brain(source.rstrip("\n") + "\n", self._context.draft.arrays)
 
-    def _redraft(self, brain: Brain) -> Effect:
-        shelf = self._shelf
-        label = shelf.locker.draft_label(brain.id)
-        saved = say("draft_saved", label=label, found=shelf.inspect(brain), rules=shelf.rules)
-        return Effect(f"{saved}\n{_wrapping_hint(brain)}".strip(), draft=brain)
+    def _redraft(self, brain: Brain) -> ToolEffect:
+        context = self._context
+        label = context.artifacts.draft_label(brain.id)
+        saved = say("draft_saved", label=label, found=context.inspect(brain), rules=context.rules)
+        return ToolEffect(f"{saved}\n{_wrapping_hint(brain)}".strip(), draft=brain)
 
-    def _read(self, call: schemas.ReadBrain) -> Effect:
-        source = self._shelf.readable(call.name).brain.source
+    def _read(self, call: schemas.ReadBrainArguments) -> ToolEffect:
+        source = self._context.readable(call.name).brain.source
         lines = io.StringIO(source).readlines()
         first, last = call.first_line, min(call.last_line or len(lines), len(lines))
         if (first, last) == (1, len(lines)):
-            return Effect(source)
+            return ToolEffect(source)
         if first > last:
-            raise Misuse(say("no_such_lines", total=len(lines)))
+            raise ToolError(say("no_such_lines", total=len(lines)))
         part = "".join(lines[first - 1 : last]).removesuffix("\n")
-        return Effect(f"{part}\n{say('lines_shown', first=first, last=last, total=len(lines))}")
+        return ToolEffect(f"{part}\n{say('lines_shown', first=first, last=last, total=len(lines))}")
 
-    def _edit(self, call: schemas.EditBrain) -> Effect:
-        source, old, new = self._shelf.draft.source, call.old, call.new
+    def _edit(self, call: schemas.EditBrainArguments) -> ToolEffect:
+        source, old, new = self._context.draft.source, call.old, call.new
         if old not in source and unescaped(old) in source:
             old, new = unescaped(old), unescaped(new)
         if source.count(old) != 1:
-            raise Misuse(_mismatch(source, old))
+            raise ToolError(_mismatch(source, old))
         if unescaped(new) != new and is_escaped(source.replace(old, new)):
             new = unescaped(new)
         brain = self._with_source(source.replace(old, new))
-        return self._redraft(brain) if call.check else Effect(say("edited"), draft=brain)
+        return self._redraft(brain) if call.check else ToolEffect(say("edited"), draft=brain)
 
-    def _note(self, call: schemas.Note) -> Effect:
+    def _note(self, call: schemas.NoteArguments) -> ToolEffect:
         count = len(self._store.notes(self._version.line))
         if unknown := set(call.replaces) - {notebook.note_label(number) for number in range(count)}:
-            raise Misuse(say("unknown_note", name=min(unknown)))
+            raise ToolError(say("unknown_note", name=min(unknown)))
         said = call.model_dump(include={"kind", "evidence", "prediction", "replaces"})
         note = Note(version=self._version.number, text=call.hypothesis, measured=self._cited(call.cites), **said)
-        return Effect(say("noted", label=notebook.note_label(count)), note=note)
+        return ToolEffect(say("noted", label=notebook.note_label(count)), note=note)
 
-    def _search_notes(self, call: schemas.SearchNotes) -> Effect:
+    def _search_notes(self, call: schemas.SearchNotesArguments) -> ToolEffect:
         entries = notebook.entries(self._store, self._version.line, for_author=True)
         found = notebook.search(entries, call.words) or notebook.search(entries, call.words, every_word=False)
-        texts = [say("entry", entry=each, brief=False) for each in found[:MOST_FOUND]]
+        texts = [say("entry", entry=each, brief=False) for each in found[:MAX_FOUND]]
         sizes = list(itertools.accumulate(map(len, texts)))
-        shown = texts[: max(bisect.bisect(sizes, limits.MOST_OUTPUT), 1)]
-        return Effect(say("found_notes", entries=shown, total=len(found)))
+        shown = texts[: max(bisect.bisect(sizes, limits.MAX_OUTPUT), 1)]
+        return ToolEffect(say("found_notes", entries=shown, total=len(found)))
 
-    def _submit(self, call: schemas.SubmitBlind) -> Effect:
+    def _submit(self, call: schemas.BlindSubmitArguments) -> ToolEffect:
         """Any brain may be submitted: the gate does the judging, and keeps its reasons."""
         said = call.model_dump(include={"saw", "changed", "predicts", "without_limits"})
-        measured = self._cited(call.cites) if isinstance(call, schemas.Submit) else ()
-        label = self._shelf.label(self._shelf.own("draft"))
+        measured = self._cited(call.cites) if isinstance(call, schemas.SubmitArguments) else ()
+        label = self._context.label(self._context.own("draft"))
         if measured and not any(re.search(rf"\b{label}\b", each) for each in measured):
             measured += (say("unmeasured", label=label),)
         submission = Submission(**said, predicted_gain=call.gain, measured=measured)
         changes = {"summary": submission.summary, "submission": submission, "proposed": "submitted"}
-        return Effect(say("submitted"), draft=self._shelf.draft, changes=dict(changes))
+        return ToolEffect(say("submitted"), draft=self._context.draft, changes=dict(changes))
 
     def _cited(self, labels: Sequence[str]) -> tuple[str, ...]:
-        known = self._shelf.locker.measurements()
+        known = self._context.artifacts.measurements()
         if not known.keys() >= set(labels):
-            raise Misuse(say("unknown_measurement", known=list(known)[-MOST_CITATIONS_OFFERED:]))
+            raise ToolError(say("unknown_measurement", known=list(known)[-MAX_CITATIONS_OFFERED:]))
         return tuple(f"{label}: {known[label]}" for label in dict.fromkeys(labels))
 
 
 def _mismatch(source: str, old: str) -> str:
     """The reason why `old` does not occur exactly once in the source, with the line that shows it."""
     if count := source.count(old):
-        places = itertools.islice(re.finditer(re.escape(old), source), MOST_FOUND)
+        places = itertools.islice(re.finditer(re.escape(old), source), MAX_FOUND)
         numbers = dict.fromkeys(source.count("\n", 0, place.start()) + 1 for place in places)
         return say("edit_repeated", count=count, numbers=list(numbers))
     lines = source.split("\n")

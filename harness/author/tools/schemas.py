@@ -25,41 +25,41 @@ from harness.workspace.brief import Guardrails
 from harness.workspace.records import NoteKind
 
 MEASURED_GAMES = 8
-MOST_GAMES = 512
-MOST_BRAINS = 8
+MAX_GAMES = 512
+MAX_BRAINS = 8
 
 
-class WriteBrain(Arguments):
+class WriteBrainArguments(Arguments):
     source: Code
 
 
-class EditBrain(Arguments):
+class EditBrainArguments(Arguments):
     old: Annotated[str, Field(min_length=1), BeforeValidator(as_passage)]
     new: Passage
     check: Annotated[bool, BeforeValidator(as_scalar)] = True
 
 
-class RestoreBrain(Arguments):
+class RestoreBrainArguments(Arguments):
     name: Name = "incumbent"
 
 
-class ReadBrain(Arguments):
+class ReadBrainArguments(Arguments):
     name: Name = "draft"
     first_line: Integer = Field(1, ge=1)
     last_line: Integer = Field(0, ge=0)  # 0 for the end
 
 
-class Play(Arguments):
-    brains: Annotated[Names, Field(min_length=1, max_length=MOST_BRAINS), AfterValidator(each_named)] = ("draft",)
+class PlayArguments(Arguments):
+    brains: Annotated[Names, Field(min_length=1, max_length=MAX_BRAINS), AfterValidator(each_named)] = ("draft",)
     opponents: Names = ()
-    games: Integer = Field(MEASURED_GAMES, ge=2, le=MOST_GAMES)
+    games: Integer = Field(MEASURED_GAMES, ge=2, le=MAX_GAMES)
     diagnostics: Words = ("all",)
     start: Annotated[str, BeforeValidator(as_json_text)] = ""
     format: Name = ""
     ticks: Integer = Field(0, ge=0)
 
 
-class Look(Arguments):
+class LookArguments(Arguments):
     opponent: Name
     moment: Name = ""
     brain: Name = "draft"
@@ -68,19 +68,19 @@ class Look(Arguments):
     save_as: Label = ""
 
 
-class Experiment(Arguments):
+class ExperimentArguments(Arguments):
     code: Code = Field(max_length=100_000)
     module: Label = ""
     metric: Label = ""
 
 
-class Tune(Arguments):
+class TuneArguments(Arguments):
     params: Words = ()
     opponents: Names = ()
     games: Integer = Field(480, ge=64, le=100_000)
 
 
-class Note(Arguments):
+class NoteArguments(Arguments):
     hypothesis: Prose
     kind: Annotated[NoteKind, BeforeValidator(as_name)] = "note"
     evidence: Remark = ""
@@ -89,11 +89,11 @@ class Note(Arguments):
     replaces: Words = ()
 
 
-class SearchNotes(Arguments):
+class SearchNotesArguments(Arguments):
     words: Prose
 
 
-class SubmitBlind(Arguments):
+class BlindSubmitArguments(Arguments):
     saw: Prose
     changed: Prose
     predicts: Prose
@@ -101,26 +101,26 @@ class SubmitBlind(Arguments):
     without_limits: Remark = ""
 
 
-class Submit(SubmitBlind):
+class SubmitArguments(BlindSubmitArguments):
     cites: Annotated[Words, Field(min_length=1)]
 
 
 TOOLS: dict[str, type[Arguments]] = {
-    "write_brain": WriteBrain,
-    "edit_brain": EditBrain,
-    "restore_brain": RestoreBrain,
-    "read_brain": ReadBrain,
-    "play": Play,
-    "look": Look,
-    "experiment": Experiment,
-    "tune": Tune,
-    "note": Note,
-    "search_notes": SearchNotes,
-    "submit": Submit,
+    "write_brain": WriteBrainArguments,
+    "edit_brain": EditBrainArguments,
+    "restore_brain": RestoreBrainArguments,
+    "read_brain": ReadBrainArguments,
+    "play": PlayArguments,
+    "look": LookArguments,
+    "experiment": ExperimentArguments,
+    "tune": TuneArguments,
+    "note": NoteArguments,
+    "search_notes": SearchNotesArguments,
+    "submit": SubmitArguments,
 }
 
 
 def tools_under(rules: Guardrails) -> dict[str, type[Arguments]]:
     """An author with no games has no measurement to cite."""
-    every = TOOLS | {"submit": SubmitBlind} if rules.one_shot else TOOLS
+    every = TOOLS | {"submit": BlindSubmitArguments} if rules.one_shot else TOOLS
     return {name: tool for name, tool in every.items() if name not in rules.withheld}

@@ -90,7 +90,7 @@ def served_line(root: Path, request: Request, has_brief: bool, executor: Executo
     with Workspace.open(root) as workspace:
         if plan:
             yield ServedLine(
-                workspace, plan.line.name, tool_specs(plan.cast.reference, plan.brief.guardrails), (plan, executor)
+                workspace, plan.line.name, tool_specs(plan.matchup.reference, plan.brief.guardrails), (plan, executor)
             )
         else:
             line, latest = workspace.store.line(str(joined)), workspace.store.versions(str(joined))[-1]

@@ -4,14 +4,14 @@ from harness.models.token_estimates import count_tokens
 from harness.prompts import say
 
 # Some clients cut an answer at 10,000 tokens, which they count with another tokenizer or as 4 characters each.
-MOST_TOKENS, MOST_CHARACTERS = 7500, 30_000
+MAX_TOKENS, MAX_CHARACTERS = 7500, 30_000
 
 
 def first_part(text: str) -> str:
     """As much of the text as fits in one answer, in whole lines unless the first is too long."""
-    part = text[:MOST_CHARACTERS]
-    while (tokens := count_tokens(part)) > MOST_TOKENS:
-        part = part[: len(part) * MOST_TOKENS // tokens]
+    part = text[:MAX_CHARACTERS]
+    while (tokens := count_tokens(part)) > MAX_TOKENS:
+        part = part[: len(part) * MAX_TOKENS // tokens]
     return part if part == text else part[: part.rfind("\n") + 1] or part
 
 

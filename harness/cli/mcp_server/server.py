@@ -12,22 +12,22 @@ from pydantic import Field, ValidationError
 from harness import prompts
 from harness.author.tools.argument_types import Arguments, Integer
 from harness.cli.mcp_server.line import ServedLine
-from harness.cli.mcp_server.turns import Answer, Turns
+from harness.cli.mcp_server.turns import ToolAnswer, Turns
 
-USUAL_WAIT, LONGEST_WAIT = 40, 3600  # seconds. Many clients give up after 60
+USUAL_WAIT, MAX_WAIT = 40, 3600  # seconds. Many clients give up after 60
 WAIT, PART = "wait_seconds", "part"
 
 
 class Options(Arguments):
     """The arguments that are for the server itself. Only `briefing` takes a part."""
 
-    wait_seconds: float = Field(USUAL_WAIT, ge=0, le=LONGEST_WAIT)
+    wait_seconds: float = Field(USUAL_WAIT, ge=0, le=MAX_WAIT)
     part: Integer = Field(1, ge=1)
 
 
 def build_server(line: ServedLine) -> Server[Any]:
     words, turns = yaml.safe_load(prompts.render("mcp", usual_wait=USUAL_WAIT)), Turns(line)
-    wait = {WAIT: {"type": "number", "minimum": 0, "maximum": LONGEST_WAIT, "description": words[WAIT]}}
+    wait = {WAIT: {"type": "number", "minimum": 0, "maximum": MAX_WAIT, "description": words[WAIT]}}
     part = {PART: {"type": "integer", "minimum": 1, "description": words[PART]}}
     schemas: dict[str, tuple[str, Any]] = {
         name: (words[name], {"type": "object", "properties": properties})
@@ -48,7 +48,7 @@ def build_server(line: ServedLine) -> Server[Any]:
         try:
             options = Options.model_validate({key: arguments.pop(key, None) for key in own})
         except ValidationError as error:
-            return _result(Answer(prompts.say("bad_arguments", problems=error.errors()), failed=True))
+            return _result(ToolAnswer(prompts.say("bad_arguments", problems=error.errors()), failed=True))
         match name:
             case "briefing":
                 return _result(await turns.briefing(options.wait_seconds, options.part))
@@ -61,7 +61,7 @@ def build_server(line: ServedLine) -> Server[Any]:
     return Server("brain-harness", instructions=words["instructions"], on_list_tools=list_tools, on_call_tool=call_tool)
 
 
-def _result(answer: Answer) -> types.CallToolResult:
+def _result(answer: ToolAnswer) -> types.CallToolResult:
     content: list[Any] = [types.TextContent(text=answer.text)]
     content += [types.ImageContent(data=answer.image, mime_type="image/png")] if answer.image else []
     return types.CallToolResult(content=content, is_error=answer.failed)

@@ -10,7 +10,7 @@ import anyio
 
 from harness.author.opening_prompt import without_source
 from harness.author.relay.mailbox import POLL_SECONDS
-from harness.author.tools.schemas import ReadBrain
+from harness.author.tools.schemas import ReadBrainArguments
 from harness.cli.mcp_server.line import ServedLine
 from harness.cli.mcp_server.parts import first_part, in_parts, source_that_fits
 from harness.errors import BadInput
@@ -22,7 +22,7 @@ Place = tuple[int, int]  # a version, and a turn
 
 
 @dataclass(frozen=True)
-class Answer:
+class ToolAnswer:
     text: str
     failed: bool = False
     image: str = ""  # a PNG, in base 64
@@ -36,28 +36,28 @@ class Turns:
         self._running: Place | None = None  # a call whose result has not been collected
         self._briefed: int | None = None  # the version whose report the agent has had
 
-    async def briefing(self, seconds: float, part: int = 1) -> Answer:
+    async def briefing(self, seconds: float, part: int = 1) -> ToolAnswer:
         report = partial(self._report, again=True, part=part)
         return await self._wait(report, time.monotonic() + seconds) or self._still_running()
 
-    async def poll(self, seconds: float) -> Answer:
+    async def poll(self, seconds: float) -> ToolAnswer:
         news = partial(self._result, self._running) if self._running else self._report
         return await self._wait(news, time.monotonic() + seconds) or self._still_running()
 
-    async def cancel(self, seconds: float) -> Answer:
+    async def cancel(self, seconds: float) -> ToolAnswer:
         if not self._running:
-            return Answer(say("nothing_running"), failed=True)
+            return ToolAnswer(say("nothing_running"), failed=True)
         self._line.mailbox.cancel()
         return await self.poll(seconds)
 
-    async def call(self, name: str, arguments: dict[str, Any], seconds: float) -> Answer:
+    async def call(self, name: str, arguments: dict[str, Any], seconds: float) -> ToolAnswer:
         """The call's result, or else whether it has started. Its wait includes any time behind other calls."""
         deadline, briefed = time.monotonic() + seconds, self._briefed
         if not await self._acquire(seconds):
-            return Answer(say("not_its_turn"), failed=True)
+            return ToolAnswer(say("not_its_turn"), failed=True)
         try:
             if briefed and briefed != self._briefed:  # it was sent before the agent had seen the new report
-                return Answer(say("its_cycle_ended"), failed=True)
+                return ToolAnswer(say("its_cycle_ended"), failed=True)
             return await self._run_call(name, arguments, deadline)
         finally:
             self._one_at_a_time.release()
@@ -72,21 +72,21 @@ class Turns:
             return True
         return False
 
-    async def _run_call(self, name: str, arguments: dict[str, Any], deadline: float) -> Answer:
+    async def _run_call(self, name: str, arguments: dict[str, Any], deadline: float) -> ToolAnswer:
         if self._line.is_over():
-            return Answer(say("too_late", farewell=self._farewell().text), failed=True)
+            return ToolAnswer(say("too_late", farewell=self._farewell().text), failed=True)
         if self._running:
-            return Answer(say("call_is_running"), failed=True)
+            return ToolAnswer(say("call_is_running"), failed=True)
         while not (request := self._line.mailbox.pending()) and self._is_briefed():
             if not await _pause(deadline):
-                return Answer(say("not_asked"), failed=True)
+                return ToolAnswer(say("not_asked"), failed=True)
         if not request or request.version != self._briefed:
-            return Answer(say("not_briefed"), failed=True)
+            return ToolAnswer(say("not_briefed"), failed=True)
         call = ToolCall(id=f"mcp_{request.turn}", name=name, arguments=arguments)
         try:
             self._line.mailbox.send(lambda _: Turn(calls=(call,)))
         except BadInput as error:
-            return Answer(str(error), failed=True)
+            return ToolAnswer(str(error), failed=True)
         self._running = request.version, request.turn
         try:
             answer = await self._wait(partial(self._result, self._running), deadline)
@@ -94,11 +94,11 @@ class Turns:
             self._line.mailbox.cancel()
             raise
         if answer and self._running == (request.version, request.turn):  # the run ended before its result
-            return Answer(say("call_interrupted", farewell=answer.text), failed=True)
+            return ToolAnswer(say("call_interrupted", farewell=answer.text), failed=True)
         phrase = "call_started" if self._running else "call_ended_cycle"
-        return answer or Answer(say(phrase, waiting=self._still_running().text))
+        return answer or ToolAnswer(say(phrase, waiting=self._still_running().text))
 
-    async def _wait(self, news: Callable[[], Answer | None], deadline: float) -> Answer | None:
+    async def _wait(self, news: Callable[[], ToolAnswer | None], deadline: float) -> ToolAnswer | None:
         """The first news, or the farewell if the run ends. None at the deadline."""
         while True:
             is_over = self._line.is_over()
@@ -107,8 +107,8 @@ class Turns:
             if not await _pause(deadline):
                 return None
 
-    def _still_running(self) -> Answer:
-        return Answer(say("still_running", activity=self._line.activity, is_call=bool(self._running)))
+    def _still_running(self) -> ToolAnswer:
+        return ToolAnswer(say("still_running", activity=self._line.activity, is_call=bool(self._running)))
 
     def _open_version(self) -> Version | None:
         """The one that the author may work on now."""
@@ -119,11 +119,11 @@ class Turns:
         version = self._open_version()
         return bool(version and version.number == self._briefed)
 
-    def _report(self, again: bool = False, part: int = 1) -> Answer | None:
+    def _report(self, again: bool = False, part: int = 1) -> ToolAnswer | None:
         if not (version := self._open_version()):
             return None
         if version.number == self._briefed and not again:
-            return Answer(say("nothing_running"))
+            return ToolAnswer(say("nothing_running"))
         asked, reply = self._line.mailbox.read()
         if not asked or asked.version != version.number:
             return None  # until the run asks, a call with no wait could not start
@@ -131,13 +131,13 @@ class Turns:
             self._running = self._running or (asked.version, asked.turn)
         parts = self._briefing_parts(version, with_orders=again or not self._briefed)
         if part > len(parts):
-            return Answer(say("no_such_part", total=len(parts)), failed=True)
+            return ToolAnswer(say("no_such_part", total=len(parts)), failed=True)
         self._briefed = version.number
         text = parts[part - 1].removesuffix("\n")
         if len(parts) > 1:
             text += "\n" + say("briefing_part", part=part, total=len(parts))
         since = say("since_the_report", turns=len(self._store.steps(version)), is_running=bool(self._running))
-        return Answer("\n\n".join(filter(None, (text, asked.reminder, since))))
+        return ToolAnswer("\n\n".join(filter(None, (text, asked.reminder, since))))
 
     def _briefing_parts(self, version: Version, with_orders: bool) -> list[str]:
         """The briefing as one answer, if need be without its source, or failing that as several."""
@@ -154,7 +154,7 @@ class Turns:
             return [text]
         return in_parts(briefing(with_orders=True))  # as `briefing` will give it, so that the later parts follow on
 
-    def _result(self, place: Place) -> Answer | None:
+    def _result(self, place: Place) -> ToolAnswer | None:
         """Once the run has moved on, so that any reminder comes with it."""
         version, stored = self._store.version(self._line.name, place[0]), self._store.step_text(self._line.name, *place)
         asked, _ = self._line.mailbox.read()
@@ -169,11 +169,11 @@ class Turns:
         reminder = say("cycle_over") if version.proposed else asked.reminder if asked else ""
         text, call = results[0].text, step.turn.calls[0]
         if call.name.strip() == "read_brain" and not results[0].failed:
-            text = source_that_fits(text, ReadBrain.model_validate(call.arguments).first_line)
-        return Answer(f"{text}\n{reminder}".rstrip(), results[0].failed, results[0].image_base64)
+            text = source_that_fits(text, ReadBrainArguments.model_validate(call.arguments).first_line)
+        return ToolAnswer(f"{text}\n{reminder}".rstrip(), results[0].failed, results[0].image_base64)
 
-    def _farewell(self) -> Answer:
-        return Answer(self._line.farewell(), failed=bool(self._line.stopped))
+    def _farewell(self) -> ToolAnswer:
+        return ToolAnswer(self._line.farewell(), failed=bool(self._line.stopped))
 
 
 async def _pause(deadline: float) -> bool:

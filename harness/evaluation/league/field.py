@@ -4,34 +4,36 @@ from collections import Counter
 from collections.abc import Iterator
 
 from harness.arenas.registry import game_of, house_brains
-from harness.evaluation.league.store import Archive
+from harness.evaluation.league.store import LeagueStore
 from harness.workspace.records import Entrant, Version
 
-LARGEST_FIELD = 64
+MAX_FIELD = 64
 
 
-def house_entrants(archive: Archive) -> list[Entrant]:
-    arena, house = archive.arena, house_brains(archive.reference)
+def house_entrants(league_store: LeagueStore) -> list[Entrant]:
+    arena, house = league_store.arena, house_brains(league_store.reference)
     roles = {role.starter: role.name for role in arena.roles.values()}
     for role in arena.roles.values():
         roles |= dict.fromkeys(role.rivals, arena.opposite(role).name)
     return [Entrant(name=name, role=role, brain=house[name].id) for name, role in roles.items()]
 
 
-def accepted(archive: Archive) -> Iterator[tuple[Version, Entrant]]:
+def accepted(league_store: LeagueStore) -> Iterator[tuple[Version, Entrant]]:
     """The arena's accepted versions, the most recent first."""
-    store = archive.workspace.store
-    lines = {name: each for name, each in store.lines().items() if game_of(each.arena) == game_of(archive.reference)}
+    store = league_store.workspace.store
+    lines = {
+        name: each for name, each in store.lines().items() if game_of(each.arena) == game_of(league_store.reference)
+    }
     for version in store.accepted_versions():
-        if (line := lines.get(version.line)) and line.role in archive.arena.roles:
+        if (line := lines.get(version.line)) and line.role in league_store.arena.roles:
             yield version, version.entrant(line.role)
 
 
-def field(archive: Archive) -> list[Entrant]:
+def field(league_store: LeagueStore) -> list[Entrant]:
     """The house rivals, the user's own, the newest versions and the title holders. Never a yardstick."""
-    members = archive.workspace.store.members(archive.reference)
-    entrants = {each.name: each for each in (*house_entrants(archive), *_newest(archive, set(members)))}
-    for holder in archive.holders().values():
+    members = league_store.workspace.store.members(league_store.reference)
+    entrants = {each.name: each for each in (*house_entrants(league_store), *_newest(league_store, set(members)))}
+    for holder in league_store.holders().values():
         if "/" in holder.name:  # a version, which keeps its place for as long as its title
             entrants[holder.name] = holder
     for name, member in members.items():
@@ -39,15 +41,15 @@ def field(archive: Archive) -> list[Entrant]:
         if member.held_out or not member.active:
             del entrants[name]
     return [
-        each for each in entrants.values() if each.role in archive.arena.roles
+        each for each in entrants.values() if each.role in league_store.arena.roles
     ]  # an arena file may have renamed one
 
 
-def _newest(archive: Archive, placed: set[str]) -> list[Entrant]:
+def _newest(league_store: LeagueStore, placed: set[str]) -> list[Entrant]:
     """Where there are too many, each line's newest comes before any line's second."""
-    settings, seen = archive.workspace.settings.league, Counter[str]()
+    settings, seen = league_store.workspace.settings.league, Counter[str]()
     ranked: list[tuple[int, int, Entrant]] = []
-    for version, entrant in accepted(archive):
+    for version, entrant in accepted(league_store):
         if version.number > 1 and entrant.name not in placed and seen[version.line] < settings.versions_per_line:
             ranked.append((seen[version.line], len(ranked), entrant))
             seen[version.line] += 1

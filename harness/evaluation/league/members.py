@@ -13,9 +13,9 @@ from harness.arenas.registry import game_of, house_brains
 from harness.errors import BadInput, suggestion
 from harness.evaluation.guardrails import broken_contract, forfeit_in_another_format, trial_match
 from harness.evaluation.held_out import find_twin, held_out, is_copy, yardsticks_in_seat
-from harness.evaluation.league.field import LARGEST_FIELD, accepted, field, house_entrants
-from harness.evaluation.league.rounds import Play
-from harness.evaluation.league.store import Archive
+from harness.evaluation.league.field import MAX_FIELD, accepted, field, house_entrants
+from harness.evaluation.league.rounds import BilledPlay
+from harness.evaluation.league.store import LeagueStore
 from harness.matches.match import Player
 from harness.prompts import say
 from harness.workspace.players import is_file
@@ -26,26 +26,33 @@ NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,59}")
 
 
 def add(
-    archive: Archive, play: Play, player: Player, role: Role, name: str | None = None, as_yardstick: bool = False
+    league_store: LeagueStore,
+    play: BilledPlay,
+    player: Player,
+    role: Role,
+    name: str | None = None,
+    as_yardstick: bool = False,
 ) -> Member:
     """It joins at the next round. The brain is copied into the workspace, so its file may change or go."""
-    store, reference = archive.workspace.store, archive.reference
+    store, reference = league_store.workspace.store, league_store.reference
     if name is None and not is_file(player.name):
-        member = _returning(archive, player, role, as_yardstick)
+        member = _returning(league_store, player, role, as_yardstick)
     else:
-        member = _newcomer(archive, play, replace(player, name=name or _default_name(player.name)), role, as_yardstick)
-    names = {each.name for each in field(archive)} | {member.entrant.name}
-    if not as_yardstick and len(names) > LARGEST_FIELD:
-        raise BadInput(f"A field holds at most {LARGEST_FIELD} brains. Make room with `harness league retire`.")
+        member = _newcomer(
+            league_store, play, replace(player, name=name or _default_name(player.name)), role, as_yardstick
+        )
+    names = {each.name for each in field(league_store)} | {member.entrant.name}
+    if not as_yardstick and len(names) > MAX_FIELD:
+        raise BadInput(f"A field holds at most {MAX_FIELD} brains. Make room with `harness league retire`.")
     store.save_member(reference, member)
     return member
 
 
-def retire(archive: Archive, name: str) -> None:
+def retire(league_store: LeagueStore, name: str) -> None:
     """It leaves at the next round, and keeps its name and its results."""
-    store, reference = archive.workspace.store, archive.reference
-    known = {each.name: Member(entrant=each) for each in field(archive)}
-    for role in archive.arena.seats:
+    store, reference = league_store.workspace.store, league_store.reference
+    known = {each.name: Member(entrant=each) for each in field(league_store)}
+    for role in league_store.arena.seats:
         for player in yardsticks_in_seat(reference, role, store).values():
             known[player.name] = Member(entrant=store.entrant(player, role.name), held_out=True)
     if name not in known:
@@ -60,35 +67,36 @@ def _default_name(given: str) -> str:
     return re.sub(r"[^A-Za-z0-9_]+", "-", kind if file and colon else Path(given).stem).strip("-_")[:60]
 
 
-def _returning(archive: Archive, player: Player, role: Role, as_yardstick: bool) -> Member:
+def _returning(league_store: LeagueStore, player: Player, role: Role, as_yardstick: bool) -> Member:
     """A brain that the league knows by this name already."""
-    store = archive.workspace.store
-    if (player.name in held_out(archive.reference, store)) != as_yardstick:
+    store = league_store.workspace.store
+    if (player.name in held_out(league_store.reference, store)) != as_yardstick:
         raise BadInput(
             f"`{player.name}` is not held out, so it cannot be a yardstick."
             if as_yardstick
             else f"`{player.name}` is a yardstick, and yardsticks never play in the league."
         )
-    entrants = (*house_entrants(archive), *(each for _, each in accepted(archive)))
+    entrants = (*house_entrants(league_store), *(each for _, each in accepted(league_store)))
     known = {
-        each.name: each.role for each in (*entrants, *(m.entrant for m in store.members(archive.reference).values()))
+        each.name: each.role
+        for each in (*entrants, *(m.entrant for m in store.members(league_store.reference).values()))
     }
     if player.name not in known and "/" in player.name:
         raise BadInput(f"The gate did not accept `{player.name}`. To enter it all the same, give it a --name.")
-    if not as_yardstick and (twin := _copied_yardstick(archive, player)):
+    if not as_yardstick and (twin := _copied_yardstick(league_store, player)):
         raise BadInput(f"`{player.name}` is a copy of the yardstick `{twin}`, and yardsticks never play in the league.")
-    seat = known[player.name] if known.get(player.name) in archive.arena.roles else role.name
+    seat = known[player.name] if known.get(player.name) in league_store.arena.roles else role.name
     return Member(entrant=store.entrant(player, seat), held_out=as_yardstick)
 
 
-def _copied_yardstick(archive: Archive, player: Player) -> str | None:
-    yardsticks = held_out(archive.reference, archive.workspace.store)
+def _copied_yardstick(league_store: LeagueStore, player: Player) -> str | None:
+    yardsticks = held_out(league_store.reference, league_store.workspace.store)
     return next((name for name, each in yardsticks.items() if each.brain == player.brain), None)
 
 
-def _newcomer(archive: Archive, play: Play, player: Player, role: Role, as_yardstick: bool) -> Member:
-    store, reference, trial = archive.workspace.store, archive.reference, partial(play, "a trial")
-    _require_free_name(archive, player, as_yardstick)
+def _newcomer(league_store: LeagueStore, play: BilledPlay, player: Player, role: Role, as_yardstick: bool) -> Member:
+    store, reference, trial = league_store.workspace.store, league_store.reference, partial(play, "a trial")
+    _require_free_name(league_store, player, as_yardstick)
     if player.name in store.members(reference):  # the same brain again
         return Member(entrant=store.entrant(player, role.name), held_out=as_yardstick)
     match = trial_match(player, reference, role)
@@ -101,44 +109,44 @@ def _newcomer(archive: Archive, play: Play, player: Player, role: Role, as_yards
         raise BadInput(
             f"`{player.name}` cannot join: it plays like `{twin.name}`, which is a yardstick, or is a near copy of it."
         )
-    if as_yardstick and (twin := find_twin(player, _visible(archive, role), reference, role, trial)):
+    if as_yardstick and (twin := find_twin(player, _visible(league_store, role), reference, role, trial)):
         raise BadInput(f"`{player.name}` is not held out: it plays like `{twin.name}`, or is a near copy of it.")
-    if as_yardstick and (archive.has_played(player.brain.id) or _was_written_by_an_author(archive, player)):
+    if as_yardstick and (league_store.has_played(player.brain.id) or _was_written_by_an_author(league_store, player)):
         raise BadInput(f"`{player.name}` is not held out: it has played in the league, or an author wrote it.")
     return Member(entrant=store.entrant(player, role.name), held_out=as_yardstick)
 
 
-def _require_free_name(archive: Archive, player: Player, as_yardstick: bool) -> None:
-    store, name = archive.workspace.store, player.name
+def _require_free_name(league_store: LeagueStore, player: Player, as_yardstick: bool) -> None:
+    store, name = league_store.workspace.store, player.name
     if not NAME.fullmatch(name):
         raise BadInput(f"`{name}` cannot name a brain. Give --name up to 60 letters, digits, - and _.")
-    taken = {*RESERVED_NAMES, showcase.NAME, *house_brains(archive.reference), *store.lines()}
-    known = store.members(archive.reference).get(name)
+    taken = {*RESERVED_NAMES, showcase.NAME, *house_brains(league_store.reference), *store.lines()}
+    known = store.members(league_store.reference).get(name)
     if name in taken or (known and (known.entrant.brain, known.held_out) != (player.brain.id, as_yardstick)):
         raise BadInput(
             f"`{name}` already names another brain, whose results must stay its own. Give this one a --name."
         )
 
 
-def _was_written_by_an_author(archive: Archive, player: Player) -> bool:
-    for brain in map(archive.workspace.store.brain, archive.workspace.store.lines_brains()):
+def _was_written_by_an_author(league_store: LeagueStore, player: Player) -> bool:
+    for brain in map(league_store.workspace.store.brain, league_store.workspace.store.lines_brains()):
         with contextlib.suppress(BadBrain):
             if is_copy(player.brain, brain):
                 return True
     return False
 
 
-def _visible(archive: Archive, role: Role) -> list[Player]:
+def _visible(league_store: LeagueStore, role: Role) -> list[Player]:
     """The brains in this role that an author may have met."""
-    store, house = archive.workspace.store, house_brains(archive.reference)
-    found = [Player(each.name, house[each.name]) for each in house_entrants(archive) if each.role == role.name]
-    members = store.members(archive.reference).values()
+    store, house = league_store.workspace.store, house_brains(league_store.reference)
+    found = [Player(each.name, house[each.name]) for each in house_entrants(league_store) if each.role == role.name]
+    members = store.members(league_store.reference).values()
     found += [store.entered(m.entrant) for m in members if not m.held_out and m.entrant.role == role.name]
-    found += [store.entered(each) for each in field(archive) if each.role == role.name and "/" in each.name]
+    found += [store.entered(each) for each in field(league_store) if each.role == role.name and "/" in each.name]
     for line in store.lines().values():
-        is_ours = game_of(line.arena) == game_of(archive.reference)
+        is_ours = game_of(line.arena) == game_of(league_store.reference)
         if is_ours and line.role == role.name:
             found.append(store.player(store.incumbent(line.name)))
-        if is_ours and line.role == archive.arena.opposite(role).name:
+        if is_ours and line.role == league_store.arena.opposite(role).name:
             found += store.pinned_rivals(line.name).values()
     return list({each.brain.id: each for each in found}.values())

@@ -9,7 +9,7 @@ from checks.draw import after_byes, draw, wave_count
 from harness.arenas.registry import house_brains
 from harness.errors import BadInput
 from harness.evaluation.league.field import field
-from harness.evaluation.league.store import Archive, Crowning, Fixture, Round
+from harness.evaluation.league.store import Fixture, LeagueStore, Round, TitleChange
 from harness.matches.executor import Done
 from harness.matches.match import Match, MatchResult
 from harness.workspace.records import Entrant
@@ -18,7 +18,7 @@ from sim.cache import digest_of
 WAITING_SECONDS = 0.25
 
 
-class Play(Protocol):
+class BilledPlay(Protocol):
     def __call__(self, purpose: str, matches: Sequence[Match], done: Done | None = None) -> list[MatchResult]: ...
 
 
@@ -26,94 +26,96 @@ def seed_of(*parts: object) -> int:
     return int(digest_of("league", *map(str, parts))[:12], 16)
 
 
-def lock_name(archive: Archive, what: str) -> str:
-    return f".{what}-{digest_of(archive.reference)[:12]}"  # no line's name starts with a dot
+def lock_name(league_store: LeagueStore, what: str) -> str:
+    return f".{what}-{digest_of(league_store.reference)[:12]}"  # no line's name starts with a dot
 
 
-def is_continuous(archive: Archive) -> bool:
-    return archive.workspace.is_running(lock_name(archive, "continuous"))
+def is_continuous(league_store: LeagueStore) -> bool:
+    return league_store.workspace.is_running(lock_name(league_store, "continuous"))
 
 
-def play_in_turn(archive: Archive, play: Play, games: int, is_wanted: Callable[[], bool]) -> Round | None:
+def play_in_turn(
+    league_store: LeagueStore, play: BilledPlay, games: int, is_wanted: Callable[[], bool]
+) -> Round | None:
     """One process at a time plays an arena's rounds. This waits its turn, for as long as a round is wanted."""
     while is_wanted():
-        with archive.workspace.trying(lock_name(archive, "round")) as is_held:
+        with league_store.workspace.try_named_lock(lock_name(league_store, "round")) as is_held:
             if is_held:
-                return play_round(archive, play, games)
+                return play_round(league_store, play, games)
         time.sleep(WAITING_SECONDS)
     return None
 
 
-def play_debut(archive: Archive, play: Play, name: str, check_time: Callable[[], None]) -> None:
+def play_debut(league_store: LeagueStore, play: BilledPlay, name: str, check_time: Callable[[], None]) -> None:
     """Plays until a new version has had a round. A continuous league takes it in by itself."""
 
     def is_owed() -> bool:
         check_time()
-        entrants = field(archive)
-        played = {entrant.name for each in archive.rounds(last=2) if each.finished for entrant in each.field}
+        entrants = field(league_store)
+        played = {entrant.name for each in league_store.rounds(last=2) if each.finished for entrant in each.field}
         is_waiting = name not in played and any(each.name == name for each in entrants)
-        return is_waiting and _can_meet(archive, entrants) and not is_continuous(archive)
+        return is_waiting and _can_meet(league_store, entrants) and not is_continuous(league_store)
 
-    while play_in_turn(archive, play, archive.workspace.settings.league.games_in_a_run, is_owed):
+    while play_in_turn(league_store, play, league_store.workspace.settings.league.games_in_a_run, is_owed):
         pass
 
 
-def play_round(archive: Archive, play: Play, games: int) -> Round:
+def play_round(league_store: LeagueStore, play: BilledPlay, games: int) -> Round:
     """Finishes the round that was interrupted, with its own field and games, or else plays a new one."""
-    last = next(iter(archive.rounds(last=1)), None)
-    current = last if last and not last.finished else _open(archive, last, games)
+    last = next(iter(league_store.rounds(last=1)), None)
+    current = last if last and not last.finished else _open(league_store, last, games)
     waves = wave_count(len(current.field))
     while True:
         _play_owed(
-            archive, play, current, f"round {current.number}" + f", wave {current.waves} of {waves}" * (waves > 1)
+            league_store, play, current, f"round {current.number}" + f", wave {current.waves} of {waves}" * (waves > 1)
         )
         if current.waves == waves:
-            return archive.save(current, finished=True, crownings=tuple(_crownings(archive, current)))
-        current = _draw_wave(archive, current)
+            return league_store.save(current, finished=True, crownings=tuple(_crownings(league_store, current)))
+        current = _draw_wave(league_store, current)
 
 
-def _can_meet(archive: Archive, entrants: Sequence[Entrant]) -> bool:
-    return len({each.role for each in entrants} if archive.arena.is_mixed else entrants) > 1
+def _can_meet(league_store: LeagueStore, entrants: Sequence[Entrant]) -> bool:
+    return len({each.role for each in entrants} if league_store.arena.is_mixed else entrants) > 1
 
 
-def _open(archive: Archive, last: Round | None, games: int) -> Round:
-    entrants = field(archive)
-    if not _can_meet(archive, entrants):
+def _open(league_store: LeagueStore, last: Round | None, games: int) -> Round:
+    entrants = field(league_store)
+    if not _can_meet(league_store, entrants):
         raise BadInput("The field has no two brains that can meet. Add some with `harness league add`.")
     keys = [each.key for each in entrants]
     queue = [key for key in dict.fromkeys((*(last.queue if last else ()), *keys)) if key in keys]  # newcomers last
-    with archive.workspace.transaction():
-        for brain in house_brains(archive.reference).values():
-            archive.workspace.store.add_brain(brain)
+    with league_store.workspace.transaction():
+        for brain in house_brains(league_store.reference).values():
+            league_store.workspace.store.add_brain(brain)
         number = last.number + 1 if last else 1
-        return archive.save(Round(number=number, field=tuple(entrants), games=games, queue=tuple(queue)))
+        return league_store.save(Round(number=number, field=tuple(entrants), games=games, queue=tuple(queue)))
 
 
-def _draw_wave(archive: Archive, current: Round) -> Round:
+def _draw_wave(league_store: LeagueStore, current: Round) -> Round:
     entrants, number = {each.key: each for each in current.field}, current.number
-    roles, is_mixed = {key: each.role for key, each in entrants.items()}, archive.arena.is_mixed
-    pairs = draw(roles, is_mixed, archive.meetings(number, number), current.queue, seed_of(number, current.waves))
+    roles, is_mixed = {key: each.role for key, each in entrants.items()}, league_store.arena.is_mixed
+    pairs = draw(roles, is_mixed, league_store.meetings(number, number), current.queue, seed_of(number, current.waves))
     # One among many of the other is not the reverse of the other among many of the one, so both are played.
-    is_lopsided = archive.arena.players > 2 and not is_mixed
-    with archive.workspace.transaction():
+    is_lopsided = league_store.arena.players > 2 and not is_mixed
+    with league_store.workspace.transaction():
         for other, one in [*pairs, *(pair[::-1] for pair in pairs if is_lopsided)]:
-            games = archive.arena.whole_rotations(max(current.games // (1 + is_lopsided), 1), roles[one])
-            terms = {"seed": seed_of(number, one, other), "games": games, "ticks": archive.arena.ticks}
-            archive.schedule(Fixture(player=entrants[one], opponent=entrants[other], **terms), number)
-        return archive.save(current, waves=current.waves + 1, queue=tuple(after_byes(current.queue, pairs)))
+            games = league_store.arena.whole_rotations(max(current.games // (1 + is_lopsided), 1), roles[one])
+            terms = {"seed": seed_of(number, one, other), "games": games, "ticks": league_store.arena.ticks}
+            league_store.schedule(Fixture(player=entrants[one], opponent=entrants[other], **terms), number)
+        return league_store.save(current, waves=current.waves + 1, queue=tuple(after_byes(current.queue, pairs)))
 
 
-def _play_owed(archive: Archive, play: Play, current: Round, purpose: str) -> None:
-    if owed := [each for each in archive.matches(current.number) if not each.outcome]:
-        matches = [archive.match(each.fixture) for each in owed]
-        play(purpose, matches, lambda index, result: archive.enter(owed[index].id, owed[index].fixture, result))
+def _play_owed(league_store: LeagueStore, play: BilledPlay, current: Round, purpose: str) -> None:
+    if owed := [each for each in league_store.matches(current.number) if not each.outcome]:
+        matches = [league_store.match(each.fixture) for each in owed]
+        play(purpose, matches, lambda index, result: league_store.enter(owed[index].id, owed[index].fixture, result))
 
 
-def _crownings(archive: Archive, current: Round) -> Iterator[Crowning]:
+def _crownings(league_store: LeagueStore, current: Round) -> Iterator[TitleChange]:
     numbers = range(max(current.number - title.ROUNDS, 0) + 1, current.number + 1)
-    rounds, holders = [archive.meetings(number, number) for number in numbers], archive.holders()
-    for role in archive.arena.roles:
+    rounds, holders = [league_store.meetings(number, number) for number in numbers], league_store.holders()
+    for role in league_store.arena.roles:
         contenders, holder = {each.key: each for each in current.field if each.role == role}, holders.get(role)
         defender = holder.key if holder and holder.key in contenders else None
-        if claim := title.challenge(rounds, contenders, defender, archive.arena.is_mixed):
-            yield Crowning(holder=contenders[claim.holder], previous=holder, lead=claim.lead)
+        if claim := title.challenge(rounds, contenders, defender, league_store.arena.is_mixed):
+            yield TitleChange(holder=contenders[claim.holder], previous=holder, lead=claim.lead)

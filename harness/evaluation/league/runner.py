@@ -11,7 +11,7 @@ from harness.arenas.plugins import is_arena_file
 from harness.arenas.registry import forget_arenas
 from harness.errors import BadInput, HarnessError
 from harness.evaluation.league.rounds import is_continuous, lock_name, play_in_turn
-from harness.evaluation.league.store import Archive, Round
+from harness.evaluation.league.store import LeagueStore, Round
 from harness.matches.executor import Done, Executor, Progress, Watch, unwatched
 from harness.matches.match import Match, MatchResult
 from harness.settings import load_settings
@@ -21,12 +21,12 @@ from ledger.meter import CpuMeter
 
 ACCOUNT = "(league)"  # which no line can be named
 NO_BUDGET = Decimal("Infinity")
-SECONDS_AN_ENTRY, MOST_SECONDS_AN_ENTRY = 30, 300  # of CPU: for each worker, and in all
-FIRST_PAUSE, LONGEST_PAUSE = 1, 300  # seconds, after a round that could not be played
+SECONDS_AN_ENTRY, MAX_SECONDS_AN_ENTRY = 30, 300  # of CPU: for each worker, and in all
+FIRST_PAUSE, MAX_PAUSE = 1, 300  # seconds, after a round that could not be played
 
 
 @dataclass(frozen=True)
-class Host:
+class LeagueRunner:
     workspace: Workspace
     executor: Executor
     watch: Watch = unwatched
@@ -41,7 +41,7 @@ class Host:
             self.watch(progress)
 
         charge = Charge(self.account, 0, "league", purpose, overhead=True)
-        step = min(SECONDS_AN_ENTRY * self.executor.size, MOST_SECONDS_AN_ENTRY)
+        step = min(SECONDS_AN_ENTRY * self.executor.size, MAX_SECONDS_AN_ENTRY)
         with CpuMeter(
             self.workspace.book, charge, self.budget_usd, lambda: self.executor.cpu_seconds, step, 0
         ) as meter:
@@ -52,39 +52,39 @@ class Host:
 
     def rounds(self, reference: str, count: int | None = 1, games: int | None = None) -> Iterator[Round]:
         """With no count it never ends, and outlasts a failure or a broken edit. Each round reads the settings anew."""
-        archive, pause = Archive(self.workspace, reference), FIRST_PAUSE
+        league_store, pause = LeagueStore(self.workspace, reference), FIRST_PAUSE
         with contextlib.ExitStack() as stack:
             if count is None:
-                if not stack.enter_context(self.workspace.trying(lock_name(archive, "continuous"))):
+                if not stack.enter_context(self.workspace.try_named_lock(lock_name(league_store, "continuous"))):
                     raise BadInput("This league is already being played continuously.")
-            elif is_continuous(archive):
+            elif is_continuous(league_store):
                 raise BadInput("This league is being played continuously, so its rounds need no other command.")
             for _ in itertools.count() if count is None else range(count):
                 try:
-                    archive = self._reloaded(archive)
+                    league_store = self._reloaded(league_store)
                     played = play_in_turn(
-                        archive, self.play, games or self.workspace.settings.league.games, lambda: True
+                        league_store, self.play, games or self.workspace.settings.league.games, lambda: True
                     )
                 except HarnessError as error:
                     if count is not None:
                         raise
                     self.notice(f"{error} Trying again in {pause} s.")
                     time.sleep(pause)
-                    pause = min(2 * pause, LONGEST_PAUSE)
+                    pause = min(2 * pause, MAX_PAUSE)
                 else:
                     pause = FIRST_PAUSE
                     yield from filter(None, [played])
 
-    def _reloaded(self, archive: Archive) -> Archive:
+    def _reloaded(self, league_store: LeagueStore) -> LeagueStore:
         try:
             self.workspace.use_settings(load_settings(self.workspace.root))
         except BadInput as error:
             self.notice(f"{error} The last good settings stay in force.")
-        if not is_arena_file(archive.reference):
-            return archive
+        if not is_arena_file(league_store.reference):
+            return league_store
         forget_arenas()
-        current = Archive(self.workspace, archive.reference)
-        if current.rules != archive.rules:
-            self.executor.crew.stop_idle()  # which hold the old rules
+        current = LeagueStore(self.workspace, league_store.reference)
+        if current.rules != league_store.rules:
+            self.executor.pool.stop_idle()  # which hold the old rules
             self.notice("The arena file has changed, so the league starts again under its new rules.")
         return current

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Sequence
 
 from checks.intervals import Estimate, mean_score
-from harness.evaluation.league.rounds import Play, seed_of
-from harness.evaluation.league.store import Archive, Fixture
+from harness.evaluation.league.rounds import BilledPlay, seed_of
+from harness.evaluation.league.store import Fixture, LeagueStore
 from harness.matches.match import MatchResult, Player
 from harness.workspace.records import Entrant
 
@@ -12,13 +12,13 @@ from harness.workspace.records import Entrant
 class Scores:
     """Those that were stored when it was made."""
 
-    def __init__(self, archive: Archive) -> None:
-        self._trials = archive.arena.trials(archive.arena.ticks)
+    def __init__(self, league_store: LeagueStore) -> None:
+        self._trials = league_store.arena.trials(league_store.arena.ticks)
         # By brain, role and opponent. None if the opponent forfeited.
         self.played: dict[tuple[str, str, str], list[float] | None] = {}
         self._broke: set[tuple[str, str, str]] = set()
         # Two processes may have played the same match at once, and it counts once.
-        for stored in {each.fixture.seed: each for each in archive.matches(None)}.values():
+        for stored in {each.fixture.seed: each for each in league_store.matches(None)}.values():
             assert stored.outcome
             key = (stored.fixture.player.brain, stored.fixture.player.role, stored.fixture.opponent.brain)
             self._broke |= {key} if stored.outcome.faults[0] else set()
@@ -40,21 +40,27 @@ class Scores:
         return [each.name for each in opponents if self.played.get((brain, role, each.brain.id), []) is None]
 
 
-def top_up(archive: Archive, play: Play, purpose: str, wanted: Iterable[tuple[Entrant, Player, int]]) -> None:
+def top_up(
+    league_store: LeagueStore, play: BilledPlay, purpose: str, wanted: Iterable[tuple[Entrant, Player, int]]
+) -> None:
     """Plays what each pair still needs to have had so many games."""
-    store, played, owed = archive.workspace.store, Scores(archive).played, dict[object, Fixture]()
+    store, played, owed = league_store.workspace.store, Scores(league_store).played, dict[object, Fixture]()
     for entrant, opponent, games in sorted(wanted, key=lambda each: each[2]):  # so that a pair's largest wish stands
         key = (entrant.brain, entrant.role, opponent.brain.id)
-        scores, games = played.get(key, []), archive.arena.whole_rotations(games, entrant.role)
+        scores, games = played.get(key, []), league_store.arena.whole_rotations(games, entrant.role)
         if scores is not None and len(scores) < games:
-            opposite = archive.arena.opposite(archive.arena.roles[entrant.role]).name
-            terms = {"seed": seed_of(*key, len(scores)), "games": games - len(scores), "ticks": archive.arena.ticks}
+            opposite = league_store.arena.opposite(league_store.arena.roles[entrant.role]).name
+            terms = {
+                "seed": seed_of(*key, len(scores)),
+                "games": games - len(scores),
+                "ticks": league_store.arena.ticks,
+            }
             owed[key] = Fixture(player=entrant, opponent=store.entrant(opponent, opposite), **terms)
     fixtures = list(owed.values())
 
     def enter(index: int, result: MatchResult) -> None:
-        with archive.workspace.transaction():
-            archive.enter(archive.schedule(fixtures[index], None), fixtures[index], result)
+        with league_store.workspace.transaction():
+            league_store.enter(league_store.schedule(fixtures[index], None), fixtures[index], result)
 
     if fixtures:
-        play(purpose, [archive.match(each) for each in fixtures], enter)
+        play(purpose, [league_store.match(each) for each in fixtures], enter)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from checks.intervals import Estimate
 from checks.standings import Meeting
-from harness.arenas.registry import formats_of, load_arena, rules_of
+from harness.arenas.registry import formats_of, load_arena, rules_id
 from harness.errors import BadInput
 from harness.matches.match import Fault, Match, MatchResult
 from harness.validation import Frozen
@@ -24,18 +24,18 @@ class Fixture(Frozen):
     ticks: int
 
 
-class Outcome(Frozen):
+class MatchOutcome(Frozen):
     scores: tuple[float, ...]
     opponent_scores: tuple[float, ...]
     faults: tuple[Fault | None, Fault | None]
 
     @classmethod
-    def of(cls, result: MatchResult) -> "Outcome":
+    def of(cls, result: MatchResult) -> "MatchOutcome":
         faults = result.fault, result.opponent_fault
         return cls(scores=tuple(result.scores), opponent_scores=tuple(result.opponent_scores), faults=faults)
 
 
-class Crowning(Frozen):
+class TitleChange(Frozen):
     holder: Entrant
     previous: Entrant | None
     lead: Estimate | None
@@ -48,23 +48,23 @@ class Round(Frozen):
     queue: tuple[str, ...]  # for the next byes
     waves: int = 0  # drawn so far
     finished: bool = False
-    crownings: tuple[Crowning, ...] = ()
+    crownings: tuple[TitleChange, ...] = ()
 
 
 @dataclass(frozen=True)
-class Stored:
+class StoredMatch:
     id: int
     arena: str
     rules: str
     round: int | None
     fixture: Fixture
-    outcome: Outcome | None
+    outcome: MatchOutcome | None
 
 
-class Archive:
+class LeagueStore:
     def __init__(self, workspace: Workspace, reference: str) -> None:
         self.workspace, self.reference, self.arena = workspace, reference, load_arena(reference)
-        self.rules, self._sql = rules_of(reference), workspace.connection.execute
+        self.rules, self._sql = rules_id(reference), workspace.connection.execute
         self._scope = (reference, self.rules)
 
     def rounds(self, last: int = -1) -> list[Round]:
@@ -81,11 +81,11 @@ class Archive:
         )
         return played
 
-    def crownings(self) -> list[tuple[int, Crowning]]:
+    def crownings(self) -> list[tuple[int, TitleChange]]:
         """Each change of title, with its round."""
         query = """SELECT number, value FROM rounds, json_each(record, '$.crownings')
                    WHERE arena = ? AND rules = ? ORDER BY number"""
-        return [(number, Crowning.model_validate_json(each)) for number, each in self._sql(query, self._scope)]
+        return [(number, TitleChange.model_validate_json(each)) for number, each in self._sql(query, self._scope)]
 
     def holders(self) -> dict[str, Entrant]:
         """By role."""
@@ -98,7 +98,7 @@ class Archive:
         )
 
     def enter(self, match_id: int, fixture: Fixture, result: MatchResult) -> None:
-        row = (json.dumps(self._meeting(fixture, result)), Outcome.of(result).model_dump_json(), match_id)
+        row = (json.dumps(self._meeting(fixture, result)), MatchOutcome.of(result).model_dump_json(), match_id)
         self._sql("UPDATE matches SET summary = ?, outcome = ? WHERE id = ? AND outcome IS NULL", row)
 
     def meetings(self, first: int, last: int) -> list[Meeting]:
@@ -107,11 +107,11 @@ class Archive:
         )
         return [Meeting(*json.loads(summary)) for (summary,) in self._sql(query, (*self._scope, first, last))]
 
-    def matches(self, number: int | None) -> list[Stored]:
+    def matches(self, number: int | None) -> list[StoredMatch]:
         """Of one round, or for None the scoring matches."""
         return self._stored("arena = ? AND rules = ? AND round IS ?", (*self._scope, number))
 
-    def played(self, number: int | None = None, every: bool = False) -> list[Stored]:
+    def played(self, number: int | None = None, every: bool = False) -> list[StoredMatch]:
         """The finished matches of a round, by default the latest, or else all."""
         if every:
             return self._stored("arena = ? AND rules = ? AND outcome NOT NULL", self._scope)
@@ -120,7 +120,7 @@ class Archive:
             raise BadInput(f"There is no round {number}: the league has had {latest}.")
         return [each for each in self.matches(number or latest) if each.outcome]
 
-    def among(self, keys: Collection[str], last_round: int) -> list[Stored]:
+    def among(self, keys: Collection[str], last_round: int) -> list[StoredMatch]:
         """The rounds' finished matches in which both entrants have one of these keys."""
         sides = " AND ".join(f"json_extract(summary, '$[{n}]') IN (SELECT value FROM json_each(?4))" for n in (0, 1))
         values = (*self._scope, last_round, json.dumps(list(keys)))
@@ -131,7 +131,7 @@ class Archive:
         query = "SELECT 1 FROM rounds WHERE arena = ? AND instr(record, ?)"
         return any(self._sql(query, (each, brain_id)).fetchone() for each in formats_of(self.reference))
 
-    def find(self, match_id: int) -> Stored:
+    def find(self, match_id: int) -> StoredMatch:
         """In any arena and under any rules."""
         if not (found := self._stored("id = ? AND outcome NOT NULL", (min(match_id, 2**62),))):
             raise BadInput(f"No match {match_id} has been played. `harness league matches` lists them.")
@@ -142,18 +142,18 @@ class Archive:
         arena = reference or self.reference
         return Match(arena, player, opponent, fixture.games, fixture.seed, fixture.ticks, fixture.player.role)
 
-    def _stored(self, where: str, values: Sequence[object]) -> list[Stored]:
+    def _stored(self, where: str, values: Sequence[object]) -> list[StoredMatch]:
         rows = self._sql(
             f"SELECT id, arena, rules, round, fixture, outcome FROM matches WHERE {where} ORDER BY id", values
         )
         return [
-            Stored(
+            StoredMatch(
                 number,
                 arena,
                 rules,
                 played,
                 Fixture.model_validate_json(fixture),
-                outcome and Outcome.model_validate_json(outcome),
+                outcome and MatchOutcome.model_validate_json(outcome),
             )
             for number, arena, rules, played, fixture, outcome in rows
         ]

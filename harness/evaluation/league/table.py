@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from checks import ladder, title
 from checks.intervals import Estimate
 from checks.ratings import is_measured, ratings, weighted
-from checks.standings import Record, pooled, records
+from checks.standings import ResultCounts, pooled, records
 from harness.arenas import showcase
 from harness.evaluation.league.field import field
 from harness.evaluation.league.scorecards import held_out_scores
-from harness.evaluation.league.store import Archive, Round, Stored
+from harness.evaluation.league.store import LeagueStore, Round, StoredMatch
 from harness.workspace.records import Entrant
 from harness.workspace.store import is_outside
 from ledger.totals import Totals
@@ -20,11 +20,11 @@ VERSION = re.compile(r"(.+)/v(\d+)")
 
 
 @dataclass(frozen=True)
-class Row:
+class TableRow:
     name: str
     role: str
     brain: str
-    record: Record
+    record: ResultCounts
     rating: Estimate | None
     lineage: Totals | None
     outside_author: bool
@@ -35,7 +35,7 @@ class Row:
 @dataclass(frozen=True)
 class Table:
     rounds: range
-    rows: list[Row]
+    rows: list[TableRow]
     waiting: list[str]  # in the field, and not yet in these rounds
     unfinished: int | None  # a round that is under way, or was interrupted
 
@@ -50,33 +50,35 @@ class Matrix:
     outside_authors: list[str]
 
 
-def table(archive: Archive, rounds: int | None = title.ROUNDS) -> Table:
+def table(league_store: LeagueStore, rounds: int | None = title.ROUNDS) -> Table:
     """Of the last finished rounds together, or for None of all."""
-    stored = archive.rounds(rounds + 1 if rounds else -1)
+    stored = league_store.rounds(rounds + 1 if rounds else -1)
     played = [each for each in stored if each.finished][-(rounds or len(stored)) :]
     numbers = range(played[0].number, played[-1].number + 1) if played else range(0)
-    entrants, active = _entrants(played), {each.key: each for each in field(archive)}
-    meetings = pooled(archive.meetings(numbers.start, numbers.stop - 1))
+    entrants, active = _entrants(played), {each.key: each for each in field(league_store)}
+    meetings = pooled(league_store.meetings(numbers.start, numbers.stop - 1))
     rated, names = ratings(meetings, {key: each.role for key, each in entrants.items()}), _names(entrants)
-    costs, outside = archive.workspace.lineage_costs(), archive.workspace.store.outside_lines()
-    holders, rows = {each.key for each in archive.holders().values()}, []
+    costs, outside = league_store.workspace.lineage_costs(), league_store.workspace.store.outside_lines()
+    holders, rows = {each.key for each in league_store.holders().values()}, []
     for key, record in records(meetings).items():
         entrant, version = entrants[key], VERSION.fullmatch(entrants[key].name)
         lineage = costs[version[1]][int(version[2])] if version else None
         lineage = showcase.lineage() if entrant.name == showcase.NAME else lineage
         marks = is_outside(entrant.name, outside), key in holders and key in active, key in active
-        rows.append(Row(names[key], entrant.role, entrant.brain, record, rated.get(key), lineage, *marks))
-    rows.sort(key=lambda row: (row.role, *(-each for each in row.record.standing(archive.arena.is_mixed)), row.name))
+        rows.append(TableRow(names[key], entrant.role, entrant.brain, record, rated.get(key), lineage, *marks))
+    rows.sort(
+        key=lambda row: (row.role, *(-each for each in row.record.standing(league_store.arena.is_mixed)), row.name)
+    )
     unfinished = next((each.number for each in stored if not each.finished), None)
     return Table(numbers, rows, [each.name for key, each in active.items() if key not in meetings], unfinished)
 
 
-def matrix(archive: Archive, retired: bool = False) -> Matrix:
+def matrix(league_store: LeagueStore, retired: bool = False) -> Matrix:
     """Every finished round's games, among the current field or among all."""
-    played = [each for each in archive.rounds() if each.finished]
+    played = [each for each in league_store.rounds() if each.finished]
     entrants = _entrants(played)
-    names, active = _names(entrants), {each.key for each in field(archive)}
-    stored = archive.meetings(1, played[-1].number if played else 0)
+    names, active = _names(entrants), {each.key for each in field(league_store)}
+    stored = league_store.meetings(1, played[-1].number if played else 0)
     meetings = pooled(each._replace(one=names[each.one], other=names[each.other]) for each in stored)
     rated = ratings(meetings, {names[key]: each.role for key, each in entrants.items()})
     shown = {
@@ -91,20 +93,22 @@ def matrix(archive: Archive, retired: bool = False) -> Matrix:
         }
         for name in order
     }
-    scores = held_out_scores(archive)
+    scores = held_out_scores(league_store)
     held_out = {name: scores.get((shown[name].brain, shown[name].role), {}) for name in order}
-    has_yardsticks = any(role.yardsticks for role in archive.arena.seats) or any(held_out.values())
+    has_yardsticks = any(role.yardsticks for role in league_store.arena.seats) or any(held_out.values())
     unscored = [name for name in order if has_yardsticks and not held_out[name]]
-    outside = archive.workspace.store.outside_lines()
+    outside = league_store.workspace.store.outside_lines()
     found = ladder.cycles(meetings, order), ladder.reversals(meetings, held_out)
     return Matrix(order, cells, *found, unscored, [name for name in order if is_outside(name, outside)])
 
 
-def matches_of_cells(archive: Archive) -> dict[frozenset[str], list[Stored]]:
+def matches_of_cells(league_store: LeagueStore) -> dict[frozenset[str], list[StoredMatch]]:
     """Those behind each cell of the matrix, by the pair's names."""
-    played = [each for each in archive.rounds() if each.finished]
-    names, found = _names(_entrants(played)), dict[frozenset[str], list[Stored]]()
-    for each in archive.among([entrant.key for entrant in field(archive)], played[-1].number if played else 0):
+    played = [each for each in league_store.rounds() if each.finished]
+    names, found = _names(_entrants(played)), dict[frozenset[str], list[StoredMatch]]()
+    for each in league_store.among(
+        [entrant.key for entrant in field(league_store)], played[-1].number if played else 0
+    ):
         found.setdefault(
             frozenset(names[side.key] for side in (each.fixture.player, each.fixture.opponent)), []
         ).append(each)

@@ -4,40 +4,42 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from harness.arenas.registry import rules_of
-from harness.evaluation.league.rounds import Play
-from harness.evaluation.league.store import Archive, Outcome, Stored
+from harness.arenas.registry import rules_id
+from harness.evaluation.league.rounds import BilledPlay
+from harness.evaluation.league.store import LeagueStore, MatchOutcome, StoredMatch
 
 MATCHES_AT_ONCE = 256  # each holds its brains in memory
 
 
 @dataclass(frozen=True)
-class Finding:
-    match: Stored
+class Verification:
+    match: StoredMatch
     state: Literal["same", "mismatch", "other rules"]
     detail: str = ""
 
 
-def verify(archive: Archive, play: Play, matches: Sequence[Stored]) -> list[Finding]:
-    rules = {arena: rules_of(arena) for arena in {each.arena for each in matches}}
+def verify(league_store: LeagueStore, play: BilledPlay, matches: Sequence[StoredMatch]) -> list[Verification]:
+    rules = {arena: rules_id(arena) for arena in {each.arena for each in matches}}
     findings = [
-        Finding(each, "other rules", f"It was played under rules {each.rules}, and these are {rules[each.arena]}.")
+        Verification(each, "other rules", f"It was played under rules {each.rules}, and these are {rules[each.arena]}.")
         for each in matches
         if each.rules != rules[each.arena]
     ]
     playable = [each for each in matches if each.rules == rules[each.arena]]
     for first in range(0, len(playable), MATCHES_AT_ONCE):
         part = playable[first : first + MATCHES_AT_ONCE]
-        results = play("matches played again", [archive.match(each.fixture, each.arena) for each in part])
+        results = play("matches played again", [league_store.match(each.fixture, each.arena) for each in part])
         for stored, result in zip(part, results, strict=True):
             brains = result.match.player.brain.id, result.match.opponent.brain.id
             is_intact = brains == (stored.fixture.player.brain, stored.fixture.opponent.brain)
-            detail = _difference(stored, Outcome.of(result)) if is_intact else "A stored brain no longer has its hash."
-            findings.append(Finding(stored, "mismatch" if detail else "same", detail))
+            detail = (
+                _difference(stored, MatchOutcome.of(result)) if is_intact else "A stored brain no longer has its hash."
+            )
+            findings.append(Verification(stored, "mismatch" if detail else "same", detail))
     return sorted(findings, key=lambda each: each.match.id)
 
 
-def _difference(stored: Stored, now: Outcome) -> str:
+def _difference(stored: StoredMatch, now: MatchOutcome) -> str:
     assert stored.outcome
     then, replayed = (list(zip(each.scores, each.opponent_scores, strict=False)) for each in (stored.outcome, now))
     if len(then) != len(replayed):

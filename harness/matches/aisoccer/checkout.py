@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from harness import shipped
-from harness.arenas.brain import MOST_ARRAY_BYTES, MOST_SOURCE_BYTES, Brain
+from harness.arenas.brain import MAX_ARRAY_BYTES, MAX_SOURCE_BYTES, Brain
 from harness.arenas.bundle import pack
 from harness.errors import BadInput, suggestion
 from harness.files import read_bytes
@@ -20,7 +20,7 @@ from harness.matches.packages import BASE_PACKAGES, PROJECT_PACKAGES
 
 PACKAGE = "aisoccer"
 CODE_SUFFIXES = (".py", ".pyc", ".so")
-MOST_FILES = 2000
+MAX_FILES = 2000
 
 
 def read_guest(name: str, file: Path, kind: str, import_paths: Sequence[Path]) -> Player:
@@ -38,8 +38,8 @@ def read_guest(name: str, file: Path, kind: str, import_paths: Sequence[Path]) -
     for path, root in (walk.modules | walk.data()).items():
         files[f"{walk.roots.index(root)}/{path.relative_to(root).as_posix()}"] = path
         size += path.stat().st_size
-        if len(files) > MOST_FILES or size > MOST_ARRAY_BYTES:
-            limit = f"{MOST_FILES:,} files or {MOST_ARRAY_BYTES:,} bytes"
+        if len(files) > MAX_FILES or size > MAX_ARRAY_BYTES:
+            limit = f"{MAX_FILES:,} files or {MAX_ARRAY_BYTES:,} bytes"
             raise BadInput(
                 f"{file} and the files that it may need come to over {limit}. The last was {path}, whose name or "
                 "folder is in a string in the code. Move what the brain does not need out of the checkout."
@@ -47,8 +47,8 @@ def read_guest(name: str, file: Path, kind: str, import_paths: Sequence[Path]) -
     return Player(
         name,
         Brain(
-            importlib.util.decode_source(read_bytes(file, MOST_SOURCE_BYTES)),
-            pack(module, kind, {place: read_bytes(path, MOST_ARRAY_BYTES) for place, path in files.items()}),
+            importlib.util.decode_source(read_bytes(file, MAX_SOURCE_BYTES)),
+            pack(module, kind, {place: read_bytes(path, MAX_ARRAY_BYTES) for place, path in files.items()}),
         ),
         Grants(packages=_libraries(walk.missing)),
     )
@@ -91,7 +91,7 @@ class _Walk:
     def parse(self, file: Path) -> ast.Module:
         try:
             with warnings.catch_warnings(action="ignore"):
-                return ast.parse(read_bytes(file, MOST_SOURCE_BYTES))
+                return ast.parse(read_bytes(file, MAX_SOURCE_BYTES))
         except SyntaxError as error:
             raise BadInput(f"{file}: line {error.lineno or 1}: {error.msg}.") from error
         except (RecursionError, MemoryError) as error:

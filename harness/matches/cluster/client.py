@@ -14,9 +14,9 @@ from distributed.client import ClosedClientError
 
 from harness.errors import BadInput, HarnessError
 from harness.matches.batches import Batch
-from harness.matches.cluster.remote_batch import Ending, Errand, run_errand
-from harness.matches.worker_handle import Report
-from harness.matches.worker_pool import Crew
+from harness.matches.cluster.remote_batch import RemoteBatch, RemoteResult, run_remote_batch
+from harness.matches.worker_handle import WorkerReport
+from harness.matches.worker_pool import WorkerPool
 
 CONNECTING_SECONDS = 10
 QUEUING_SECONDS = 600  # for a task to start, since the cluster may have other work
@@ -30,7 +30,7 @@ class _Beat:
     notice: str
 
 
-class ClusterCrew(Crew):
+class ClusterPool(WorkerPool):
     """It is as large as the cluster's threads when it connects, unless `workers` says otherwise."""
 
     def __init__(self, address: str, workers: int | None, stall_seconds: float) -> None:
@@ -69,21 +69,23 @@ def _connect(address: str) -> Client:
 class _Task:
     """A place in the crew. Dask's threads tell it the news, and the executor's thread receives it."""
 
-    def __init__(self, crew: ClusterCrew) -> None:
-        self._crew, self._key, self.deadline = crew, "", 0.0
+    def __init__(self, pool: ClusterPool) -> None:
+        self._pool, self._key, self.deadline = pool, "", 0.0
         self.connection, self._bell = Pipe(duplex=False)
         self._news: queue.SimpleQueue[tuple[str, _Beat | None]] = queue.SimpleQueue()
-        self._future: Future[Ending] | None = None
+        self._future: Future[RemoteResult] | None = None
         self._billed: dict[str, float] = {}  # by attempt
 
     def send(self, batch: Batch) -> None:
-        crew, key = self._crew, f"games-{secrets.token_hex(8)}"
-        self._key, self._billed, crew.links[key] = key, {}, self
+        pool, key = self._pool, f"games-{secrets.token_hex(8)}"
+        self._key, self._billed, pool.links[key] = key, {}, self
         self.deadline = time.monotonic() + QUEUING_SECONDS
         try:
-            self._future = crew.client.submit(run_errand, Errand.of(batch, crew.topic, crew.stall_seconds), key=key)
+            self._future = pool.client.submit(
+                run_remote_batch, RemoteBatch.of(batch, pool.topic, pool.stall_seconds), key=key
+            )
         except ClosedClientError as error:
-            raise HarnessError(f"The scheduler at {crew.address} has gone. The same command carries on.") from error
+            raise HarnessError(f"The scheduler at {pool.address} has gone. The same command carries on.") from error
         self._future.add_done_callback(lambda _: self.tell(key, None))
 
     def tell(self, key: str, beat: _Beat | None) -> None:
@@ -92,13 +94,13 @@ class _Task:
         with contextlib.suppress(OSError):  # once stopped
             self._bell.send_bytes(b"")
 
-    def receive(self) -> Report | None:
+    def receive(self) -> WorkerReport | None:
         self.connection.recv_bytes()
         key, beat = self._news.get()
         if key != self._key:
-            return Report(0.0)  # late news of the batch before
-        self.deadline = time.monotonic() + self._crew.stall_seconds
-        return Report(self._bill(beat), beat.games, beat.notice) if beat else self._last_report()
+            return WorkerReport(0.0)  # late news of the batch before
+        self.deadline = time.monotonic() + self._pool.stall_seconds
+        return WorkerReport(self._bill(beat), beat.games, beat.notice) if beat else self._last_report()
 
     def unreported_seconds(self) -> float:
         news = (self._news.get() for _ in range(self._news.qsize()))
@@ -109,30 +111,30 @@ class _Task:
         self._bell.close()
         self.connection.close()
 
-    def _last_report(self) -> Report | None:
+    def _last_report(self) -> WorkerReport | None:
         assert self._future is not None
         try:
-            ending = self._future.result(self._crew.stall_seconds)
+            ending = self._future.result(self._pool.stall_seconds)
         except (CancelledError, KilledWorker, TimeoutError):
             return None
         except HarnessError as error:
-            return Report(0.0, error=error)
+            return WorkerReport(0.0, error=error)
         except Exception as error:  # noqa: BLE001 (whatever the other machine raised)
             problem = f"A cluster worker failed ({type(error).__name__}: {error}). Is this harness installed there?"
-            return Report(0.0, error=HarnessError(problem))
+            return WorkerReport(0.0, error=HarnessError(problem))
         if not ending.report:
             self._news.put((self._key, _Beat(ending.attempt, ending.cpu_seconds, 0, "")))  # for `unreported_seconds`
             return None
         self._forget()
         return replace(ending.report, cpu_seconds=self._bill(ending))
 
-    def _bill(self, news: _Beat | Ending) -> float:
+    def _bill(self, news: _Beat | RemoteResult) -> float:
         before = self._billed.get(news.attempt, 0.0)
         self._billed[news.attempt] = max(news.cpu_seconds, before)
         return self._billed[news.attempt] - before
 
     def _forget(self) -> None:
-        self._crew.links.pop(self._key, None)
+        self._pool.links.pop(self._key, None)
         if self._future is not None:
             self._future.release()
         self._future, self._key = None, ""

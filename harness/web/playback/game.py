@@ -13,7 +13,7 @@ from harness.web.playback.median_game import Pick, require_no_forfeit
 from sim.scenes import Sketch, Tape
 
 FILMS_AT_ONCE = 8  # a tape of soccer takes 8 MB
-MOST_NUMBERS_SHOWN = 400
+MAX_NUMBERS_SHOWN = 400
 
 
 @dataclass(frozen=True)
@@ -81,7 +81,7 @@ def _developed(pick: Pick, result: MatchResult) -> Film:
 
 
 def _turn(tape: Tape, row: int) -> str:
-    with np.printoptions(threshold=MOST_NUMBERS_SHOWN, formatter={"float": "{:.4g}".format}):
+    with np.printoptions(threshold=MAX_NUMBERS_SHOWN, formatter={"float": "{:.4g}".format}):
         return "\n".join(
             f"{name}: {np.array2string(np.asarray(tape[name][row]))}"
             for name in tape

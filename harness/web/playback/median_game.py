@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from harness.arenas.registry import load_arena, rules_of
+from harness.arenas.registry import load_arena, rules_id
 from harness.errors import BadInput, HarnessError
-from harness.evaluation.league.store import Archive, Stored
+from harness.evaluation.league.store import LeagueStore, StoredMatch
 from harness.matches.executor import Executor, Watch, unwatched
 from harness.matches.match import Match, MatchResult
 from harness.prompts import say
 
-MOST_NUMBERS = 10_000_000  # in a game's views, all of which a replay holds in memory
+MAX_NUMBERS = 10_000_000  # in a game's views, all of which a replay holds in memory
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Pick:
 
 def pick_from_play(match: Match, executor: Executor, watch: Watch = unwatched, game: int | None = None) -> Pick:
     arena = load_arena(match.arena)
-    longest = max(MOST_NUMBERS // arena.largest_view, arena.ticks)
+    longest = max(MAX_NUMBERS // arena.largest_view, arena.ticks)
     if (match.ticks or 0) > longest:
         raise BadInput(f"A replay of {arena.name} has at most {longest:,} ticks. Lower --ticks.")
     _require_game(game, match.games)
@@ -38,12 +38,12 @@ def pick_from_play(match: Match, executor: Executor, watch: Watch = unwatched, g
     return Pick(alone, scores[index], len(scores), min(scores), max(scores), game is None)
 
 
-def pick_from_store(archive: Archive, matches: Sequence[Stored], game: int | None = None) -> Pick:
+def pick_from_store(league_store: LeagueStore, matches: Sequence[StoredMatch], game: int | None = None) -> Pick:
     """From all the matches of one pair, whichever of the two was the player in each."""
     sound = [(each, each.outcome) for each in matches if each.outcome and not any(each.outcome.faults)]
     if not sound:
         raise BadInput(f"Match {matches[0].id} was forfeited, so it has no game to watch.")
-    if (rules := rules_of(matches[0].arena)) != matches[0].rules:
+    if (rules := rules_id(matches[0].arena)) != matches[0].rules:
         raise BadInput(f"Match {matches[0].id} was played under rules {matches[0].rules}, and these are {rules}.")
     first = sound[0][0].fixture.player.key
     games = [(each, outcome, number) for each, outcome in sound for number in range(len(outcome.scores))]
@@ -55,7 +55,7 @@ def pick_from_store(archive: Archive, matches: Sequence[Stored], game: int | Non
     if load_arena(stored.arena).players > 2:  # where a score as one of the many is another kind of score
         games = [each for each in games if each[0].fixture.player.key == player]
     scores = [(o.scores if each.fixture.player.key == player else o.opponent_scores)[n] for each, o, n in games]
-    match = replace(archive.match(stored.fixture, stored.arena), games=1, first_game=number)
+    match = replace(league_store.match(stored.fixture, stored.arena), games=1, first_game=number)
     return Pick(match, outcome.scores[number], len(scores), min(scores), max(scores), game is None)
 
 

@@ -17,7 +17,7 @@ from sim.scenes import Sketch
 
 
 @dataclass(frozen=True)
-class Format:
+class VideoFormat:
     width: int
     smoothing: int  # it is drawn this much larger, and then shrunk
     frames_a_second: int
@@ -25,9 +25,12 @@ class Format:
     most_frames: int
 
 
-FORMATS = {".gif": Format(720, 2, 20, 4, 2000), ".mp4": Format(1280, 1, 30, 1, 50_000)}  # a GIF is made in memory
+FORMATS = {
+    ".gif": VideoFormat(720, 2, 20, 4, 2000),
+    ".mp4": VideoFormat(1280, 1, 30, 1, 50_000),
+}  # a GIF is made in memory
 NO_VIDEO = "This arena cannot draw its games, so they have no video. Use --out game.html."
-TRAIL_TICKS, LONGEST_NAME = 24, 28
+TRAIL_TICKS, MAX_NAME = 24, 28
 NARROWEST = 1.5  # a frame's width over its picture's height
 GROUND, PITCH, CHALK, INK = "#0f1720", "#17242f", "#4b5f70", "#e8edf2"
 COLOURS = {"mine": "#56b4e9", "theirs": "#e69f00", "neutral": "#ffffff"}
@@ -110,7 +113,7 @@ class _Canvas:
         pen.rectangle((self._place(0, 0), self._place(*self._sketch.size)), PITCH, CHALK, round(self._unit))
         for x, y, to_x, to_y in self._sketch.markings:
             pen.line((self._place(x, y), self._place(to_x, to_y)), CHALK, round(2 * self._unit))
-        left, right = (" ".join(printable(name).split())[-LONGEST_NAME:] for name in self._film.names)
+        left, right = (" ".join(printable(name).split())[-MAX_NAME:] for name in self._film.names)
         gap = (72 if self._sketch.grid else 48) * self._unit
         pen.text((middle, self._top / 2), f"{mine} : {theirs}", INK, font, "mm")
         pen.text((middle - gap, self._top / 2), left, COLOURS["mine"], font, "rm")

@@ -12,7 +12,7 @@ from typing import Any
 from harness import shipped
 from harness.arenas.registry import arena_reference
 from harness.author.outside import is_command
-from harness.errors import BadInput, blaming, suggestion
+from harness.errors import BadInput, error_context, suggestion
 from harness.training.methods import METHODS, is_learner, parse, spelled
 from harness.validation import validated
 from harness.workflow.learner_plan import learners_brief
@@ -24,7 +24,7 @@ from harness.workspace.recording import shipped_study
 from harness.workspace.records import COMMAND
 from sim.cache import digest_of
 
-MOST_ARMS = 16
+MAX_ARMS = 16
 Seat = tuple[str | None, str | None]  # the arena and the role of learners that have no brief beside them
 NEVER_VARIED = ("arena", "role", "yardsticks", "goal")
 LISTED_MODEL = re.compile(r"""(?:"[^"]*"|'[^']*'|[^,])+""")  # a comma inside quotes is part of a command
@@ -64,8 +64,8 @@ def make_arms(
     if any(is_learner(each) for each in (model or "", *varied.get("model", ()))):
         raise BadInput("A learner is no model. Name it as an arm, as in: harness compare briefs/open.md ppo")
     count = len(files) * math.prod(map(len, varied.values())) + len(learners)
-    if not 2 <= count <= MOST_ARMS:
-        raise BadInput(f"A study has 2 to {MOST_ARMS} arms, and this has {count}. Each is a brief or a learner.")
+    if not 2 <= count <= MAX_ARMS:
+        raise BadInput(f"A study has 2 to {MAX_ARMS} arms, and this has {count}. Each is a brief or a learner.")
     arms, taken = [], Counter[str]()
     for file, values in itertools.product(files, itertools.product(*varied.values())):
         path, setting = locate_brief(file, root), dict(zip(varied, values, strict=True))
@@ -77,7 +77,7 @@ def make_arms(
         taken[name := " ".join([*[path.stem] * (len(files) + len(learners) > 1), *words])] += 1
         setting.pop("model", None)
         brief = _with(read_brief(path), setting)
-        with blaming(path):
+        with error_context(path):
             other, seeds = read_other_brief(brief, root), () if author else _recorded_seeds(brief)
         name += f" ({taken[name]})" * (taken[name] > 1)
         arms.append(Arm(name=name, brief=brief, other_brief=other, model=author, command=command, recorded_seeds=seeds))

@@ -10,22 +10,22 @@ from pathlib import Path
 from typing import Any
 
 from checks.arms import fewest_lines
-from harness.arenas.registry import rules_of
+from harness.arenas.registry import rules_id
 from harness.errors import BadInput
 from harness.training.sources import inheritance
 from harness.workflow.learner_plan import plan_learner, require_budget
 from harness.workflow.plan import DEMO, HOW_TO_NAME_A_MODEL, Plan, Request, plan_line
 from harness.workflow.study.arms import Seat, make_arms, variations
-from harness.workflow.study.store import Arm, Register, Study
+from harness.workflow.study.store import Arm, Study, StudyStore
 from harness.workspace.brief_differences import differences, settings_of
 from harness.workspace.folder import Workspace
 from harness.workspace.recording import shipped_study
 from harness.workspace.records import MCP
 from sim.cache import digest_of
 
-MOST_LINES = 400
+MAX_LINES = 400
 STUDY_NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,19}")
-LONGEST_ARM_IN_A_NAME = 24
+MAX_ARM_IN_A_NAME = 24
 OVERRIDES = {"budget_usd": "budget_usd", "cycles": "cycles", "minutes": "max_minutes"}  # and the brief's key for each
 
 
@@ -73,8 +73,10 @@ def design_study(workspace: Workspace, request: StudyRequest) -> Design:
     found = differences([_settings(arm, plans[0]) for arm, plans in zip(study.arms, by_arm, strict=True)])
     starts = {arm.brief.start_from for arm in study.arms if not arm.is_learner}  # a learner starts from nothing
     _check_fairness(study, found.keys() - {"start_from"} if len(starts) < 2 else found, varied)
-    casts = [plans[0].cast for plans in by_arm]
-    if not (casts[0].yardsticks or any(all(rival in each.rivals for each in casts) for rival in casts[0].rivals)):
+    matchups = [plans[0].matchup for plans in by_arm]
+    if not (
+        matchups[0].yardsticks or any(all(rival in each.rivals for each in matchups) for rival in matchups[0].rivals)
+    ):
         raise BadInput("The arms have no yardstick and no rival in common, so their scores could not be compared.")
     plans = {plan.line.name: plan for wave in zip(*by_arm, strict=True) for plan in wave}
     spent = {line: workspace.book.spent_usd(line) for line in plans}
@@ -87,7 +89,7 @@ def design_study(workspace: Workspace, request: StudyRequest) -> Design:
 
 
 def _inherited_usd(workspace: Workspace, plan: Plan) -> Decimal:
-    return inheritance(workspace, [*plan.line.forebears, *(each.name for each in plan.sources)]).usd
+    return inheritance(workspace, [*plan.line.ancestors, *(each.name for each in plan.sources)]).usd
 
 
 def _check_authors(arms: Sequence[Arm], request: StudyRequest) -> None:
@@ -109,7 +111,7 @@ def _check_authors(arms: Sequence[Arm], request: StudyRequest) -> None:
 
 def _find_or_found(workspace: Workspace, request: StudyRequest, arms: tuple[Arm, ...]) -> Study:
     """The same arms mean the same study, so that the command resumes it and never pays twice."""
-    studies = Register(workspace).studies()
+    studies = StudyStore(workspace).studies()
     keeps_verdicts = not (arms[0].model or request.live_gates)  # briefs come before learners
     limits = {key: value for key in OVERRIDES if (value := getattr(request, key)) is not None}
     for study in reversed(studies.values()):
@@ -137,10 +139,10 @@ def _with_lines(study: Study, repeats: int | None) -> Study:
         raise BadInput(f"`{study.name}` has begun {begun} lines an arm, and all count. Drop --repeats, or use --name.")
     if study.is_replay and repeats > recorded:
         raise BadInput(f"{recorded} lines were recorded for each brief, so lower --repeats. {HOW_TO_NAME_A_MODEL}")
-    if repeats * len(study.arms) > MOST_LINES:
-        raise BadInput(f"A study has at most {MOST_LINES} lines, and this would have {repeats * len(study.arms):,}.")
+    if repeats * len(study.arms) > MAX_LINES:
+        raise BadInput(f"A study has at most {MAX_LINES} lines, and this would have {repeats * len(study.arms):,}.")
     slugs = [re.sub(r"[^a-z0-9_]+", "-", arm.name.lower()).strip("-") for arm in study.arms]
-    if len(set(slugs)) < len(slugs) or not all(0 < len(slug) <= LONGEST_ARM_IN_A_NAME for slug in slugs):
+    if len(set(slugs)) < len(slugs) or not all(0 < len(slug) <= MAX_ARM_IN_A_NAME for slug in slugs):
         slugs = [f"arm{number + 1}" for number in range(len(slugs))]
     stems = [DEMO * (arm.model is None) + f"{study.name}-{slug}" for arm, slug in zip(study.arms, slugs, strict=True)]
     lines = [tuple(f"{stem}-{number + 1}" for number in range(repeats)) for stem in stems]
@@ -162,20 +164,20 @@ def _plans(workspace: Workspace, study: Study, arm: Arm, request: StudyRequest) 
         else:
             plan = plan_line(workspace, own, arm.brief, arm.other_brief, recording)
         verdicts = [cycle.verdict for cycle in recording.cycles] if recording else []
-        still_hold = all(each and each.rules in ("", rules_of(plan.cast.reference)) for each in verdicts)
+        still_hold = all(each and each.rules in ("", rules_id(plan.matchup.reference)) for each in verdicts)
         plans.append(replace(plan, in_study=True, keeps_verdicts=study.keeps_verdicts and still_hold))
     return plans
 
 
 def _settings(arm: Arm, plan: Plan) -> dict[str, Any]:
     """As they will apply, so that two ways of writing the same thing are no difference."""
-    cast, other = plan.cast, settings_of(arm.other_brief) if arm.other_brief else {}
+    matchup, other = plan.matchup, settings_of(arm.other_brief) if arm.other_brief else {}
     own = settings_of(arm.brief)
     return (
         {"model": arm.model}
         | own
-        | {"arena": cast.reference, "role": cast.role.name, "yardsticks": tuple(sorted(cast.yardsticks))}
-        | {"rivals": tuple(sorted(each.name for each in cast.rivals)), "smallest_gain": cast.smallest_gain}
+        | {"arena": matchup.reference, "role": matchup.role.name, "yardsticks": tuple(sorted(matchup.yardsticks))}
+        | {"rivals": tuple(sorted(each.name for each in matchup.rivals)), "smallest_gain": matchup.smallest_gain}
         | {
             "budget_usd": plan.budget_usd,
             "cycles": plan.request.cycles or arm.brief.cycles,

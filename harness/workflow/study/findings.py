@@ -11,10 +11,10 @@ from decimal import Decimal
 from checks.arms import Contrast, arm_score, contrasts, fewest_lines
 from checks.intervals import Estimate
 from harness.errors import HarnessError
-from harness.evaluation.league.rounds import Play
-from harness.evaluation.league.runner import Host
+from harness.evaluation.league.rounds import BilledPlay
+from harness.evaluation.league.runner import LeagueRunner
 from harness.evaluation.league.scoring import Scores, top_up
-from harness.evaluation.league.store import Archive
+from harness.evaluation.league.store import LeagueStore
 from harness.workflow.study.groups import Groups
 from harness.workflow.study.scoring import LineResult, Unscored, common_scale, score_lines
 from harness.workspace.folder import Workspace
@@ -71,7 +71,7 @@ class ArmResult:
 
 
 @dataclass(frozen=True)
-class Findings:
+class StudyFindings:
     study: str | None
     unit: str
     opponents: list[str]
@@ -132,7 +132,9 @@ def scoring_allowance(workspace: Workspace, lines: int, games: int | None) -> De
     return workspace.book.cpu_usd(lines * SCORING_SECONDS_A_GAME * _games(workspace, games))
 
 
-def compare(host: Host, groups: Groups, games: int | None = None, targets: Sequence[float] = ()) -> Findings:
+def compare(
+    host: LeagueRunner, groups: Groups, games: int | None = None, targets: Sequence[float] = ()
+) -> StudyFindings:
     """Plays the games that are still needed. `targets` are the scores whose cost is wanted."""
     workspace = host.workspace
     allowance = scoring_allowance(workspace, len(groups.names), games)
@@ -145,7 +147,7 @@ def compare(host: Host, groups: Groups, games: int | None = None, targets: Seque
         raise HarnessError(f"Scoring has used its ${allowance:.2f} of CPU. The same command carries on.") from error
 
 
-def stored_findings(workspace: Workspace, groups: Groups) -> Findings | None:
+def stored_findings(workspace: Workspace, groups: Groups) -> StudyFindings | None:
     """From the games that have been played, if every accepted version has had some."""
     try:
         return _findings(workspace, None, groups, 0, ())
@@ -154,20 +156,20 @@ def stored_findings(workspace: Workspace, groups: Groups) -> Findings | None:
 
 
 def _findings(
-    workspace: Workspace, play: Play | None, groups: Groups, games: int, targets: Sequence[float]
-) -> Findings:
-    archive = Archive(workspace, workspace.store.line(groups.names[0]).arena)
-    scale = common_scale(archive, groups.names)
-    results = score_lines(archive, play, groups.names, scale, games)
+    workspace: Workspace, play: BilledPlay | None, groups: Groups, games: int, targets: Sequence[float]
+) -> StudyFindings:
+    league_store = LeagueStore(workspace, workspace.store.line(groups.names[0]).arena)
+    scale = common_scale(league_store, groups.names)
+    results = score_lines(league_store, play, groups.names, scale, games)
     arms = _arms({arm: [results[name] for name in lines] for arm, lines in groups.lines.items()}, targets)
-    return Findings(
+    return StudyFindings(
         study=groups.study.name if groups.study else None,
-        unit=archive.arena.unit,
+        unit=league_store.arena.unit,
         opponents=[each.name for each in scale.opponents],
         is_held_out=scale.is_held_out,
         arms=arms,
         contrasts=contrasts({arm.name: [line.final.score for line in arm.lines] for arm in arms}),
-        cross_play=_cross_play(archive, play, arms, games) if not archive.arena.is_mixed else {},
+        cross_play=_cross_play(league_store, play, arms, games) if not league_store.arena.is_mixed else {},
     )
 
 
@@ -209,15 +211,15 @@ def _reach(lines: Sequence[LineResult], score: float) -> Reach:
 
 
 def _cross_play(
-    archive: Archive, play: Play | None, arms: Sequence[ArmResult], games: int
+    league_store: LeagueStore, play: BilledPlay | None, arms: Sequence[ArmResult], games: int
 ) -> dict[str, dict[str, Estimate]]:
-    store = archive.workspace.store
+    store = league_store.workspace.store
     best = {arm.name: store.incumbent(arm.best.name).entrant(store.line(arm.best.name).role) for arm in arms}
     players = {arm: replace(store.entered(each), name=arm) for arm, each in best.items()}
     if play:  # each way round, since one side's score need not tell the other's
         pairs = itertools.permutations(best.values(), 2)
-        top_up(archive, play, "cross-play", [(one, store.entered(other), games) for one, other in pairs])
-    scores = Scores(archive)
+        top_up(league_store, play, "cross-play", [(one, store.entered(other), games) for one, other in pairs])
+    scores = Scores(league_store)
     return {
         arm: scores.against(each.brain, each.role, [players[other] for other in best if other != arm])
         for arm, each in best.items()

@@ -7,12 +7,12 @@ from typing import Any
 
 from harness.errors import BadInput
 from harness.workflow.plateau import own_brief
-from harness.workflow.study.arms import MOST_ARMS
-from harness.workflow.study.store import Register, Study
+from harness.workflow.study.arms import MAX_ARMS
+from harness.workflow.study.store import Study, StudyStore
 from harness.workspace.brief import LIMITS
 from harness.workspace.brief_differences import differences, settings_of
 from harness.workspace.folder import Workspace
-from harness.workspace.records import COMMAND, Line, newest_forebears
+from harness.workspace.records import COMMAND, Line, newest_ancestors
 from harness.workspace.store import Store
 
 
@@ -45,14 +45,14 @@ class Groups:
 
 def find_groups(workspace: Workspace, words: Sequence[str]) -> Groups:
     """A study's name, or for each arm its lines, with commas between them or as a pattern such as `open-*`."""
-    store, studies = workspace.store, Register(workspace).studies()
+    store, studies = workspace.store, StudyStore(workspace).studies()
     if len(words) == 1 and words[0] in studies:
         if missing := [line for arm in studies[words[0]].arms for line in arm.lines if line not in store.lines()]:
             raise BadInput(f"`{words[0]}` stopped before `{missing[0]}` began. Run its command again.")
         return Groups.of(studies[words[0]])
-    if not 2 <= len(words) <= MOST_ARMS:
+    if not 2 <= len(words) <= MAX_ARMS:
         known = f" The studies here are {', '.join(studies)}." * bool(studies)
-        raise BadInput(f"Name a study, or 2 to {MOST_ARMS} briefs or groups of lines.{known}")
+        raise BadInput(f"Name a study, or 2 to {MAX_ARMS} briefs or groups of lines.{known}")
     groups = [[line for each in word.split(",") if each.strip() for line in _named(store, each)] for word in words]
     if not all(groups):
         raise BadInput("Every arm needs a line.")
@@ -73,8 +73,8 @@ def _check_independent(lines: Sequence[Line], store: Store) -> None:
         twin = seen.setdefault((line.seed, *(each.brain for each in store.versions(line.name)[:2])), line)
         if lines.count(line) > 1 or (twin != line and (twin.replay or line.replay)):
             raise BadInput(f"`{line.name}` repeats `{twin.name}`, and one line cannot count twice.")
-        forebears = newest_forebears(line.forebears, every)
-        if shared := [each.name for each in lines if each.name in forebears]:
+        ancestors = newest_ancestors(line.ancestors, every)
+        if shared := [each.name for each in lines if each.name in ancestors]:
             raise BadInput(f"`{line.name}` started from `{shared[0]}`, so the two are not independent.")
 
 

@@ -10,8 +10,8 @@ from pathlib import Path
 
 from harness.author.command.author import CommandFailed
 from harness.author.outside import outside_author
-from harness.author.tool_loop import LiveAuthor
-from harness.errors import BadInput, HarnessError, blaming
+from harness.author.tool_loop import ModelAuthor
+from harness.errors import BadInput, HarnessError, error_context
 from harness.matches.executor import Executor
 from harness.models.call_progress import CallProgress
 from harness.models.model import Model
@@ -22,7 +22,7 @@ from harness.workflow.learner_plan import require_budget
 from harness.workflow.plan import Plan
 from harness.workflow.start import open_line, run_line
 from harness.workflow.study.design import Design
-from harness.workflow.study.store import Ending, Register
+from harness.workflow.study.store import LineEnding, StudyStore
 from harness.workspace.folder import Workspace
 from harness.workspace.records import Version
 
@@ -41,7 +41,7 @@ class StudyWatcher:
 
     def verdict(self, version: Version) -> None: ...
 
-    def ending(self, line: str, ending: Ending) -> None: ...
+    def ending(self, line: str, ending: LineEnding) -> None: ...
 
 
 @dataclass
@@ -91,9 +91,9 @@ def run_study(
         for plan in design.plans.values():
             runs[plan.line.name] = open_line(workspace, plan, executor, Watcher())
             with workspace.transaction():
-                for rival in plan.cast.rivals:
+                for rival in plan.matchup.rivals:
                     workspace.store.pin_rival(plan.line.name, rival)
-                Register(workspace).end(plan.line.name, Ending(kind="unfinished"))
+                StudyStore(workspace).end(plan.line.name, LineEnding(kind="unfinished"))
         for arm in design.study.arms:
             if model := models.get(str(arm.model)):
                 _vet(runs[arm.lines[0]], design.plans[arm.lines[0]], model)
@@ -125,14 +125,14 @@ def _vet(run: Run, plan: Plan, model: Model) -> None:
     """So that a goal which the model refuses does not become an arm of failed lines."""
     for brief in (plan.brief, plan.other_brief):
         if brief and brief.guardrails.no_recipe:
-            with blaming(plan.request.brief), contextlib.suppress(LimitReached):  # the line will say so itself
-                LiveAuthor(model).vet(run, brief.goal, 2)
+            with error_context(plan.request.brief), contextlib.suppress(LimitReached):  # the line will say so itself
+                ModelAuthor(model).vet(run, brief.goal, 2)
 
 
 @contextlib.contextmanager
 def _holding(workspace: Workspace, design: Design) -> Iterator[None]:
-    study, register = design.study, Register(workspace)
-    with workspace.trying(f".study-{study.name}") as is_held:
+    study, register = design.study, StudyStore(workspace)
+    with workspace.try_named_lock(f".study-{study.name}") as is_held:
         if not is_held or not register.studies().get(study.name, study).has_arms(study.arms):
             raise BadInput(f"Another command is running `{study.name}`. Wait, or choose a --name.")
         register.save(study)
@@ -187,7 +187,7 @@ class _Lines:
             self.running[name := plan.line.name] = plan
             try:
                 with Workspace.open(self.root) as workspace:
-                    Register(workspace).end(name, ending := self._ending(workspace, plan))
+                    StudyStore(workspace).end(name, ending := self._ending(workspace, plan))
                 self.watcher.ending(name, ending)
             except KeyboardInterrupt:
                 pass
@@ -196,7 +196,7 @@ class _Lines:
             finally:
                 del self.running[name]
 
-    def _ending(self, workspace: Workspace, plan: Plan) -> Ending:
+    def _ending(self, workspace: Workspace, plan: Plan) -> LineEnding:
         """A line's own failure is a result. A full disk or a bug is not, and stops the study."""
         name, executor = plan.line.name, self.executor.shared()
         ranked = executor if self.least_spent_first else None
@@ -206,7 +206,7 @@ class _Lines:
             stopped = run_line(workspace, plan, executor, watcher, model)
         except CommandFailed as error:
             watcher.notice(str(error))
-            return Ending(kind="failed", reason=error.summary)
+            return LineEnding(kind="failed", reason=error.summary)
         except HarnessError as error:
-            return Ending(kind="failed", reason=str(error))
-        return Ending(kind="stopped", reason=stopped) if stopped else Ending(kind="finished")
+            return LineEnding(kind="failed", reason=str(error))
+        return LineEnding(kind="stopped", reason=stopped) if stopped else LineEnding(kind="finished")

@@ -8,13 +8,13 @@ from checks.intervals import Estimate, average
 from harness.author.steering import steers_in_force
 from harness.errors import BadInput, HarnessError
 from harness.evaluation.held_out import chosen_yardsticks
-from harness.evaluation.league.rounds import Play
+from harness.evaluation.league.rounds import BilledPlay
 from harness.evaluation.league.scoring import Scores, top_up
-from harness.evaluation.league.store import Archive
+from harness.evaluation.league.store import LeagueStore
 from harness.history import costs_as_run
 from harness.matches.match import Player
-from harness.workflow.plateau import pressure
-from harness.workflow.study.store import Ending, Register
+from harness.workflow.plateau import plateau_report
+from harness.workflow.study.store import LineEnding, StudyStore
 from harness.workspace.brief import LIMITS
 
 CURVE_SHARE = 4  # a version on the way gets this many times fewer games than a line's last
@@ -37,7 +37,7 @@ class Point:
 @dataclass(frozen=True)
 class LineResult:
     name: str
-    ending: Ending | None  # None outside a study
+    ending: LineEnding | None  # None outside a study
     points: list[Point]
     against: dict[str, Estimate]  # its last incumbent's scores
     usd: Decimal  # with what it spent after its last verdict
@@ -69,12 +69,12 @@ class Scale:
     is_held_out: bool
 
 
-def common_scale(archive: Archive, names: Sequence[str]) -> Scale:
+def common_scale(league_store: LeagueStore, names: Sequence[str]) -> Scale:
     """The yardsticks that all the lines have, or without any, the rivals that they all met."""
-    store = archive.workspace.store
-    role = archive.arena.roles[store.line(names[0]).role]
+    store = league_store.workspace.store
+    role = league_store.arena.roles[store.line(names[0]).role]
     chosen = {store.versions(name)[-1].brief.yardsticks for name in names}
-    yardsticks = [chosen_yardsticks(archive.reference, role, store, each) for each in sorted(chosen, key=str)]
+    yardsticks = [chosen_yardsticks(league_store.reference, role, store, each) for each in sorted(chosen, key=str)]
     rivals = [list(store.pinned_rivals(name).values()) for name in names]
     for lists, is_held_out in ((yardsticks, True), (rivals, False)):
         if shared := [player for player in lists[0] if all(player in each for each in lists)]:
@@ -83,10 +83,10 @@ def common_scale(archive: Archive, names: Sequence[str]) -> Scale:
 
 
 def score_lines(
-    archive: Archive, play: Play | None, names: Sequence[str], scale: Scale, games: int
+    league_store: LeagueStore, play: BilledPlay | None, names: Sequence[str], scale: Scale, games: int
 ) -> dict[str, LineResult]:
     """The gate chose each line's last incumbent, so no held-out score has a say in which brain counts."""
-    store, wanted = archive.workspace.store, []
+    store, wanted = league_store.workspace.store, []
     role = store.line(names[0]).role
     judged = {name: [each for each in store.versions(name) if each.verdict] for name in names}
     for versions in judged.values():
@@ -95,12 +95,12 @@ def score_lines(
             share = 1 if version in (accepted[0], accepted[-1]) else CURVE_SHARE
             wanted += [(version.entrant(role), each, max(games // share // 2, 1) * 2) for each in scale.opponents]
     if play:
-        top_up(archive, play, "the yardsticks", wanted)
-    scores = Scores(archive)
+        top_up(league_store, play, "the yardsticks", wanted)
+    scores = Scores(league_store)
     for brain, opponent, _ in wanted:
         if scores.forfeited(brain.brain, brain.role, [opponent]):
             raise HarnessError(f"`{opponent.name}` forfeited against {brain.name}, so it cannot score these lines.")
-    costs, endings = costs_as_run(archive.workspace), Register(archive.workspace).endings()
+    costs, endings = costs_as_run(league_store.workspace), StudyStore(league_store.workspace).endings()
     outside, results = store.outside_lines(), {}
     has_learners = any(line.training for line in store.lines().values() if line.name in names)
     for name, versions in judged.items():
@@ -127,7 +127,7 @@ def score_lines(
             is_learner=bool(line.training),
             accepted=sum(each.accepted for each in versions[1:]),
             was_steered=len(own) > 1 or bool(steers_in_force(store, name)),
-            has_stalled=pressure(store, name).has_stalled,
-            pressed=pressure(store, name, cycles=len(versions)).pressed,
+            has_stalled=plateau_report(store, name).has_stalled,
+            pressed=plateau_report(store, name, cycles=len(versions)).pressed,
         )
     return results

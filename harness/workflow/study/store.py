@@ -59,12 +59,12 @@ class Study(Frozen):
         return {each.name: each.treatment for each in self.arms} == {each.name: each.treatment for each in arms}
 
 
-class Ending(Frozen):
+class LineEnding(Frozen):
     kind: Literal["finished", "stopped", "failed", "unfinished"]
     reason: str = ""
 
 
-class Register:
+class StudyStore:
     def __init__(self, workspace: Workspace) -> None:
         self._sql = workspace.connection.execute
 
@@ -75,9 +75,11 @@ class Register:
     def save(self, study: Study) -> None:
         self._sql("INSERT OR REPLACE INTO studies VALUES (?, ?)", (study.name, study.model_dump_json()))
 
-    def endings(self) -> dict[str, Ending]:
+    def endings(self) -> dict[str, LineEnding]:
         """By line."""
-        return {line: Ending.model_validate_json(each) for line, each in self._sql("SELECT line, record FROM endings")}
+        return {
+            line: LineEnding.model_validate_json(each) for line, each in self._sql("SELECT line, record FROM endings")
+        }
 
-    def end(self, line: str, ending: Ending) -> None:
+    def end(self, line: str, ending: LineEnding) -> None:
         self._sql("INSERT OR REPLACE INTO endings VALUES (?, ?)", (line, ending.model_dump_json()))

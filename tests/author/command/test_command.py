@@ -13,7 +13,7 @@ import pytest
 
 from harness.author.command import author
 from harness.author.command.author import CommandFailed
-from harness.author.command.output import MOST_LOG_BYTES
+from harness.author.command.output import MAX_LOG_BYTES
 from harness.author.relay.mailbox import find_mailbox
 from harness.run.progress import Watcher
 from harness.workflow.study.design import StudyRequest, design_study
@@ -153,7 +153,7 @@ def test_the_draft_of_a_command_that_just_exits_is_judged_and_its_log_is_bounded
     line("write+flood")
     version, log = workspace.store.latest("line"), workspace.state / "logs/line/v002.log"
     assert (version.proposed, version.accepted, len(agent.starts)) == ("left", True, 1)
-    assert log.stat().st_size <= MOST_LOG_BYTES and log.read_text().endswith("chatter\nThe end.\n")
+    assert log.stat().st_size <= MAX_LOG_BYTES and log.read_text().endswith("chatter\nThe end.\n")
 
 
 def test_a_silent_command_is_ended_at_its_limit(line, agent):

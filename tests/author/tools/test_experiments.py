@@ -70,7 +70,7 @@ def test_an_experiment_that_fails_saves_nothing_and_leaves_no_process(use, works
     results = use(*(experiment(code, module="tools") for code in failures.values()))
     for words, result in zip(failures, results, strict=True):
         assert result.failed and words in result.text and len(result.text) < 7000
-    assert not workspace.locker("line").kept("module")
+    assert not workspace.artifacts("line").kept("module")
     assert not [child for child in psutil.Process().children() if "experiment" in " ".join(child.cmdline())]
 
 

@@ -54,4 +54,4 @@ def test_a_thousand_entries_cost_little_more_than_twenty_and_lose_nothing(use, w
     ("words", "count"), [("KEEPING", 1), ("keep goal", 1), ("keep midfield", 0), ('"goal* (', 1), ("OR", 0), ("é", 1)]
 )
 def test_a_search_takes_words_as_words(words, count):
-    assert len(notebook.search([notebook.Entry("n1", "v002", "note", "Keeps goal, éh")], words)) == count
+    assert len(notebook.search([notebook.NotebookEntry("n1", "v002", "note", "Keeps goal, éh")], words)) == count

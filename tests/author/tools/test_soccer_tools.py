@@ -8,14 +8,14 @@ from PIL import Image
 
 from harness.arenas.brain import Brain
 from harness.arenas.registry import house_brains
-from harness.author.tools.context import Shelf
-from harness.author.tools.runner import Bench
+from harness.author.tools.context import ToolContext
+from harness.author.tools.runner import ToolRunner
 from harness.matches.match import Match, Player
 from harness.models.conversation import ToolCall
 from harness.run.context import Run
 from harness.run.progress import Watcher
 from harness.workflow import stages
-from harness.workflow.plan import Request, found_line, make_plan
+from harness.workflow.plan import Request, create_line, make_plan
 from sim.soccer import step
 from sim.soccer.arena import ARENA
 from sim.soccer.scenes import find
@@ -86,17 +86,17 @@ def test_variants_play_as_the_retuned_brain_would(executor):
 def test_look_gives_a_sheet_or_text_and_states_for_a_drill(workspace, executor, tmp_path):
     brief = write_brief(tmp_path, "rivals: wall\nguardrails: {switch_off: shots}", arena="soccer")
     plan = make_plan(workspace, Request(brief, "relay", seed=1))
-    found_line(workspace, plan)
+    create_line(workspace, plan)
     run = Run(workspace, plan.line, plan.brief, plan.budget_usd, 1, executor, Watcher())
     version = run.enter_stage("propose", stages.brief(None, run))
 
     def use(name, sees_images=False, **arguments):
-        return Bench(Shelf(run, version), sees_images).use(ToolCall(id="a", name=name, arguments=arguments))
+        return ToolRunner(ToolContext(run, version), sees_images).use(ToolCall(id="a", name=name, arguments=arguments))
 
     text, sheet = use("look", opponent="wall", save_as="leaks"), use("look", True, opponent="wall", count=6)
     assert text.text.count("Game ") == 4 and "touch by" in text.text and not text.image and len(text.text) < 4000
     assert Image.open(io.BytesIO(sheet.image)).size <= (1200, 860) and "touch by" not in sheet.text
-    workspace.locker("line").keep(*text.keepsakes)
+    workspace.artifacts("line").keep(*text.artifacts)
     for start in ("leaks", json.dumps(staged((30, 400, -9, 0)).tolist())):
         drill = use("play", start=start, ticks=100, games=16).text
         assert float(drill.split("goals against | ")[1].split("±")[0]) > 25

@@ -112,14 +112,15 @@ def test_a_forfeit_gets_no_mean_and_goes_into_the_notebook(use, workspace):
     fragile = 'TUNABLE = {"most": (9, 0, 9)}\ndef move(view):\n    return 1 if view.params.most > 8.9 else 0\n'
     _, played, tuned = use(write(fragile), call("play", brains=["draft", "draft most=0"]), call("tune"))
     assert (
-        cells(played.text, "mean")[1] == "-" and "d1 most=0 a forfeit" in workspace.locker("line").measurements()["m2"]
+        cells(played.text, "mean")[1] == "-"
+        and "d1 most=0 a forfeit" in workspace.artifacts("line").measurements()["m2"]
     )
     _, broken, verdict = notebook.entries(workspace.store, "line")
     assert tuned.failed and "illegal move" in broken.outcome and "None of these measured" in verdict.measured[-1]
 
 
 def test_a_call_that_overruns_or_breaks_does_not_stop_the_line(use, monkeypatch):
-    monkeypatch.setattr(limits, "LONGEST_CALL_SECONDS", 0.001)
+    monkeypatch.setattr(limits, "MAX_CALL_SECONDS", 0.001)
     monkeypatch.setattr(notebook, "search", lambda *_: 1 / 0)
     overran, broke = use(call("play", games=512), call("search_notes", words="a"))
     assert "was stopped after" in overran.text and "ZeroDivisionError" in broke.text

@@ -11,7 +11,9 @@ GRABBER_IN_DISGUISE = "def move(view):\n    return len('abc')\n"
 TWO_IN_DISGUISE = "def move(view):\n    return 1 + 1\n"
 
 
-def test_a_users_yardstick_scores_lines_that_choose_it_and_never_joins(workspace, executor, archive, add, tmp_path):
+def test_a_users_yardstick_scores_lines_that_choose_it_and_never_joins(
+    workspace, executor, league_store, add, tmp_path
+):
     add("pairs", ALWAYS_TWO, as_yardstick=True)
     add("mine", PERFECT + "# mine\n")
     author = Script(
@@ -21,16 +23,16 @@ def test_a_users_yardstick_scores_lines_that_choose_it_and_never_joins(workspace
     assert all("not available" in text for text in author.results(1))
     assert list(history(workspace, "line")[1].yardsticks) == ["pairs"]
     assert list(workspace.store.version("line", 2).verdict.against) == ["mine", "timid"]
-    assert "pairs" not in [each.name for each in (*field(archive), *archive.rounds()[0].field)]
+    assert "pairs" not in [each.name for each in (*field(league_store), *league_store.rounds()[0].field)]
 
 
 @pytest.mark.parametrize("key", ["rivals", "start_from"])
 @pytest.mark.parametrize("name", ["grabber", "pairs", "three.py", "two.py"])
 def test_no_brief_can_train_on_a_yardstick_however_it_is_written(
-    workspace, executor, archive, add, tmp_path, key, name
+    workspace, executor, league_store, add, tmp_path, key, name
 ):
     add("pairs", ALWAYS_TWO, as_yardstick=True)
-    members.retire(archive, "pairs")
+    members.retire(league_store, "pairs")
     (tmp_path / "three.py").write_text(GRABBER_IN_DISGUISE)
     (tmp_path / "two.py").write_text(TWO_IN_DISGUISE)
     with pytest.raises(BadInput, match=r"yardstick|sealed"):
@@ -38,15 +40,15 @@ def test_no_brief_can_train_on_a_yardstick_however_it_is_written(
     assert not workspace.store.lines()
 
 
-def test_the_league_keeps_yardsticks_and_rivals_apart(archive, host, add):
-    role = archive.arena.seats[0]
+def test_the_league_keeps_yardsticks_and_rivals_apart(league_store, host, add):
+    role = league_store.arena.seats[0]
     add("two", ALWAYS_TWO)
     add("twos", "def move(view):\n    return view.pile % 2 + 1\n", as_yardstick=True)
     refusals = {
         "plays like `grabber`": lambda: add("three", GRABBER_IN_DISGUISE),
         "not held out": lambda: add("again", TWO_IN_DISGUISE, as_yardstick=True),
         "never play in the league": lambda: members.add(
-            archive, host.play, find_player("grabber", STICKS, role, None), role
+            league_store, host.play, find_player("grabber", STICKS, role, None), role
         ),
         "`twos`, which is a yardstick": lambda: add(
             "twice", "def move(view):\n    return 1 + view.pile % 2\n", as_yardstick=True
@@ -59,28 +61,28 @@ def test_the_league_keeps_yardsticks_and_rivals_apart(archive, host, add):
     for words, attempt in refusals.items():
         with pytest.raises(BadInput, match=words):
             attempt()
-    assert list(archive.workspace.store.members(STICKS)) == ["two", "twos"]
+    assert list(league_store.workspace.store.members(STICKS)) == ["two", "twos"]
 
 
-def test_scores_are_topped_up_and_show_the_gap_or_that_nothing_is_held_out(archive, host, add):
+def test_scores_are_topped_up_and_show_the_gap_or_that_nothing_is_held_out(league_store, host, add):
     add("mine", PERFECT)
     for games in (8, 20, 20):
-        scorecards.score(archive, host.play, scorecards.of_interest(archive), games)
-    [card] = scorecards.cards(archive)
+        scorecards.score(league_store, host.play, scorecards.of_interest(league_store), games)
+    [card] = scorecards.scorecards_of(league_store)
     assert card.yardsticks["grabber"].count == 20 and card.visible.count == 60
     assert card.gap.mean == pytest.approx(card.visible.mean - card.held_out.mean) and card.gap.margin > 0
-    members.retire(archive, "grabber")
-    [card] = scorecards.cards(archive)
+    members.retire(league_store, "grabber")
+    [card] = scorecards.scorecards_of(league_store)
     assert (card.has_yardsticks, card.held_out, card.gap) == (False, None, None)
 
 
 def test_a_line_is_shown_against_its_own_rivals_and_nothing_it_wrote_is_held_out(
-    workspace, executor, archive, host, add, tmp_path
+    workspace, executor, league_store, host, add, tmp_path
 ):
     author = Script([call("write_brain", source=ALWAYS_TWO), *submitting(PERFECT)])
     run(workspace, executor, write_brief(tmp_path, "rivals: timid"), author)
-    scorecards.score(archive, host.play, scorecards.of_interest(archive), 200)
-    assert scorecards.cards(archive)[0].visible.mean == pytest.approx(0.52, abs=0.1)
+    scorecards.score(league_store, host.play, scorecards.of_interest(league_store), 200)
+    assert scorecards.scorecards_of(league_store)[0].visible.mean == pytest.approx(0.52, abs=0.1)
     for source in (ALWAYS_TWO, PERFECT):
         with pytest.raises(BadInput, match="not held out"):
             add("mine", f"# mine\n{source}", as_yardstick=True)

@@ -10,8 +10,8 @@ import pytest
 from harness import shipped
 from harness.author.relay.mailbox import find_mailbox, next_request
 from harness.errors import BadInput
-from harness.evaluation.league.runner import Host
-from harness.evaluation.league.store import Archive
+from harness.evaluation.league.runner import LeagueRunner
+from harness.evaluation.league.store import LeagueStore
 from harness.models.model import ModelError
 from harness.models.naming import open_model
 from harness.workflow.study.design import StudyRequest, design_study
@@ -39,7 +39,7 @@ def author_of(line):
 def study(workspace, executor, files, authors=author_of, parallel=None, **request):
     design = design_study(workspace, StudyRequest(files, **{"model": "scripted", "seed": 1} | request))
     run_study(workspace, design, executor, parallel=parallel, author=authors)
-    return compare(Host(workspace, executor), Groups.of(design.study), 256, [0.6, 5])
+    return compare(LeagueRunner(workspace, executor), Groups.of(design.study), 256, [0.6, 5])
 
 
 @pytest.fixture(scope="module")
@@ -73,7 +73,7 @@ def test_lines_see_nothing_of_one_another_and_the_arms_take_turns(planted):
     workspace, found, authors = planted
     assert list(workspace.store.lines()) == [f"study1-{arm}-{n}" for n in (1, 2, 3) for arm in SKILLS]
     assert len({line.seed for line in workspace.store.lines().values()}) == 6
-    assert not Archive(workspace, STICKS).rounds()
+    assert not LeagueStore(workspace, STICKS).rounds()
     for line, script in authors.items():
         sent = "".join(each.model_dump_json() for each in script.heard)
         others = [skill for name in authors if name != line for skill in author_of(name).turns[0][0][1].values()]
@@ -266,7 +266,7 @@ def test_after_the_fact_the_limits_and_costs_are_the_lines_own(workspace, execut
         run(workspace, executor, brief, author([0]), budget_usd=Decimal(budget))
     groups = find_groups(workspace, ["poor", "rich"])
     assert groups.differences(workspace.store) == {"budget_usd": [[1], [20]]}
-    for line in compare(Host(workspace, executor), groups).lines:
+    for line in compare(LeagueRunner(workspace, executor), groups).lines:
         assert line.usd == workspace.book.totals(line.name, overhead=False).total_usd
 
 

@@ -36,7 +36,7 @@ def main(harness: Connection) -> None:
         is_clean_exit = isinstance(error, SystemExit) and not error.code
         failure = "" if is_clean_exit else sandbox.describe(error, plan.folder, scratch)
     sys.stdout.flush()
-    lab.ask("finish", {"values": values}, failure=failure[-limits.MOST_OUTPUT :], attempts=attempts[:10])
+    lab.ask("finish", {"values": values}, failure=failure[-limits.MAX_OUTPUT :], attempts=attempts[:10])
 
 
 def _end_with_the_harness() -> None:

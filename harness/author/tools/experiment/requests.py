@@ -8,27 +8,27 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field, TypeAdapter
 
-from harness.arenas.brain import MOST_ARRAY_BYTES, MOST_SOURCE_BYTES
+from harness.arenas.brain import MAX_ARRAY_BYTES, MAX_SOURCE_BYTES
 from harness.validation import Frozen
 
-MOST_GAMES = 4096
+MAX_GAMES = 4096
 NumberType = Literal[
     "bool", "int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64", "float16", "float32", "float64"
 ]
 Name = Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_]{0,39}$")]
-Shape = Annotated[tuple[Annotated[int, Field(ge=0, le=MOST_ARRAY_BYTES)], ...], Field(max_length=16)]
+Shape = Annotated[tuple[Annotated[int, Field(ge=0, le=MAX_ARRAY_BYTES)], ...], Field(max_length=16)]
 Arrays = dict[str, NDArray[Any]]
 
 
-class _Wish(Frozen):
+class _LabRequest(Frozen):
     arrays: dict[Name, tuple[NumberType, Shape]] = Field(max_length=256)
 
 
-class PlayWish(_Wish):
+class PlayRequest(_LabRequest):
     wish: Literal["play"]
     opponent: str
     brain: str
-    games: int = Field(ge=1, le=MOST_GAMES)
+    games: int = Field(ge=1, le=MAX_GAMES)
     ticks: int | None = Field(ge=1)
     params: dict[str, float]
     start: str
@@ -36,34 +36,34 @@ class PlayWish(_Wish):
     seed: int
 
 
-class SourceWish(_Wish):
+class SourceRequest(_LabRequest):
     wish: Literal["source"]
     name: str
 
 
-class SaveArrays(_Wish):
+class SaveArrays(_LabRequest):
     wish: Literal["save_arrays"]
 
 
-class SaveStates(_Wish):
+class SaveStates(_LabRequest):
     wish: Literal["save_states"]
     name: Name
 
 
-class Finish(_Wish):
+class Finish(_LabRequest):
     wish: Literal["finish"]
     failure: str
     attempts: list[str] = Field(max_length=10)
 
 
-Wish = PlayWish | SourceWish | SaveArrays | SaveStates | Finish
-WISH: TypeAdapter[Wish] = TypeAdapter(Annotated[Wish, Field(discriminator="wish")])
+LabRequest = PlayRequest | SourceRequest | SaveArrays | SaveStates | Finish
+LAB_REQUEST: TypeAdapter[LabRequest] = TypeAdapter(Annotated[LabRequest, Field(discriminator="wish")])
 
 
-def receive(experiment: Connection) -> tuple[Wish, Arrays]:
+def receive(experiment: Connection) -> tuple[LabRequest, Arrays]:
     """Raises ValueError for a request that makes no sense, and OSError or EOFError for a broken one."""
-    header, numbers = experiment.recv_bytes(2 * MOST_SOURCE_BYTES), experiment.recv_bytes(MOST_ARRAY_BYTES)
-    wish, arrays, offset = WISH.validate_json(header), {}, 0
+    header, numbers = experiment.recv_bytes(2 * MAX_SOURCE_BYTES), experiment.recv_bytes(MAX_ARRAY_BYTES)
+    wish, arrays, offset = LAB_REQUEST.validate_json(header), {}, 0
     for name, (kind, shape) in wish.arrays.items():
         arrays[name] = np.frombuffer(numbers, kind, min(math.prod(shape), len(numbers) + 1), offset).reshape(shape)
         offset += arrays[name].nbytes

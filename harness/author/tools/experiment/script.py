@@ -16,45 +16,45 @@ import psutil
 from pydantic import ValidationError
 
 from harness.author.tools import limits
-from harness.author.tools.context import Shelf
-from harness.author.tools.effect import Misuse
+from harness.author.tools.context import ToolContext
+from harness.author.tools.effect import ToolError
 from harness.author.tools.experiment import requests
 from harness.matches import confinement, operating_system
 from harness.matches.channel import SeatPlan
-from harness.matches.child_process import start_bare
+from harness.matches.child_process import start_child
 from harness.matches.seat import DISK_LIMIT, is_flooded
 from harness.prompts import say
 from ledger.meter import CpuMeter
 from sim.scenes import Tape
 
-GLANCE_SECONDS = 0.25
+POLL_SECONDS = 0.25
 MESSAGE_SECONDS = 30
-Serve = Callable[[requests.Wish, requests.Arrays], object]
+Serve = Callable[[requests.LabRequest, requests.Arrays], object]
 
 
 @dataclass(frozen=True)
-class Outcome:
+class ScriptResult:
     output: str
     failure: str
     values: Sequence[float]  # what its `measure` made of each tape
 
 
-def run_script(shelf: Shelf, code: str, serve: Serve, tapes: Sequence[Tape] = ()) -> Outcome:
+def run_script(context: ToolContext, code: str, serve: Serve, tapes: Sequence[Tape] = ()) -> ScriptResult:
     """It is a new process, which holds no brain but the draft."""
-    if shelf.run.executor.sandbox:
+    if context.run.executor.sandbox:
         confinement.require_support()
     with tempfile.TemporaryDirectory(prefix="harness-") as folder, tempfile.TemporaryFile() as output:
-        plan, scratch = _lay_out(shelf, code, Path(folder).resolve())
-        process, connection = start_bare("harness.author.tools.experiment.process", [], output, MESSAGE_SECONDS)
-        watch = _Watch(shelf, psutil.Process(process.pid), (scratch, plan.compiled))
+        plan, scratch = _lay_out(context, code, Path(folder).resolve())
+        process, connection = start_child("harness.author.tools.experiment.process", [], output, MESSAGE_SECONDS)
+        watch = _Watch(context, psutil.Process(process.pid), (scratch, plan.compiled))
         try:
-            with shelf.run.billing_cpu(shelf.version, "an experiment", watch.cpu_seconds) as meter:
+            with context.run.billing_cpu(context.version, "an experiment", watch.cpu_seconds) as meter:
                 connection.send((plan, scratch, tapes))
                 finish, values = _converse(connection, watch, meter, serve)
-            failure = finish.failure[-limits.MOST_OUTPUT :]
+            failure = finish.failure[-limits.MAX_OUTPUT :]
             for attempt in finish.attempts:
-                shelf.run.log_trespass(shelf.version, attempt[:256])
-        except Misuse as excess:
+                context.run.log_trespass(context.version, attempt[:256])
+        except ToolError as excess:
             failure, values = str(excess), []
         except (EOFError, OSError):
             failure, values = say("experiment_broke_off"), []
@@ -62,17 +62,19 @@ def run_script(shelf: Shelf, code: str, serve: Serve, tapes: Sequence[Tape] = ()
             operating_system.kill_group(process.pid)
             process.communicate()
             connection.close()
-        return Outcome(_excerpt(output), failure, values)
+        return ScriptResult(_excerpt(output), failure, values)
 
 
-def _lay_out(shelf: Shelf, code: str, folder: Path) -> tuple[SeatPlan, Path]:
-    modules = shelf.cast.arena.modules.get(shelf.rules.lookahead, ())
-    plan = SeatPlan(folder / "code", shelf.cast.role, modules, shelf.rules.allow_imports, shelf.run.executor.sandbox)
+def _lay_out(context: ToolContext, code: str, folder: Path) -> tuple[SeatPlan, Path]:
+    modules = context.matchup.arena.modules.get(context.rules.lookahead, ())
+    plan = SeatPlan(
+        folder / "code", context.matchup.role, modules, context.rules.allow_imports, context.run.executor.sandbox
+    )
     plan.compiled.mkdir(parents=True)
-    files: Mapping[str, bytes] = {f"{name}.py": text for name, text in shelf.locker.kept("module").items()} | {
+    files: Mapping[str, bytes] = {f"{name}.py": text for name, text in context.artifacts.kept("module").items()} | {
         "experiment.py": code.encode(errors="replace"),
-        "draft.py": shelf.draft.source.encode(errors="replace"),
-        **({"draft.npz": shelf.draft.arrays} if shelf.draft.arrays else {}),
+        "draft.py": context.draft.source.encode(errors="replace"),
+        **({"draft.npz": context.draft.arrays} if context.draft.arrays else {}),
     }
     for name, content in files.items():
         (plan.folder / name).write_bytes(content)
@@ -83,8 +85,8 @@ def _lay_out(shelf: Shelf, code: str, folder: Path) -> tuple[SeatPlan, Path]:
 class _Watch:
     """Keeps the script within its own time and disk, and within the line's budget and time."""
 
-    def __init__(self, shelf: Shelf, process: psutil.Process, folders: Sequence[Path]) -> None:
-        self._shelf, self.process, self._folders = shelf, process, folders
+    def __init__(self, context: ToolContext, process: psutil.Process, folders: Sequence[Path]) -> None:
+        self._context, self.process, self._folders = context, process, folders
         self._cpu_seconds, self._started, self.serving_seconds = 0.0, time.monotonic(), 0.0
 
     def cpu_seconds(self) -> float:
@@ -93,7 +95,7 @@ class _Watch:
         return self._cpu_seconds
 
     def excess(self) -> str | None:
-        self._shelf.run.check_time()
+        self._context.run.check_time()
         seconds = time.monotonic() - self._started
         if seconds - self.serving_seconds > limits.EXPERIMENT_SECONDS:
             return say("experiment_too_long", limit=limits.EXPERIMENT_SECONDS)
@@ -117,7 +119,7 @@ def _converse(
     """Raises Misuse if the script must be stopped."""
     while not (excess := watch.excess()):
         meter.tick()
-        if not connection.poll(GLANCE_SECONDS):
+        if not connection.poll(POLL_SECONDS):
             continue
         try:
             wish, arrays = requests.receive(connection)
@@ -130,15 +132,15 @@ def _converse(
         try:
             with watch.serving():
                 answer = "", serve(wish, arrays)
-        except Misuse as error:
+        except ToolError as error:
             answer = str(error), None
         connection.send(answer)
-    raise Misuse(excess)
+    raise ToolError(excess)
 
 
 def _excerpt(output: IO[bytes]) -> str:
     """Its start and its end."""
-    size, half = os.fstat(output.fileno()).st_size, limits.MOST_OUTPUT // 2
+    size, half = os.fstat(output.fileno()).st_size, limits.MAX_OUTPUT // 2
     if size <= 2 * half:
         return os.pread(output.fileno(), size, 0).decode(errors="replace").strip()
     start, end = (os.pread(output.fileno(), half, at).decode(errors="replace") for at in (0, size - half))

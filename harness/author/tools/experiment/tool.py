@@ -7,98 +7,103 @@ from dataclasses import replace
 
 import numpy as np
 
-from harness.arenas.brain import MOST_ARRAY_BYTES, Brain
+from harness.arenas.brain import MAX_ARRAY_BYTES, Brain
 from harness.author.tools import limits, schemas
-from harness.author.tools.context import Shelf
-from harness.author.tools.effect import Effect, Misuse
+from harness.author.tools.context import ToolContext
+from harness.author.tools.effect import ToolEffect, ToolError
 from harness.author.tools.experiment import requests
 from harness.author.tools.experiment.metrics import keep_metric
 from harness.author.tools.experiment.script import run_script
 from harness.evaluation.scoreboard import shown
 from harness.prompts import say
-from harness.workspace.artifacts import Keepsake
+from harness.workspace.artifacts import Artifact
 
 RESERVED_MODULES = ("lab", "draft", "experiment")
 
 
-def experiment(shelf: Shelf, call: schemas.Experiment) -> Effect:
+def experiment(context: ToolContext, call: schemas.ExperimentArguments) -> ToolEffect:
     if call.metric and call.module:
-        raise Misuse(say("module_or_metric"))
+        raise ToolError(say("module_or_metric"))
     if call.metric:
-        return keep_metric(shelf, call.metric, call.code)
-    desk = _Desk(shelf)
+        return keep_metric(context, call.metric, call.code)
+    desk = _Desk(context)
     if call.module:
         if call.module in (*RESERVED_MODULES, *sys.modules) or importlib.util.find_spec(call.module):
-            raise Misuse(say("name_taken", name=call.module))
-        desk.keepsakes.append(shelf.keepsake("module", call.module, call.code.strip().encode(errors="replace")))
-    outcome = run_script(shelf, call.code, desk.serve)
+            raise ToolError(say("name_taken", name=call.module))
+        desk.artifacts.append(context.artifact("module", call.module, call.code.strip().encode(errors="replace")))
+    outcome = run_script(context, call.code, desk.serve)
     if outcome.failure:
-        return Effect(say("experiment_failed", outcome=outcome), failed=True)
-    text = say("experiment_done", outcome=outcome, keepsakes=desk.keepsakes)
+        return ToolEffect(say("experiment_failed", outcome=outcome), failed=True)
+    text = say("experiment_done", outcome=outcome, artifacts=desk.artifacts)
     measured = say(
-        "experiment_measured", label=shelf.label(shelf.own("draft")), games=desk.games, output=outcome.output
+        "experiment_measured", label=context.label(context.own("draft")), games=desk.games, output=outcome.output
     )
-    return Effect(text, draft=desk.draft, measured=measured, keepsakes=tuple(desk.keepsakes))
+    return ToolEffect(text, draft=desk.draft, measured=measured, artifacts=tuple(desk.artifacts))
 
 
 class _Desk:
     """Answers a script's requests. What it saves is kept only if it ends well."""
 
-    def __init__(self, shelf: Shelf) -> None:
-        self._shelf = shelf
+    def __init__(self, context: ToolContext) -> None:
+        self._context = context
         self.draft: Brain | None = None
-        self.keepsakes: list[Keepsake] = []
+        self.artifacts: list[Artifact] = []
         self.games = 0
 
-    def serve(self, wish: requests.Wish, arrays: requests.Arrays) -> object:
+    def serve(self, wish: requests.LabRequest, arrays: requests.Arrays) -> object:
         match wish:
-            case requests.PlayWish():
+            case requests.PlayRequest():
                 self._require("play")
                 return self._play(wish, arrays)
-            case requests.SourceWish(name=name):
+            case requests.SourceRequest(name=name):
                 self._require("read_brain")
-                return self._shelf.readable(name).brain.source
+                return self._context.readable(name).brain.source
             case requests.SaveStates(name=name) if "states" in arrays:
-                others = [each for each in self.keepsakes if (each.kind, each.name) != ("states", name)]
-                self._shelf.require_room("states", name, others)
-                self.keepsakes = [*others, self._shelf.saved_states(name, arrays["states"])]
+                others = [each for each in self.artifacts if (each.kind, each.name) != ("states", name)]
+                self._context.require_room("states", name, others)
+                self.artifacts = [*others, self._context.saved_states(name, arrays["states"])]
             case requests.SaveArrays():
-                self.draft = Brain(self._shelf.draft.source, _packed(arrays))
+                self.draft = Brain(self._context.draft.source, _packed(arrays))
         return None
 
     def _require(self, tool: str) -> None:
-        if tool in self._shelf.rules.withheld:
-            raise Misuse(say("switched_off", name=tool))
+        if tool in self._context.rules.withheld:
+            raise ToolError(say("switched_off", name=tool))
 
-    def _play(self, wish: requests.PlayWish, arrays: requests.Arrays) -> list[dict[str, object]]:
-        shelf, arena = self._shelf, self._shelf.cast.arena
+    def _play(self, wish: requests.PlayRequest, arrays: requests.Arrays) -> list[dict[str, object]]:
+        context, arena = self._context, self._context.matchup.arena
         player, opponent = (
-            shelf.unnamed(words, self.draft or shelf.draft) if "\n" in words else find(words)
-            for words, find in ((wish.brain, shelf.contender), (wish.opponent, lambda name: shelf.opponents([name])[0]))
+            context.unnamed(words, self.draft or context.draft) if "\n" in words else find(words)
+            for words, find in (
+                (wish.brain, context.contender),
+                (wish.opponent, lambda name: context.opponents([name])[0]),
+            )
         )
         if self.draft and player.name.split()[0] == "draft":  # with the arrays that the script has just saved
             player = replace(player, brain=Brain(player.brain.source, self.draft.arrays))
-        ticks = shelf.length(wish.ticks)
-        if wish.record and wish.games * (ticks or arena.ticks) > max(limits.most_recorded_ticks(arena), arena.ticks):
-            raise Misuse(say("too_much_to_record", limit=limits.most_recorded_ticks(arena)))
+        ticks = context.length(wish.ticks)
+        if wish.record and wish.games * (ticks or arena.ticks) > max(limits.max_recorded_ticks(arena), arena.ticks):
+            raise ToolError(say("too_much_to_record", limit=limits.max_recorded_ticks(arena)))
         starts = (
-            shelf.states(arrays["start"])
+            context.states(arrays["start"])
             if "start" in arrays
-            else shelf.starts(wish.start, self.keepsakes)
+            else context.starts(wish.start, self.artifacts)
             if wish.start
             else None
         )
-        match = shelf.match(
-            shelf.retuned(player, wish.params),
+        match = context.match(
+            context.retuned(player, wish.params),
             opponent,
             wish.games,
             f"practice {wish.seed}" if wish.seed else "practice",
         )
-        [result] = shelf.play("an experiment's games", [replace(match, ticks=ticks, starts=starts, record=wish.record)])
+        [result] = context.play(
+            "an experiment's games", [replace(match, ticks=ticks, starts=starts, record=wish.record)]
+        )
         if any(result.forfeits):
-            raise Misuse(say("nothing_played", result=result))
+            raise ToolError(say("nothing_played", result=result))
         self.games += wish.games
-        names = shown(result.measures, arena, shelf.rules)
+        names = shown(result.measures, arena, context.rules)
         return [
             {
                 **(result.tapes[game] if wish.record else {}),
@@ -111,8 +116,8 @@ class _Desk:
 
 def _packed(arrays: requests.Arrays) -> bytes:
     if taken := {"file", "allow_pickle"}.intersection(arrays):  # arguments of `savez`
-        raise Misuse(say("name_taken", name=taken.pop()))
+        raise ToolError(say("name_taken", name=taken.pop()))
     np.savez(file := io.BytesIO(), allow_pickle=False, **arrays)
-    if file.tell() > MOST_ARRAY_BYTES:
-        raise Misuse(say("arrays_too_large", limit=MOST_ARRAY_BYTES))
+    if file.tell() > MAX_ARRAY_BYTES:
+        raise ToolError(say("arrays_too_large", limit=MAX_ARRAY_BYTES))
     return file.getvalue() if arrays else b""
