@@ -96,11 +96,13 @@ def long_league(folder: Path, versions: int, rounds: int) -> None:
     with Workspace.open(folder) as workspace, workspace.transaction():
         store, brief, verdict = workspace.store, Brief(goal="Win."), Verdict(outcome="accepted", reason="")
         played = 0
-        for line in range(10):
-            store.add_line(Line(name=f"line{line}", arena="soccer", role="team", seed=line))
+        for seed in range(10):
+            store.add_line(Line(name=f"line{seed}", arena="soccer", role="team", seed=seed))
         for number in range(versions + 10):
-            version = Version(line=f"line{number % 10}", number=number // 10 + 1, brief=brief, verdict=verdict)
-            store.save(version, brain=store.add_brain(Brain(f"{SHORT_BRAIN}# {number}\n")))
+            line, cycle = f"line{number % 10}", number // 10
+            brain = store.add_brain(Brain(f"{SHORT_BRAIN}# {number}\n"))
+            version = Version(line=line, number=cycle + 1, cycle=cycle, brief=brief, brain=brain)
+            store.save_verdict(version, verdict)
             for _ in range(100):
                 workspace.book.charge_cpu(Charge(version.line, version.number, "gate", "games"), 1.0)
             while played < (number - 9) * rounds // versions:

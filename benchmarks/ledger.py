@@ -18,7 +18,7 @@ from harness.models.token_estimates import estimated_reply
 from harness.workflow.plan import Request, make_plan
 from harness.workflow.start import run_line
 from harness.workspace.brief import Brief
-from harness.workspace.folder import CHECKPOINTS, DATABASE, Workspace
+from harness.workspace.folder import DATABASE, Workspace
 from harness.workspace.records import Line, Step, Version
 from ledger.budget import WorstCase
 from ledger.entries import Call, Charge, Receipt
@@ -108,8 +108,7 @@ def long_line(folder: Path) -> None:
         plan = make_plan(workspace, Request(brief, Plodder.name, budget_usd=PLENTY, cycles=LONG_LINE, seed=1))
         run_line(workspace, plan, executor, model=Plodder())
         cycles = len(workspace.store.versions("long")) - 1
-    checkpoints, database = (megabytes(workspace.state, name) for name in (CHECKPOINTS, DATABASE))
-    print(f"A line of {cycles} cycles: {checkpoints:.1f} MB of checkpoints (target 20 MB), {database:.1f} MB besides")
+    print(f"A line of {cycles} cycles: {megabytes(workspace.state, DATABASE):.1f} MB")
 
 
 def megabytes(folder: Path, database: str) -> float:

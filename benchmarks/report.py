@@ -35,13 +35,19 @@ def fill(workspace: Workspace, versions: int) -> None:
             verdict = Verdict(
                 outcome="accepted" if number % 2 else "rejected", reason=cycle.reason, gain=Estimate(1, 1, 8)
             )
+            baseline = store.incumbent(name).number if number > 1 else None
             version = Version(
-                line=name, number=number, brief=BRIEF, parent=(number - 1 - number % 2) if number > 1 else None
+                line=name,
+                number=number,
+                cycle=number - 1,
+                brief=BRIEF,
+                parent=baseline,
+                baseline=baseline,
+                brain=store.add_brain(Brain("\n".join(lines))),
+                submission=cycle.submission,
+                proposed="submitted",
             )
-            brain = store.add_brain(Brain("\n".join(lines)))
-            version = store.save(
-                version, brain=brain, verdict=verdict, submission=cycle.submission, proposed="submitted"
-            )
+            version = store.save_verdict(version, verdict)
             store.save_opening(version, cycle.opening)
             store.add_note(name, Note(version=number, text=cycle.summary))
             for turn in range(TURNS):

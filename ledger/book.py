@@ -2,7 +2,7 @@
 
 import json
 import sqlite3
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, fields
 from datetime import UTC, datetime
@@ -126,6 +126,12 @@ class Book:
         query = """SELECT response FROM ledger_responses JOIN ledger_entries ON id = entry
                    WHERE purpose = ? AND model = ? ORDER BY id"""
         return [response for (response,) in self._connection.execute(query, (purpose, model))]
+
+    def lines_that_called(self, models: Collection[str]) -> set[str]:
+        """The lines that have had an answer from one of these models."""
+        query = """SELECT DISTINCT line FROM ledger_entries
+                   WHERE kind = 'call' AND model IN (SELECT value FROM json_each(?))"""
+        return {line for (line,) in self._connection.execute(query, (json.dumps(list(models)),))}
 
     def spent_usd(self, line: str) -> Decimal:
         """What counts against a line's budget: both accounts, and open reservations."""

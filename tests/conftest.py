@@ -7,6 +7,7 @@ from hypothesis import settings
 from harness.matches.executor import Executor
 from harness.models.providers import PROVIDERS
 from harness.workspace.folder import Workspace
+from tests.scripts import write_brief
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("quick")
@@ -37,3 +38,8 @@ def executor():
 def workspace(tmp_path):
     with Workspace.open(tmp_path) as opened:
         yield opened
+
+
+@pytest.fixture
+def brief(tmp_path):
+    return write_brief(tmp_path)

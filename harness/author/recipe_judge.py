@@ -9,7 +9,8 @@ from harness import prompts
 from harness.errors import BadInput
 from harness.models.conversation import Conversation, Message, ToolSpec, Turn
 from harness.models.model import Model
-from harness.run.context import LimitReached, Run
+from harness.run.context import Run
+from harness.run.limits import LimitReached
 from ledger.budget import BudgetSpent
 from sim.cache import digest_of
 
@@ -32,12 +33,12 @@ def question(prose: str, line: str, version: int) -> Conversation:
     )
 
 
-def refuse_a_recipe(run: Run, model: Model, prose: str, version: int) -> None:
+def refuse_a_recipe(run: Run, model: Model, prose: str) -> None:
     """Raises BadInput if the model finds a design in the prose."""
-    passages = (_passage(turn, prose) for turn in _answers(run, model, question(prose, run.line.name, version)))
+    passages = (_passage(turn, prose) for turn in _answers(run, model, question(prose, run.line.name, run.version)))
     passage = next((each for each in passages if each is not None), None)
     if passage is None:
-        run.watcher.notice(f"{model.name} gave no usable verdict on `no_recipe`, so only the fixed checks apply.")
+        run.progress.notice(f"{model.name} gave no usable verdict on `no_recipe`, so only the fixed checks apply.")
     elif passage:
         raise BadInput(f'`guardrails.no_recipe` refuses "{passage}", as {model.name} finds a design in it. Remove it.')
 
@@ -54,7 +55,7 @@ def _answers(run: Run, model: Model, asked: Conversation) -> Iterator[Turn]:
         try:
             turn = run.ask(metered, asked.model_copy(update={"purpose": purpose}))
         except BudgetSpent as error:
-            raise run.out_of_money() from error
+            raise run.meter.out_of_money() from error
         if run.stalls.stop:
             raise LimitReached(run.stalls.stop)
         yield turn

@@ -15,10 +15,8 @@ MAX_SHOWN = 5  # in a report. Older ones are in the notebook
 
 def steer(workspace: Workspace, line: str, words: str) -> None:
     store, text = workspace.store, words.strip()
-    if store.line(line).replay:
-        raise BadInput(f"`{line}` is a replay, so it has no author to steer.")
-    if store.line(line).training:
-        raise BadInput(f"`{line}` is a learner's line, so it has no author to steer.")
+    if what_it_is := store.line(line).why_no_author:
+        raise BadInput(f"`{line}` is {what_it_is}, so it has no author to steer.")
     if not 0 < len(text) <= MAX_CHARACTERS:
         raise BadInput(f"A steer has 1 to {MAX_CHARACTERS:,} characters, and this has {len(text):,}.")
     waiting = list(store.waiting_steers(line).values())

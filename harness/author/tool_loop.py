@@ -1,15 +1,13 @@
 """The tool loop of a live author. Every turn and every result is stored at once, so it resumes anywhere."""
 
-import contextlib
 import statistics
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import replace
 from functools import partial
 
 from harness.author import reminders
 from harness.author.idle_turns import MAX_IDLE_TURNS, idle_turns
-from harness.author.recipe_judge import refuse_a_recipe
 from harness.author.tools import limits
 from harness.author.tools.context import ToolContext
 from harness.author.tools.effect import ToolEffect
@@ -18,7 +16,8 @@ from harness.formatting import dollars
 from harness.models.conversation import Conversation, Exchange, ToolCall, ToolResult, Turn
 from harness.models.model import ContextFull, ConversationRefused, Model, ModelError, NoMoreTurns
 from harness.prompts import say
-from harness.run.context import LimitReached, Run
+from harness.run.context import Run
+from harness.run.limits import LimitReached
 from harness.run.stalls import MAX_STALLS
 from harness.settings import SETTINGS_FILE
 from harness.workspace.records import Step, Version
@@ -27,30 +26,20 @@ from ledger.budget import BudgetSpent
 LONG_TOOLS = ("play", "look", "experiment", "tune")  # the others only save a draft, which is always worth its trial
 
 
-@dataclass(frozen=True)
-class ModelAuthor:
-    model: Model
-    is_cancelled: Callable[[], bool] = bool  # whether an outside author has called off its running call
+def run_tool_loop(run: Run, version: Version, model: Model, is_cancelled: Callable[[], bool] | None = None) -> None:
+    """Ask the model for turns and carry out their calls, until the version is proposed.
 
-    @property
-    def name(self) -> str:
-        return self.model.name
-
-    def vet(self, run: Run, prose: str, version: int) -> None:
-        # An outside author has one context, so it would read the recipe that it was asked to judge.
-        if not self.model.limits.billed_by_estimate:
-            refuse_a_recipe(run, self.model, prose, version)
-
-    def propose(self, run: Run, version: Version) -> None:
-        _ToolLoop(run, version, self.model, self.is_cancelled).finish()
+    `is_cancelled` says whether an outside author has called off its running call.
+    """
+    _ToolLoop(run, version, model, is_cancelled).finish()
 
 
 class _ToolLoop:
-    def __init__(self, run: Run, version: Version, model: Model, is_cancelled: Callable[[], bool]) -> None:
+    def __init__(self, run: Run, version: Version, model: Model, is_cancelled: Callable[[], bool] | None) -> None:
         self._run, self._store, self._version = run, run.workspace.store, version
         self._is_cancelled = is_cancelled
-        self._context, self._opening = ToolContext(run, version), self._store.opening(version)
-        self._tool_runner = ToolRunner(self._context, bool(model.limits.image_tokens))
+        self._context, self._opening = ToolContext.of(run, version), self._store.opening(version)
+        self._sees_images = bool(model.limits.image_tokens)
         self._steps = self._store.steps(version)
         self._model = run.metered(model)
         self._same_start_as = self._version_with_the_same_start()
@@ -90,12 +79,12 @@ class _ToolLoop:
             raise NoMoreTurns(f"It did nothing new in {MAX_IDLE_TURNS} turns. A stronger --model may do better.")
         if len(self._steps) >= self._version.brief.max_turns:
             raise NoMoreTurns("It has had the brief's `max_turns`.")
-        if has_draft and self._was_told_it_is_late and self._run.authors_seconds() <= 0:
+        if has_draft and self._was_told_it_is_late and self._run.deadline.author_seconds() <= 0:
             raise NoMoreTurns("Its time is up. Raise --minutes to give it longer.")
 
     def _take_turn(self) -> None:
-        self._run.check_time()
-        self._run.show(activity=f"waiting for the author's turn {len(self._steps) + 1}")
+        self._run.deadline.check()
+        self._run.progress.show(activity=f"waiting for the author's turn {len(self._steps) + 1}")
         started = time.monotonic()
         try:
             # A message that was answered before a crash must be rebuilt exactly as it was sent.
@@ -104,7 +93,7 @@ class _ToolLoop:
             turn = self._run.ask(self._model, conversation, self._with_new_reminder)
         except BudgetSpent as error:
             if not self._version.brain:
-                raise self._run.out_of_money() from error
+                raise self._run.meter.out_of_money() from error
             raise NoMoreTurns("The budget would not cover another turn of so long a conversation.") from error
         except ContextFull as error:
             advice = (
@@ -129,22 +118,24 @@ class _ToolLoop:
         if turn.ending == "complete" and not self._model.model.limits.billed_by_estimate:
             has_call = any(call.arguments is not None for call in turn.calls)
             self._turns_without_a_call = 0 if has_call else self._turns_without_a_call + 1
-        self._run.watcher.turn(turn, recorded=False)
+        self._run.progress.watcher.turn(turn, recorded=False)
 
     def _with_new_reminder(self) -> Conversation:
         """Works out and stores the next message's reminder, and returns the conversation that ends with it."""
-        run, version, seconds = self._run, self._version, self._run.authors_seconds()
-        plan = self._model.plan(self._conversation(version.model_copy(update={"reminder": ""})), run.gates_usd)
-        left_usd = run.budget_usd - run.gates_usd - run.workspace.book.spent_usd(run.line.name)
+        run, version, seconds = self._run, self._version, self._run.deadline.author_seconds()
+        plan = self._model.plan(self._conversation(version.model_copy(update={"reminder": ""})), run.meter.gate_usd)
+        left_usd = run.meter.left_usd() - run.meter.gate_usd
         is_late = seconds <= reminders.LAST_PAID_TURNS * statistics.median_low(self._turn_seconds or [0])
         now = reminders.allowance_for(plan, left_usd, seconds, is_late)
         if self._is_too_poor_to_start(plan.turns_left):
-            raise run.out_of_money()
+            raise run.meter.out_of_money()
         is_due = (
             not self._turn_seconds or self._steps[-1].turn.ending == "cut" or reminders.is_news(now, version.allowance)
         )
         if is_due and plan.output_tokens and plan.bound == "budget":
-            run.watcher.notice(f"With {dollars(left_usd)} left, a turn can have {plan.output_tokens:,} tokens at most.")
+            run.progress.notice(
+                f"With {dollars(left_usd)} left, a turn can have {plan.output_tokens:,} tokens at most."
+            )
         text = reminders.reminder(version, self._steps, now if is_due else None, is_late)
         self._version = self._store.save(version, allowance=now if is_due else version.allowance, reminder=text)
         self._was_told_it_is_late = is_late
@@ -152,12 +143,12 @@ class _ToolLoop:
 
     def _is_too_poor_to_start(self, turns_left: int) -> bool:
         """An author that is told at once to submit can only hand the incumbent back, at the price of its opening."""
-        is_later_opening = not self._steps and self._version.number > 2
+        is_later_opening = not self._steps and self._version.cycle > 1
         needs_turns = not self._version.brief.guardrails.one_shot
         return is_later_opening and needs_turns and turns_left <= reminders.LAST_PAID_TURNS
 
     def _version_with_the_same_start(self) -> int | None:
-        if self._version.number <= 2:  # version 1 had no author
+        if self._version.cycle == 1:
             return None
         earlier = self._store.version(self._version.line, self._version.number - 1)
         then, now = self._store.opening(earlier), self._opening
@@ -176,11 +167,11 @@ class _ToolLoop:
 
     def _leave(self, why: str) -> None:
         """Sends the draft to the gate. One that was left in mid-change gives way to the last that could play."""
-        self._run.watcher.notice(f"The author's part of this cycle is over. {why}")
+        self._run.progress.notice(f"The author's part of this cycle is over. {why}")
         brain, sound = self._version.brain, self._version.sound_draft
         if sound not in (None, brain) and self._context.inspect(self._context.draft).breaches:
             label = self._context.artifacts.draft_label(str(sound))
-            self._run.watcher.notice(f"Its draft breaks a guardrail, so {label}, the last that did not, is judged.")
+            self._run.progress.notice(f"Its draft breaks a guardrail, so {label}, the last that did not, is judged.")
             brain = sound
         self._store.save(self._version, brain=brain, proposed="left")
 
@@ -188,26 +179,29 @@ class _ToolLoop:
         """Gives each call of the last turn exactly one result."""
         for call in self._steps[-1].turn.calls[len(self._steps[-1].results) :] if self._steps else ():
             step = self._steps[-1]
-            self._run.show(activity=call.name)
+            self._run.progress.show(activity=call.name)
             if step.turn.ending != "complete" or self._version.proposed:
                 effect = ToolEffect(say("not_run", submitted=bool(self._version.proposed)), failed=True)
             else:
                 effect = self._use(call)
             result = ToolResult(call_id=call.id, text=effect.text, failed=effect.failed, image=effect.image)
-            self._commit(step.model_copy(update={"results": (*step.results, result)}), effect)
-            self._run.watcher.tool(call, result, recorded=False)
+            answered = {"results": (*step.results, result), "breaches": (*step.breaches, *effect.breaches)}
+            self._commit(step.model_copy(update=answered), effect)
+            self._run.progress.watcher.tool(call, result, recorded=False)
 
     def _use(self, call: ToolCall) -> ToolEffect:
-        reserve = self._run.sparing_the_gate() if call.name in LONG_TOOLS else contextlib.nullcontext()
-        with reserve, self._run.cancellable(partial(self._why_cancelled, self._run.executor.cpu_seconds)):
-            return self._tool_runner.use(call)
+        why_cancelled = partial(self._why_cancelled, self._run.executor.cpu_seconds)
+        run = self._run.for_a_tool_call(why_cancelled, spares_gate=call.name in LONG_TOOLS)
+        effect = ToolRunner(self._context.for_a_call(run), self._sees_images).use(call)
+        self._context = replace(self._context, draft=effect.draft or self._context.draft)
+        return effect
 
     def _why_cancelled(self, cpu_seconds_before: float) -> str:
         """The time is counted in CPU, so that a busy machine costs the author no work."""
         executor, most = self._run.executor, 2 * limits.MAX_CALL_SECONDS
         if executor.cpu_seconds - cpu_seconds_before > most * executor.size:
             return say("call_overran", limit=most)
-        return say("cancelled") if self._is_cancelled() else ""
+        return say("cancelled") if self._is_cancelled and self._is_cancelled() else ""
 
     def _commit(self, step: Step, effect: ToolEffect) -> None:
         artifacts = self._run.workspace.artifacts(self._version.line)

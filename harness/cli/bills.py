@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 from harness.cli.options import NOTHING_YET
 from harness.cli.terminal import marked, show, show_columns, show_json, show_outside_note
 from harness.formatting import ESTIMATE_NOTE, dollars
-from harness.workspace.records import Provenance
-from harness.workspace.store import is_outside
+from harness.workspace.records import Replay
+from harness.workspace.version_names import line_of
 from ledger.totals import Totals
 
 if TYPE_CHECKING:
@@ -20,7 +20,7 @@ MAX_LISTED = 50
 
 
 def show_bill(
-    by: str, groups: Mapping[str, Totals], replays: Mapping[str, Provenance], outside: set[str], as_json: bool
+    by: str, groups: Mapping[str, Totals], replays: Mapping[str, Replay], outside: set[str], as_json: bool
 ) -> None:
     total = sum(groups.values(), Totals())
     if as_json:
@@ -32,7 +32,7 @@ def show_bill(
     if not groups:
         return show(NOTHING_YET)
     headings = (by.capitalize(), "Calls", "Input", "Cached", "Output", "Tokens", "CPU", "Total")
-    rows = [_row(marked(name, is_outside(name, outside)), each) for name, each in (*groups.items(), ("Total", total))]
+    rows = [_row(marked(name, line_of(name) in outside), each) for name, each in (*groups.items(), ("Total", total))]
     show_columns(headings, rows)
     show()
     _show_caching(total)

@@ -131,14 +131,14 @@ def check(
         show_json(
             {
                 "passed": not found.breaches,
-                "breaches": found.breaches,
+                "breaches": [each.text for each in found.breaches],
                 "lines": found.lines,
                 "step": found.step,
                 "think_us": found.think_us,
             }
         )
     elif found.breaches:
-        show("\n".join((f"{file} fails.", *found.breaches)))
+        show("\n".join((f"{file} fails.", *map(str, found.breaches))))
     else:
         step = "" if found.step is None else f", {found.step} changed"
         show(f"{file} passes: {found.lines} lines{step}, {found.think_us:.0f} µs a tick.")

@@ -69,7 +69,7 @@ def compare(
     from harness.workflow.study import findings as results
     from harness.workflow.study.design import StudyRequest, design_study
     from harness.workflow.study.groups import Groups, find_groups
-    from harness.workflow.study.runner import check_models
+    from harness.workflow.study.runner import check_authors
     from harness.workspace.folder import Workspace
 
     if not all(map(math.isfinite, target or ())):
@@ -81,10 +81,25 @@ def compare(
             briefs = [Path(word) for word in arms if word not in learners]
             for word in (str(each) for each in briefs if learners and not (each.suffix or each.exists())):
                 parse(word)  # which says what it may have meant
-            terms = repeats, budget, cycles, minutes, seed, name, base_url, price, live_gates
-            design = design_study(existing, StudyRequest(briefs, vary or (), model, *terms, learners, (arena, role)))
+            request = StudyRequest(
+                briefs=briefs,
+                learners=learners,
+                vary=vary or (),
+                model=model,
+                repeats=repeats,
+                budget_usd=budget,
+                cycles=cycles,
+                minutes=minutes,
+                seed=seed,
+                name=name,
+                base_url=base_url,
+                price=price,
+                live_gates=live_gates,
+                seat=(arena, role),
+            )
+            design = design_study(existing, request)
             groups, allowance = Groups.of(design.study), results.scoring_allowance(existing, len(design.plans), games)
-            check_models(existing, design, needs_keys=not dry_run)
+            check_authors(design, needs_keys=not dry_run)
             studying.show_design(design, allowance, as_json, dry_run)
         elif any((vary, repeats, budget, cycles, minutes, name, seed is not None, live_gates, dry_run, arena, role)):
             raise BadInput("Those options start a study, so they need briefs, such as briefs/open.md, and not lines.")

@@ -25,11 +25,12 @@ def show_bill(
 ) -> None:
     """Tokens at list price, CPU by the hour, and what the cache saved."""
     from harness.cli import bills
+    from harness.workspace.lineage import Lineages
 
     with reading(workspace) as opened:
         lines = [opened.store.line(line)] if line else opened.store.lines().values()
         groups = opened.book.grouped(by, line)
-        outside = opened.store.outside_lines().intersection(each.name for each in lines)
+        outside = Lineages(opened).outside_lines.intersection(each.name for each in lines)
     bills.show_bill(by, groups, {each.name: each.replay for each in lines if each.replay}, outside, as_json)
 
 

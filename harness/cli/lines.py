@@ -49,7 +49,7 @@ def run(
     from harness.matches.executor import Executor
     from harness.workflow.plan import Request, make_plan
 
-    request = Request(brief, model, line, budget, cycles, seed, base_url, price, minutes)
+    request = Request(brief, model, line, seed, base_url, price, budget_usd=budget, cycles=cycles, minutes=minutes)
     with reading(workspace) as existing, Executor(workers, not no_sandbox, cluster=cluster) as executor:
         plan = make_plan(existing, request, needs_author=not dry_run)
         if dry_run:

@@ -30,7 +30,7 @@ def mcp(
     from harness.matches.executor import Executor
     from harness.workflow.plan import Request
 
-    request = Request(brief or DEFAULT_BRIEF, None, line, budget, cycles, seed, price=price)
+    request = Request(brief or DEFAULT_BRIEF, line=line, seed=seed, price=price, budget_usd=budget, cycles=cycles)
     executor = Executor(workers, not no_sandbox, cluster=cluster)
     with served_line(workspace, request, brief is not None, executor) as served:
         serve(served)

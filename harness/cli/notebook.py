@@ -17,10 +17,11 @@ def notebook(
     from harness.cli.terminal import show, show_json, show_outside_note
     from harness.prompts import say
     from harness.workspace import notebook as notebooks
+    from harness.workspace.lineage import Lineages
 
     with reading(workspace) as opened:
         entries = notebooks.entries(opened.store, opened.store.line(line).name)
-        is_outside = line in opened.store.outside_lines()
+        is_outside = Lineages(opened).has_outside_author(line)
     found = notebooks.search(entries, search)
     if as_json:
         return show_json([vars(entry) | {"outside_author": is_outside} for entry in found])

@@ -11,8 +11,7 @@ from pathlib import Path
 import typer
 
 from checks.intervals import Estimate
-from harness.arenas.registry import formats_of, house_brains
-from harness.author.outside import outside_author
+from harness.arenas.registry import formats_of
 from harness.cli.display import Display
 from harness.cli.options import INTERRUPTED, STOPPED
 from harness.cli.terminal import estimate_json, marked, new_console, show, show_json, show_outside_note, show_table
@@ -20,14 +19,10 @@ from harness.evaluation.league.scorecards import held_out_by_format
 from harness.formatting import ESTIMATE_NOTE, dollars
 from harness.history import Standing, history
 from harness.matches.executor import Executor
-from harness.workflow.plan import HOW_TO_NAME_A_MODEL, Plan
+from harness.workflow.plan import Plan
 from harness.workspace.folder import Workspace
-from harness.workspace.records import COMMAND, RELAY, Line
-
-OUTSIDE_ADVICE = {
-    RELAY: "In another terminal, `harness relay next` prints the prompt and `harness relay reply` answers it.",
-    COMMAND: "The budget counts an estimate of its tokens. What the command itself spends, the harness cannot see.",
-}
+from harness.workspace.lineage import Lineages
+from harness.workspace.records import Line
 
 
 def show_preview(workspace: Workspace, plan: Plan, executor: Executor, as_json: bool) -> None:
@@ -39,12 +34,12 @@ def show_preview(workspace: Workspace, plan: Plan, executor: Executor, as_json: 
     cost = f", or {dollars(found.prompt_usd)} uncached" if found.prompt_usd is not None else ""
     show(f"{found.prompt}\n\n======== Dry run: no model was called and nothing was stored ========")
     show(f"The opening prompt is about {found.prompt_tokens:,} tokens{cost}.")
-    if plan.recording:
+    if plan.author.is_recorded:
         show("With no model named, this brief replays a recording and buys no tokens.")
     return show(
-        f"The run can cost at most {dollars(found.most_usd)}: a budget of {dollars(plan.budget_usd)}, less "
-        f"{dollars(found.spent_usd)} spent on `{found.line}`. It stops after cycle {plan.cycles}, or "
-        f"{plan.minutes:g} minutes, if that comes first."
+        f"The run can cost at most {dollars(found.most_usd)}: a budget of {dollars(plan.limits.budget_usd)}, less "
+        f"{dollars(found.spent_usd)} spent on `{found.line}`. It stops after cycle {plan.limits.cycles}, or "
+        f"{plan.limits.max_minutes:g} minutes, if that comes first."
     )
 
 
@@ -53,7 +48,7 @@ def show_run(root: Path, plan: Plan, executor: Executor, as_json: bool) -> None:
 
     with Workspace.open(root) as workspace:
         with Display(new_console(stderr=as_json)) as display:
-            display.notice(_introduction(workspace, plan))
+            display.notice(plan.author.introduction(plan.line.name, plan.limits))
             try:
                 stopped = run_line(workspace, plan, executor, display, waits=sys.stdin.isatty() and not as_json)
             except KeyboardInterrupt:
@@ -66,7 +61,7 @@ def show_run(root: Path, plan: Plan, executor: Executor, as_json: bool) -> None:
             versions = [_as_json(each) for each in standings]
             facts = {
                 "line": plan.line.name,
-                "replay": bool(plan.recording),
+                "replay": plan.author.is_recorded,
                 "stopped": stopped,
                 "held_out": bool(plan.matchup.yardsticks),
             }
@@ -80,44 +75,16 @@ def show_run(root: Path, plan: Plan, executor: Executor, as_json: bool) -> None:
             + f" {ESTIMATE_NOTE}"
             * bill.estimated
         )
-        _show_inheritance(workspace.store.line(plan.line.name))
-        show(stopped or _conclusion(plan, len(standings) - 1))
+        _show_inheritance(workspace, workspace.store.line(plan.line.name))
+        show(stopped or plan.author.conclusion(standings[-1].version.cycle < plan.limits.cycles))
         return _show_next_steps(workspace, plan)
 
 
-def _introduction(workspace: Workspace, plan: Plan) -> str:
-    if plan.line.training:
-        return f"Line `{plan.line.name}`, trained by {plan.request.model}, with a budget of {dollars(plan.budget_usd)}."
-    if not plan.recording:
-        outside = outside_author(workspace, plan.request.model, plan.request.price)
-        author = outside.name if outside else plan.request.model
-        heading = f"Line `{plan.line.name}`, written by {author}, with a budget of {dollars(plan.budget_usd)}."
-        return f"{heading}\n{OUTSIDE_ADVICE.get(str(author), '')}".strip()
-    other_brief = "\nThe recording was made under a different brief. This one's guardrails apply."
-    return (
-        f"This is a REPLAY of a recorded run, as line `{plan.line.name}`. No model is called, and no tokens bought.\n"
-        "The author's turns and tool results are shown as recorded. Guardrails, gates and league games run live.\n"
-        f"{HOW_TO_NAME_A_MODEL}{other_brief * (not plan.as_recorded)}"
-    )
-
-
-def _show_inheritance(line: Line) -> None:
-    if line.training and (usd := line.training.inherited.usd):
-        sources = ", ".join(name for name in line.training.sources if name not in house_brains(line.arena))
-        show(f"Its lineage also has {dollars(usd, line.training.inherited.estimated)} from {sources}.")
-
-
-def _conclusion(plan: Plan, cycles: int) -> str:
-    if plan.line.training and cycles < plan.cycles:
-        return "What is left of the budget would not pay for another cycle. Raise --budget to carry on."
-    if not plan.recording:
-        return "The line has had its cycles. Raise --cycles to carry on."
-    cost = dollars(plan.recording.tokens_usd, plan.recording.estimated)
-    basis = " (estimated, and without any hidden reasoning)" * plan.recording.estimated
-    return (
-        f"This was a replay. The recorded run (--model {plan.recording.model}) cost {cost} in tokens{basis}.\n"
-        f"{HOW_TO_NAME_A_MODEL}"
-    )
+def _show_inheritance(workspace: Workspace, line: Line) -> None:
+    lineages = Lineages(workspace)
+    sources = [name for name in line.ancestors if lineages.known_cost(name)]
+    if (inherited := lineages.inherited(line.name)).total_usd:
+        show(f"Its lineage also has {dollars(inherited.total_usd, inherited.estimated)} from {', '.join(sources)}.")
 
 
 def _show_versions(standings: list[Standing], plan: Plan) -> None:
@@ -125,7 +92,7 @@ def _show_versions(standings: list[Standing], plan: Plan) -> None:
     rows = [
         (
             marked(each.version.name, each.outside_author),
-            _outcome(each, "untrained" if plan.line.training else "starter"),
+            _outcome(each, plan.author.starter_label),
             (each.version.verdict and each.version.verdict.gain) or "",
             *(each.yardsticks.get(name, "") for name in yardsticks),
             dollars(each.lineage.total_usd, each.lineage.estimated),

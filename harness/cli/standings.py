@@ -8,7 +8,7 @@ from harness.cli.terminal import estimate_json, marked, show, show_columns, show
 from harness.evaluation.league.store import LeagueStore, Round, TitleChange
 from harness.evaluation.league.table import TableRow, matrix, table
 from harness.formatting import ESTIMATE_NOTE, dollars
-from harness.workspace.store import is_outside
+from harness.workspace.lineage import Lineages
 
 NO_ROUNDS = "No round has been played. Try: harness league round"
 ALL_DRAWN = (
@@ -111,8 +111,8 @@ def _crowning_json(number: int, crowning: TitleChange) -> dict[str, object]:
 
 
 def show_titles(league_store: LeagueStore, as_json: bool) -> None:
-    crownings, outside = league_store.crownings(), league_store.workspace.store.outside_lines()
-    marks = [is_outside(each.holder.name, outside) for _, each in crownings]
+    crownings, lineages = league_store.crownings(), Lineages(league_store.workspace)
+    marks = [lineages.has_outside_author(each.holder.name) for _, each in crownings]
     if as_json:
         return show_json(
             [_crowning_json(*each) | {"outside_author": mark} for each, mark in zip(crownings, marks, strict=True)]

@@ -17,8 +17,8 @@ from harness.cli.terminal import new_console, show, show_json, show_table
 from harness.formatting import dollars, printable
 from harness.matches.executor import Executor
 from harness.models.call_progress import CallProgress
+from harness.models.naming import HOW_TO_NAME_A_MODEL
 from harness.run.progress import Status
-from harness.workflow.plan import HOW_TO_NAME_A_MODEL
 from harness.workflow.study.design import Design
 from harness.workflow.study.runner import StudyWatcher, run_study
 from harness.workflow.study.store import LineEnding
@@ -44,7 +44,7 @@ def show_design(design: Design, scoring_usd: Decimal, as_json: bool, dry_run: bo
         show(f"Study `{study.name}`: {len(study.arms)} arms of {count(len(study.arms[0].lines), 'line')}{author}.")
         if study.is_replay:
             gates = "The authors' turns and the gates' verdicts are as recorded (--live-gates plays the gates again)."
-            gates = gates if any(plan.keeps_verdicts for plan in design.plans.values()) else "The gates run live."
+            gates = gates if design.keeps_verdicts else "The gates run live."
             what = "The briefs' arms are" if study.has_learners else "This is"
             show(f"{what} a REPLAY of recorded lines. No model is called, and no tokens bought.\n{gates}")
             if study.has_learners:
@@ -59,7 +59,7 @@ def show_design(design: Design, scoring_usd: Decimal, as_json: bool, dry_run: bo
         show_differences(
             [arm.name for arm in study.arms], {k: [[v] for v in vs] for k, vs in design.differences.items()}
         )
-        budgets = " or ".join(dict.fromkeys(dollars(plan.budget_usd) for plan in design.plans.values()))
+        budgets = " or ".join(dict.fromkeys(dollars(plan.limits.budget_usd) for plan in design.plans.values()))
         spent = f", less {dollars(design.spent_usd)} spent," * bool(design.spent_usd)
         what = " of this machine's CPU" * study.is_replay
         for arm, usd in design.inherited_usd.items():

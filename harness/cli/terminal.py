@@ -13,7 +13,7 @@ from rich.text import Text
 
 from checks.intervals import Estimate
 from harness.formatting import OUTSIDE_AUTHOR_NOTE, printable
-from harness.matches.executor import Progress, Watch
+from harness.matches.executor import MatchProgress, Watch
 
 SECONDS_BETWEEN_REPEATS = 60
 UNWRAPPED_WIDTH = 200
@@ -68,7 +68,7 @@ def counting() -> Iterator[Watch]:
     console, quiet_until = new_console(stderr=True), dict[str, float]()
     with console.status("Starting") as status:
 
-        def watch(progress: Progress) -> None:
+        def watch(progress: MatchProgress) -> None:
             status.update(f"{progress.games:,} of {progress.of:,} games")
             if progress.notice and time.monotonic() > quiet_until.get(progress.notice, 0):
                 quiet_until[progress.notice] = time.monotonic() + SECONDS_BETWEEN_REPEATS

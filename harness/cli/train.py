@@ -45,12 +45,24 @@ def train(
     """Start, continue or resume a line whose versions come from a learner. $0.04 buys a CPU-hour."""
     from harness.cli import running
     from harness.matches.executor import Executor
-    from harness.workflow.learner_plan import TrainingRequest, plan_training, require_budget
+    from harness.workflow.learner_plan import TrainingRequest, plan_training
 
     given = {"reward": reward, "imitate": imitate, "vocabulary": vocabulary, "squad": squad}
     options = {name: value for name, value in given.items() if value is not None}
-    request = TrainingRequest(method, budget, options, arena, role, line, rivals, cycles, steps, minutes, seed)
+    request = TrainingRequest(
+        method,
+        options,
+        arena=arena,
+        role=role,
+        line=line,
+        rivals=rivals,
+        steps=steps,
+        seed=seed,
+        budget_usd=budget,
+        cycles=cycles,
+        minutes=minutes,
+    )
     with reading(workspace) as existing, Executor(workers, not no_sandbox, cluster=cluster) as executor:
         plan = plan_training(existing, request)
-        require_budget(existing, plan, executor.size)
+        plan.require_budget(existing, executor.size)
         running.show_run(workspace, plan, executor, as_json)

@@ -13,7 +13,7 @@ from harness.arenas.registry import formats_of, house_brains, load_arena
 from harness.errors import HarnessError, error_context
 from harness.evaluation.matchup import Matchup, build_matchup, starting_player
 from harness.evaluation.rulebook import exported_upwards
-from harness.matches.match import Match, MatchResult, Player
+from harness.matches.match import Fault, Match, MatchResult, Player
 from harness.prompts import say
 from harness.workspace.brief import Guardrails, locate_brief, read_brief
 from harness.workspace.folder import Workspace
@@ -24,14 +24,26 @@ from sim.cache import digest_of
 # Enough games that waking the seat adds little to its time, and few enough to answer at once.
 TRIAL_GAMES, TRIAL_TICKS = 16, 1000
 CONTRACT_GAMES = 8
+NEAR_COPY = "near_copy"
 TICKS_TO_TIME = 15_000  # the system counts CPU in steps of 10 ms
 
 Play = Callable[[Sequence[Match]], list[MatchResult]]
 
 
 @dataclass(frozen=True)
+class Breach:
+    """One guardrail that a brain breaks. Only `rule` is ever matched, so that the words are free to change."""
+
+    rule: str  # a key of `guardrails`, or a rule that always applies, such as NEAR_COPY
+    text: str  # as the author is told
+
+    def __str__(self) -> str:
+        return self.text
+
+
+@dataclass(frozen=True)
 class Inspection:
-    breaches: tuple[str, ...]
+    breaches: tuple[Breach, ...]
     lines: int | None = None
     step: int | None = None
     think_us: float | None = None
@@ -45,7 +57,7 @@ def inspect(brain: Brain, parent: Brain, rules: Guardrails, matchup: Matchup, pl
     try:
         found = read_source(brain, parent, rules, matchup)
     except (BadBrain, RecursionError) as error:
-        return Inspection((say("not_a_brain", problem=error),))
+        return Inspection((Breach("not_a_brain", say("not_a_brain", problem=error)),))
     if found.breaches:
         return found
     match = trial_match(Player("trial", brain, rules.grants), matchup.reference, matchup.role)
@@ -54,7 +66,7 @@ def inspect(brain: Brain, parent: Brain, rules: Guardrails, matchup: Matchup, pl
         [trial] = play([match])  # the first time, a helper may have been compiling
     if trial.opponent_fault and not trial.fault:
         raise HarnessError(f"The house brain {match.opponent.name} broke. {say('forfeit', fault=trial.opponent_fault)}")
-    breach = say("forfeit", fault=trial.fault) if trial.fault else too_slow(trial.think_us, rules)
+    breach = forfeit(trial.fault) if trial.fault else too_slow(trial.think_us, rules)
     breach = breach or broken_contract(match, play) or forfeit_in_another_format(match, play)
     ticks = matchup.arena.ticks if trial.ticks == TRIAL_GAMES * TRIAL_TICKS else trial.ticks / TRIAL_GAMES
     breaches = (breach,) if breach else ()
@@ -77,7 +89,11 @@ def thinking_us(results: Sequence[MatchResult]) -> float:
     return max([statistics.fmean(result.think_us for result in results), *timed])
 
 
-def too_slow(think_us: float, rules: Guardrails) -> str | None:
+def forfeit(fault: Fault) -> Breach:
+    return Breach("forfeit", say("forfeit", fault=fault))
+
+
+def too_slow(think_us: float, rules: Guardrails) -> Breach | None:
     return _over("max_think_us", round(think_us, 1), rules.max_think_us)
 
 
@@ -99,16 +115,16 @@ def read_source(brain: Brain, parent: Brain, rules: Guardrails, matchup: Matchup
     imports = forbidden_imports(tree, (*granted, *exported_upwards(granted), *rules.allow_imports))
     public = [parent.tree, *(rival.brain.tree for rival in matchup.rivals if not matchup.is_sealed(rival))]
     is_copy = any(copied_share(tree, sealed.tree, public) >= NEAR for sealed in matchup.sealed)
-    breaches = (
-        _over("max_lines", lines, rules.max_lines),
-        _over("max_step", step or 0, rules.max_step),
-        imports and say("forbidden_imports", names=imports),
-        (hidden := hidden_code(brain.source)) and say("hidden_code", names=hidden),
-        is_copy and say("near_copy"),
-    )
+    breaches = [_over("max_lines", lines, rules.max_lines), _over("max_step", step or 0, rules.max_step)]
+    if imports:
+        breaches.append(Breach("allow_imports", say("forbidden_imports", names=imports)))
+    if hidden := hidden_code(brain.source):
+        breaches.append(Breach("hidden_code", say("hidden_code", names=hidden)))
+    if is_copy:
+        breaches.append(Breach(NEAR_COPY, say("near_copy")))
     trespass = next((f"import {name}" for name in imports if name.partition(".")[0] == "brains"), None)
     trespass = "a near copy of a sealed brain" if is_copy else trespass
-    return Inspection(tuple(str(each) for each in breaches if each), lines, step, trespass=trespass)
+    return Inspection(tuple(filter(None, breaches)), lines, step, trespass=trespass)
 
 
 def size_and_step(brain: Brain, parent: Brain, rules: Guardrails) -> tuple[int, int | None]:
@@ -118,20 +134,24 @@ def size_and_step(brain: Brain, parent: Brain, rules: Guardrails) -> tuple[int, 
     return len(brain.lines) + arrays, step
 
 
-def broken_contract(trial: Match, play: Play) -> str | None:
+def broken_contract(trial: Match, play: Play) -> Breach | None:
     """A second process plays one of the games alone, and must make the same moves."""
     [twins] = play([replace(trial, games=CONTRACT_GAMES, shadow=trial.player, shadow_alone=True)])
     if fault := twins.fault or twins.comparison.fault:
-        return say("forfeit", fault=fault)
+        return forfeit(fault)
     difference = twins.comparison.difference
-    return say("broken_contract", tick=difference.tick) if difference else None
+    return Breach("unrepeatable", say("broken_contract", tick=difference.tick)) if difference else None
 
 
-def forfeit_in_another_format(trial: Match, play: Play) -> str | None:
+def forfeit_in_another_format(trial: Match, play: Play) -> Breach | None:
     others = [replace(trial, arena=each, games=CONTRACT_GAMES, ticks=None) for each in formats_of(trial.arena)[1:]]
     broken = next((each for each in (play(others) if others else ()) if each.fault), None)
-    return say("forfeit_in_format", name=broken.match.arena, fault=broken.fault) if broken else None
+    if not broken:
+        return None
+    return Breach("forfeit", say("forfeit_in_format", name=broken.match.arena, fault=broken.fault))
 
 
-def _over(rule: str, measured: float, limit: float | None) -> str | None:
-    return say("over_limit", rule=rule, measured=measured, limit=limit) if limit and measured > limit else None
+def _over(rule: str, measured: float, limit: float | None) -> Breach | None:
+    if not limit or measured <= limit:
+        return None
+    return Breach(rule, say("over_limit", rule=rule, measured=measured, limit=limit))

@@ -26,17 +26,17 @@ PACE_PRIOR_SECONDS = 10
 
 
 @dataclass(frozen=True)
-class Progress:
+class MatchProgress:
     games: int
     of: int
     notice: str = ""
 
 
-Watch = Callable[[Progress], None]
+Watch = Callable[[MatchProgress], None]
 Done = Callable[[int, MatchResult], None]  # given a match's place in the list
 
 
-def unwatched(progress: Progress) -> None:
+def unwatched(progress: MatchProgress) -> None:
     pass
 
 
@@ -95,7 +95,7 @@ class Executor:
             while series.waiting or series.busy:
                 series.hand_out()
                 notice = series.listen()
-                watch(Progress(series.games_done(), sum(match.games for match in matches), notice))
+                watch(MatchProgress(series.games_done(), sum(match.games for match in matches), notice))
         finally:
             self.pool.give_up(series)
             for worker in series.busy:

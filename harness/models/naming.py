@@ -23,6 +23,10 @@ ADAPTERS = {
     "chat": ("harness.models.chat_completions", "ChatCompletions"),
 }
 OPENING = threading.Lock()  # a client is made with the keys hidden, from every thread
+HOW_TO_NAME_A_MODEL = (
+    "For a live author, add --model anthropic:ID, openai:ID or compatible:ID (or set HARNESS_MODEL). "
+    "With no API key, --model command:CMD makes a coding agent the author, and --model relay any chat model."
+)
 RELAY_LIMITS = Limits(cache_lifetimes=CACHE_LIFETIMES["messages"], billed_by_estimate=True)
 
 

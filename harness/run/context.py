@@ -1,227 +1,146 @@
-"""One run of a line: what its stages share, and the limits that they all keep."""
+"""One run of a line: its deadline, its meter and its progress, and the stage and version that its work is for."""
 
 import contextlib
-import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from decimal import Decimal
-from typing import Any
+from functools import partial
+from typing import Self
 
+from harness.evaluation.billed_play import play_billed
 from harness.evaluation.matchup import Matchup, build_matchup
 from harness.files import ReservedSpace
-from harness.formatting import dollars
-from harness.matches.executor import Done, Executor, Progress
+from harness.matches.executor import Done, Executor, MatchProgress
 from harness.matches.match import Match, MatchResult
 from harness.models.conversation import Conversation, Turn
 from harness.models.metered import MeteredModel
 from harness.models.model import Model
-from harness.prompts import render
-from harness.run.progress import Status, Watcher
+from harness.run.deadline import Deadline
+from harness.run.meter import Meter
+from harness.run.progress import Progress, Watcher
 from harness.run.stalls import Stalls
 from harness.workspace.brief import Brief
 from harness.workspace.folder import Workspace
 from harness.workspace.records import Line, LineLimits, Version
-from ledger.budget import BudgetSpent
 from ledger.entries import Charge
 from ledger.meter import CpuMeter
 
-# CPU that can be used before a worker next reports: compiling the simulator, and each worker's start.
-UNREPORTED_SECONDS, UNREPORTED_SECONDS_PER_WORKER = 60, 3
-GATE_SHARE, MAX_GATE_SECONDS = 0.15, 1200  # of a run's time, kept back so that its last draft can be judged
-GATE_CPU_SECONDS, GATE_BUDGET_SHARE = 1800, Decimal("0.05")  # likewise of its budget, whichever is less
-SECONDS_AN_ENTRY = 10  # of CPU, for each worker
 
-
-def reserved_seconds(workers: int) -> tuple[float, float]:
-    """The CPU that a budget must have room for: one entry's, and what may not have been reported."""
-    return SECONDS_AN_ENTRY * workers, UNREPORTED_SECONDS + UNREPORTED_SECONDS_PER_WORKER * workers
-
-
-class LimitReached(Exception):
-    """The run stops here, and the same command with a higher limit carries on."""
-
-
-class Cancelled(Exception):
-    """The tool call that is running must stop. The message tells the author why."""
-
-
-@dataclass
+@dataclass(frozen=True)
 class Run:
+    """What a stage works with. It never changes: another stage, or another limit, gets a copy."""
+
     workspace: Workspace
     line: Line
-    brief: Brief
-    budget_usd: Decimal
-    cycles: int
     executor: Executor
-    watcher: Watcher
-    status: Status = field(default_factory=Status)
-    started: float = field(default_factory=time.monotonic)
-    minutes: float | None = None  # in place of the brief's
-    other_brief: Brief | None = None  # for a plateau
-    recorded_briefs: Sequence[Brief] = ()  # of a replay, cycle by cycle
-    in_study: bool = False  # so it plays no league, and is scored once the study is over
-    follow_edits: Callable[[], object] = object
+    deadline: Deadline
+    meter: Meter
+    progress: Progress
+    cycles: int  # that the line should have in all
     reserved_space: ReservedSpace | None = None
     stalls: Stalls = field(default_factory=Stalls)
-    _why_cancelled: Callable[[], str] = str
-    _spares_the_gate: bool = False
+    stage: str = "brief"  # this and the version are what its work is billed to
+    version: int = 1
 
-    def __post_init__(self) -> None:
-        self.started -= self.executor.queued_seconds  # what it lost before this run is not this run's to make up
-
-    def matchup(self, version: Version) -> Matchup:
-        return self.matchup_for(version.brief)
-
-    def matchup_for(self, brief: Brief) -> Matchup:
-        return build_matchup(brief, self.workspace, self.line.name, bool(self.line.replay))
+    @classmethod
+    def start(
+        cls,
+        workspace: Workspace,
+        line: Line,
+        limits: LineLimits,
+        executor: Executor,
+        watcher: Watcher,
+        reserved_space: ReservedSpace | None = None,
+    ) -> Self:
+        """A run whose clock starts now."""
+        deadline = Deadline.from_now(limits.max_minutes, executor)
+        meter = Meter(workspace.book, line.name, limits.budget_usd, executor.size)
+        return cls(workspace, line, executor, deadline, meter, Progress(watcher), limits.cycles, reserved_space)
 
     @property
     def limits(self) -> LineLimits:
-        return LineLimits(budget_usd=self.budget_usd, cycles=self.cycles, max_minutes=self._seconds / 60)
+        return LineLimits(budget_usd=self.meter.budget_usd, cycles=self.cycles, max_minutes=self.deadline.minutes)
 
-    def show(self, **changes: Any) -> None:
-        self.status = replace(self.status, **changes)
-        self.watcher.status(self.status)
+    def with_limits(self, limits: LineLimits) -> Self:
+        """This run under other limits. Its clock does not start again."""
+        deadline = replace(self.deadline, minutes=limits.max_minutes)
+        meter = replace(self.meter, budget_usd=limits.budget_usd)
+        return replace(self, deadline=deadline, meter=meter, cycles=limits.cycles)
+
+    def billed_to(self, stage: str, version: int) -> Self:
+        """This run, with its work billed to a stage of a version."""
+        return replace(self, stage=stage, version=version)
+
+    def enter(self, stage: str, version: Version) -> Self:
+        """This run, billed to a stage of a version, which the user is told has begun."""
+        self.progress.show(cycle=version.cycle, cycles=self.cycles, stage=stage, activity="")
+        return self.billed_to(stage, version.number)
+
+    def for_a_tool_call(self, why_cancelled: Callable[[], str], spares_gate: bool) -> Self:
+        """This run, for work that can be cancelled. With `spares_gate` it is, at the gate's money or time."""
+        deadline = replace(self.deadline, why_cancelled=why_cancelled, spares_gate=spares_gate)
+        return replace(self, deadline=deadline, meter=replace(self.meter, spares_gate=spares_gate))
+
+    def matchup(self, brief: Brief) -> Matchup:
+        """The arena and the opponents that a brief gives this line."""
+        return build_matchup(brief, self.workspace, self.line.name, bool(self.line.replay))
 
     def show_bill(self) -> None:
         bill = self.workspace.book.totals(self.line.name)
-        self.show(spent_usd=bill.total_usd, budget_usd=self.budget_usd, estimated=bill.estimated)
-
-    def enter_stage(self, stage: str, number: int) -> Version:
-        self.show(cycle=number - 1, cycles=self.cycles, stage=stage, activity="")
-        return self.workspace.store.version(self.line.name, number)
-
-    @contextlib.contextmanager
-    def cancellable(self, why_cancelled: Callable[[], str]) -> Iterator[None]:
-        self._why_cancelled = why_cancelled
-        try:
-            yield
-        finally:
-            self._why_cancelled = str
-
-    @contextlib.contextmanager
-    def sparing_the_gate(self) -> Iterator[None]:
-        """Work in this block is cancelled when it reaches the money or the time that is kept for the gate."""
-        self._spares_the_gate = True
-        try:
-            yield
-        finally:
-            self._spares_the_gate = False
-
-    @property
-    def gates_usd(self) -> Decimal:
-        """What is kept back from the author, so that its last draft can be judged."""
-        usual = min(self.workspace.book.cpu_usd(GATE_CPU_SECONDS), GATE_BUDGET_SHARE * self.budget_usd)
-        # Games cannot start without room for their reservation, so that is kept on top of as much again.
-        least = 2 * self.workspace.book.cpu_usd(sum(reserved_seconds(self.executor.size)))
-        return max(usual, least)
-
-    def check_time(self) -> None:
-        if why := self._why_cancelled():
-            raise Cancelled(why)
-        if self._spares_the_gate and self.authors_seconds() <= 0:
-            raise Cancelled(render("reserve", what="time"))
-        if self._seconds_left() <= 0:
-            raise self.out_of_time()
-
-    def out_of_time(self) -> LimitReached:
-        return LimitReached(
-            f"The run's {self._seconds / 60:g} minutes are up, or too nearly for a cycle. Run it again to carry on. "
-            "Unfinished games start over, so raise --minutes if that repeats."
-        )
-
-    def authors_seconds(self) -> float:
-        return self._seconds_left() - self._gates_seconds
-
-    def has_time_for_a_cycle(self) -> bool:
-        """An author with only moments left pays for its opening prompt, and can only submit the incumbent."""
-        return self.authors_seconds() > self._gates_seconds / 2
-
-    @property
-    def _gates_seconds(self) -> float:
-        return min(GATE_SHARE * self._seconds, MAX_GATE_SECONDS)
-
-    @property
-    def _seconds(self) -> float:
-        return 60 * (self.minutes or self.brief.max_minutes)
-
-    def _seconds_left(self) -> float:
-        return self.started + self._seconds + self.executor.queued_seconds - time.monotonic()
-
-    def _wait(self, seconds: float) -> None:
-        time.sleep(max(min(seconds, self._seconds_left()), 0))
-        self.check_time()
+        self.progress.show(spent_usd=bill.total_usd, budget_usd=self.meter.budget_usd, estimated=bill.estimated)
 
     def metered(self, model: Model) -> MeteredModel:
         """The model, within this run's budget and time."""
-        book = self.workspace.book
-        notice, progress = self.watcher.notice, self.watcher.call
-        return MeteredModel(model, book, self.budget_usd, notice, self._wait, self.reserved_space, progress)
+        return MeteredModel(
+            model,
+            self.workspace.book,
+            self.meter.budget_usd,
+            on_retry=self.progress.notice,
+            sleep=self.deadline.sleep,
+            reserved_space=self.reserved_space,
+            on_progress=self.progress.watcher.call,
+        )
 
     def ask(
         self, model: MeteredModel, conversation: Conversation, reword: Callable[[], Conversation] | None = None
     ) -> Turn:
-        """Gets the model's next turn. If that is cut off or refused, it tells the user and counts a stall."""
+        """Get the model's next turn. If that is cut off or refused, tell the user and count a stall."""
         try:
-            turn = model.next_turn(conversation, self.gates_usd, reword)
+            turn = model.next_turn(conversation, self.meter.gate_usd, reword)
         finally:
             self.show_bill()
         if model.last_call and (news := self.stalls.count(*model.last_call)):
-            self.watcher.notice(news)
+            self.progress.notice(news)
         return turn
 
     @contextlib.contextmanager
-    def billing_cpu(self, version: Version, purpose: str, read: Callable[[], float]) -> Iterator[CpuMeter]:
-        """Puts the CPU seconds that `read` counts on the bill. Tick the meter often: it stops work at the budget."""
-        stage = self.status.stage
-        charge = Charge(self.line.name, version.number, stage, purpose, overhead=stage == "league")
-        step, unseen = reserved_seconds(self.executor.size)
-        budget_usd = self.budget_usd - self.gates_usd if self._spares_the_gate else self.budget_usd
+    def billing_cpu(self, purpose: str, read: Callable[[], float]) -> Iterator[CpuMeter]:
+        """Bill the CPU seconds that `read` counts. A league's games are overhead, and in no brain's lineage."""
+        charge = Charge(self.line.name, self.version, self.stage, purpose, overhead=self.stage == "league")
         try:
-            with CpuMeter(self.workspace.book, charge, budget_usd, read, step, unseen) as meter:
-                yield meter
-        except BudgetSpent as error:
-            if self._spares_the_gate:
-                raise Cancelled(render("reserve", what="money")) from error
-            raise self.out_of_money() from error
+            with self.meter.billing_cpu(charge, read) as cpu_meter:
+                yield cpu_meter
         finally:
             self.show_bill()
 
-    def out_of_money(self) -> LimitReached:
-        bill = self.workspace.book.totals(self.line.name)
-        left = dollars(max(self.budget_usd - bill.total_usd, Decimal(0)))
-        held = f", with {dollars(bill.uncertain_usd)} held for calls that were lost" if bill.uncertain_usd else ""
-        return LimitReached(
-            f"The budget of ${self.budget_usd} is as good as spent{held}: the {left} left would not cover useful work. "
-            "Raise --budget to carry on."
-        )
+    def play(self, purpose: str, matches: Sequence[Match], done: Done | None = None) -> list[MatchResult]:
+        """Play matches on the line's bill. They are stopped before they can pass its budget or its time."""
+        games_before = self.progress.status.games
 
-    def log_trespass(self, version: Version, attempt: str | None) -> None:
-        is_authored = version.number > 1
-        if attempt and is_authored and self.workspace.store.add_trespass(version, attempt):
-            self.watcher.notice(f"Refused an attempt on forbidden code: {attempt}")
+        def watch(progress: MatchProgress) -> None:
+            self.deadline.check()
+            self.progress.show(games=games_before + progress.games, activity=progress.notice or purpose)
 
-    def report_refusal(self, version: Version, text: str) -> None:
-        """Of a person's words. It goes to them and their notebook once, and never to the author."""
-        if self.workspace.store.add_trespass(version, text):
-            self.watcher.notice(text)
-
-    def play(
-        self, version: Version, purpose: str, matches: Sequence[Match], done: Done | None = None
-    ) -> list[MatchResult]:
-        """Games on the line's bill, stopped before they can pass its budget or its time."""
-        games_before = self.status.games
-
-        def watch(progress: Progress) -> None:
-            self.check_time()
-            meter.tick()
-            self.show(games=games_before + progress.games, activity=progress.notice or purpose)
-
-        if not matches:
-            return []
-        with self.billing_cpu(version, purpose, lambda: self.executor.cpu_seconds) as meter:
-            watch(Progress(0, 0))
-            results = self.executor.play(matches, watch, done)
+        results = play_billed(self.executor, partial(self.billing_cpu, purpose), matches, watch, done)
         for result in results:
-            self.log_trespass(version, result.trespass)
+            self.log_trespass(result.trespass)
         return results
+
+    def log_trespass(self, attempt: str | None) -> None:
+        """Store an author's attempt on forbidden code, if there was one, and tell the user once."""
+        if attempt and self.version > 1:  # the starting brain has no author
+            self.report_once(attempt, f"Refused an attempt on forbidden code: {attempt}")
+
+    def report_once(self, refusal: str, notice: str | None = None) -> None:
+        """Tell the user, once, that something was refused, and put it in the notebook. The author never sees it."""
+        if self.workspace.store.add_trespass(self.line.name, self.version, refusal):
+            self.progress.notice(notice or refusal)

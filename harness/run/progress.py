@@ -1,7 +1,8 @@
 """What a run tells whoever is watching."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
+from typing import Any
 
 from harness.models.call_progress import CallProgress
 from harness.models.conversation import ToolCall, ToolResult, Turn
@@ -11,6 +12,8 @@ from harness.workspace.records import Version
 
 @dataclass(frozen=True)
 class Status:
+    """Where a run stands, for display only. Nothing is billed or decided by it."""
+
     cycle: int = 0
     cycles: int = 0
     stage: str = "brief"
@@ -24,15 +27,16 @@ class Status:
 
     @property
     def heading(self) -> str:
-        return f"Cycle {max(self.cycle, 1)}" + f" of {self.cycles}" * (0 < self.cycles < UNCAPPED)
+        cycle = f"Cycle {max(self.cycle, 1)}"
+        return f"{cycle} of {self.cycles}" if 0 < self.cycles < UNCAPPED else cycle
 
     @property
     def doing(self) -> str:
-        return self.activity + f", step {self.step:,}" * (self.activity == "training")
+        return f"training, step {self.step:,}" if self.activity == "training" else self.activity
 
 
 class Watcher:
-    """Ignores everything. Override what you want to see."""
+    """Hears what a run does. This one ignores it all, so override what you want to see."""
 
     def status(self, status: Status) -> None: ...
 
@@ -46,3 +50,18 @@ class Watcher:
     def tool(self, call: ToolCall, result: ToolResult, recorded: bool) -> None: ...
 
     def verdict(self, version: Version) -> None: ...
+
+
+class Progress:
+    """Keeps a run's latest status, and passes each change to its watcher."""
+
+    def __init__(self, watcher: Watcher) -> None:
+        self.watcher, self.status = watcher, Status()
+
+    def show(self, **changes: Any) -> None:
+        """Change these fields of the status. With none, the watcher still hears it, and may raise to stop the run."""
+        self.status = replace(self.status, **changes)
+        self.watcher.status(self.status)
+
+    def notice(self, text: str) -> None:
+        self.watcher.notice(text)

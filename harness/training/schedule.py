@@ -3,7 +3,9 @@
 import math
 from decimal import Decimal
 
-from harness.run.context import Run, reserved_seconds
+from harness.run.context import Run
+from harness.run.meter import reserved_seconds
+from harness.workspace.records import Version
 from ledger.book import Book
 
 # In seconds of CPU.
@@ -17,26 +19,22 @@ def least_budget(book: Book, workers: int) -> Decimal:
     return book.cpu_usd(2 * SHORTEST + FIRST_JUDGING + sum(reserved_seconds(workers)))
 
 
-def can_afford_a_cycle(run: Run) -> bool:
-    return seconds_left(run) >= SHORTEST
-
-
 def seconds_left(run: Run) -> float:
     """For training, once enough is kept back to judge what comes of it."""
     book = run.workspace.book
     if not (price := book.cpu_usd(1)):
         return math.inf
-    unspent = float((run.budget_usd - book.spent_usd(run.line.name)) / price)
+    unspent = float(run.meter.left_usd() / price)
     return unspent - _judging_seconds(run) - sum(reserved_seconds(run.executor.size))
 
 
-def seconds_to_train(run: Run, number: int) -> float:
+def seconds_to_train(run: Run, version: Version) -> float:
     """What this version is still owed. It takes all that is left, if it is the last, or the rest is too little."""
-    book, left = run.workspace.book, seconds_left(run)
+    book, left, number = run.workspace.book, seconds_left(run), version.number
     before, so_far = (book.totals(run.line.name, through_version=n).cpu_seconds for n in (number - 1, number))
     whole = max(USUAL, GROWTH * before)
     owed = whole - (so_far - before)
-    is_last = number > run.cycles or left - owed - _judging_seconds(run) < whole
+    is_last = version.cycle >= run.cycles or left - owed - _judging_seconds(run) < whole
     return left if is_last and math.isfinite(left) else owed
 
 

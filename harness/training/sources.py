@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from harness.arenas import showcase
 from harness.arenas.brain import Brain
 from harness.arenas.registry import house_brains
 from harness.errors import BadInput
@@ -10,12 +9,10 @@ from harness.evaluation.held_out import held_out, is_copy
 from harness.evaluation.league.field import field
 from harness.evaluation.league.store import LeagueStore
 from harness.evaluation.matchup import Matchup
-from harness.history import costs_as_run
 from harness.matches.match import Player
 from harness.workspace.folder import Workspace
 from harness.workspace.players import find_player
-from harness.workspace.records import Inheritance, newest_ancestors
-from ledger.totals import Totals
+from harness.workspace.version_names import is_version, line_of
 
 MAX_SQUAD = 16
 
@@ -39,7 +36,7 @@ def find_squad(names: str | None, matchup: Matchup, workspace: Workspace) -> lis
                 raise BadInput(f"`{player.name}` {problem}.")
     else:
         house, entrants = house_brains(matchup.reference), field(LeagueStore(workspace, matchup.reference))
-        current = (e for e in entrants if "/" not in e.name or e.name == store.incumbent(e.name.split("/")[0]).name)
+        current = (e for e in entrants if not is_version(e.name) or e.name == store.incumbent(line_of(e.name)).name)
         players = (Player(e.name, house[e.name]) if e.name in house else store.entered(e) for e in current)
         squad = [each for each in players if not _unfit(each, sealed, workspace)]
     if not 2 <= len(squad) <= MAX_SQUAD:
@@ -52,19 +49,5 @@ def _unfit(player: Player, sealed: Sequence[Brain], workspace: Workspace) -> str
         return "is sealed or held out, and a team's file holds its players' code"
     if player.brain.guest:
         return "is an ai-soccer class, which cannot be written into a team's file"
-    line = workspace.store.lines().get(player.name.partition("/")[0])
-    return "is a coach's team itself" if line and line.training and line.training.squad else None
-
-
-def inheritance(workspace: Workspace, names: Sequence[str]) -> Inheritance:
-    """The lineage of these brains, with what they share counted once. A replay counts as it was recorded."""
-    lines = workspace.store.lines()
-    spent, as_run, total = workspace.book.by_version(), costs_as_run(workspace), Totals()
-    for name, number in newest_ancestors(names, lines).items():
-        if name not in lines:
-            total += showcase.lineage() if name == showcase.NAME else Totals()
-        elif lines[name].replay:
-            total += Totals(as_run[name][0][number].usd, estimated=as_run[name][0][number].estimated)
-        else:
-            total = sum((cost for each, cost in spent.get(name, {}).items() if each <= number), total)
-    return Inheritance(tokens_usd=total.tokens_usd, cpu_usd=total.cpu_usd, estimated=total.estimated)
+    line = workspace.store.lines().get(line_of(player.name))
+    return "is a coach's team itself" if line and line.squad else None

@@ -1,9 +1,8 @@
-"""A learner as a line's author: it trains for a cycle's share of the budget, and submits the brain that it has."""
+"""Trains a learner for one cycle at a time, and saves it as it goes."""
 
 import contextlib
 import io
 import time
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -25,23 +24,11 @@ SECONDS_A_SAVE = 10  # of CPU, which is the most that a stop can lose
 MAX_FORFEITS = 3  # steps in a row
 
 
-@dataclass
-class LearnerAuthor:
-    name: str
-    steps: int | None  # in each cycle, in place of a share of the budget
-    stack: contextlib.ExitStack  # which ends the learner's process
-    _session: "_Session | None" = None
+class Trainer:
+    """A learner's process and its saved progress.
 
-    def vet(self, run: Run, prose: str, version: int) -> None:
-        """A learner reads nothing."""
-
-    def propose(self, run: Run, version: Version) -> None:
-        self._session = self._session or _Session(run, self.stack)
-        self._session.train(version, self.steps)
-
-
-class _Session:
-    """Each step's luck comes from the line's seed and the step's number, so stopping changes nothing that is learnt."""
+    Each step's luck comes from the line's seed and the step's number, so stopping changes nothing that is learnt.
+    """
 
     def __init__(self, run: Run, stack: contextlib.ExitStack) -> None:
         self._run, self._artifacts = run, run.workspace.artifacts(run.line.name)
@@ -52,10 +39,11 @@ class _Session:
         self._selves, self._forfeits = list(record["selves"]), 0
         self._meter: CpuMeter
 
-    def train(self, version: Version, steps: int | None) -> None:
-        run = self._run
-        owed, most = schedule.seconds_to_train(run, version.number), schedule.seconds_left(run)
-        with run.billing_cpu(version, "training", self._cpu_seconds) as self._meter:
+    def train(self, run: Run, version: Version, steps: int | None) -> None:
+        """Train for so many steps, or else for the cycle's share of the budget, and submit the brain."""
+        self._run = run
+        owed, most = schedule.seconds_to_train(run, version), schedule.seconds_left(run)
+        with run.billing_cpu("training", self._cpu_seconds) as self._meter:
             started = saved_at = self._cpu_seconds()
             practice, was_lesson = self._practice(version), False
             while (used := self._cpu_seconds() - started) < most:
@@ -63,7 +51,7 @@ class _Session:
                 own_rng, for_telling = rng.spawn(2)
                 requests: list[RolloutRequest] = self._call("ask", own_rng)
                 is_lesson = any(each.weights is None for each in requests)  # the clone gets a version to itself
-                is_due = run.authors_seconds() <= 0 or (not is_lesson and (was_lesson or used >= owed))
+                is_due = run.deadline.author_seconds() <= 0 or (not is_lesson and (was_lesson or used >= owed))
                 if self._step - self._cycles_first_step >= steps if steps else is_due:
                     break
                 self._take_step(practice, requests, rng, for_telling)
@@ -83,7 +71,7 @@ class _Session:
         run, training = self._run, self._run.line.training
         player = Player(run.line.name, as_brain(self._call("practice_brain")), version.brief.guardrails.grants)
         teacher = run.workspace.store.entered(training.teacher) if training and training.teacher else None
-        return RolloutMatches(run.matchup(version), player, teacher, self._selves)
+        return RolloutMatches(run.matchup(version.brief), player, teacher, self._selves)
 
     def _take_step(
         self, practice: RolloutMatches, requests: list[RolloutRequest], rng: np.random.Generator, for_telling: object
@@ -99,7 +87,9 @@ class _Session:
                 self._call("tell", for_telling, [as_rollout(each) for each in results])
             self._forfeits = 0
         self._step += 1
-        run.show(games=run.status.games + sum(each.games for each in requests), step=self._step, activity="training")
+        run.progress.show(
+            games=run.progress.status.games + sum(each.games for each in requests), step=self._step, activity="training"
+        )
         run.show_bill()
 
     def _excuse(self, practice: RolloutMatches, result: MatchResult) -> None:
@@ -114,7 +104,7 @@ class _Session:
             self._forfeits += 1
         if self._forfeits >= MAX_FORFEITS or not practice.has_opponents:
             raise HarnessError(problem)
-        self._run.watcher.notice(problem)
+        self._run.progress.notice(problem)
 
     def _save(self, practice: RolloutMatches, state: bytes) -> None:
         record = {"steps": np.array([self._step, self._cycles_first_step]), "selves": np.array(practice.selves)}
@@ -126,9 +116,9 @@ class _Session:
         return self._learner.call(self._watch, *request)
 
     def _watch(self) -> None:
-        self._run.check_time()
+        self._run.deadline.check()
         self._meter.tick()
-        self._run.show()
+        self._run.progress.show()
 
     def _cpu_seconds(self) -> float:
         return self._run.executor.cpu_seconds + self._learner.cpu_seconds() + time.thread_time()

@@ -21,7 +21,7 @@ def line_page(story: Story, name: str) -> str:
 
 
 def version_page(story: Story, line: LineStory, version: Version) -> str:
-    store, parent = story.workspace.store, line.versions[version.parent - 1] if version.parent else None
+    store, parent = story.workspace.store, line.versions[version.baseline - 1] if version.baseline else None
     source, before = (store.brain(each.brain).source if each and each.brain else "" for each in (version, parent))
     is_sealed = story.secrets.covers(version, source)
     has_diff = parent and source and not is_sealed and not story.secrets.covers(parent, before)

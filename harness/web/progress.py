@@ -64,7 +64,7 @@ def line_curve(line: LineStory, style: int, notes: Sequence[Note], in_dollars: b
         score = line.score(version) if version.accepted else score
         if score:
             points[version.number] = (
-                float(line.costs[version.number].usd) if in_dollars else version.number - 1,
+                float(line.costs[version.number].total_usd) if in_dollars else version.cycle,
                 score,
             )
     turns = ((points.get(note.version - 1), note.kind) for note in notes if note.kind in MARKERS)

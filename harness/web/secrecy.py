@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 from harness.arenas import showcase
 from harness.arenas.brain import Brain
 from harness.arenas.registry import house_brains, load_arena
+from harness.evaluation.guardrails import NEAR_COPY
 from harness.evaluation.held_out import held_out, learners_code
-from harness.prompts import say
 from harness.workspace.records import Line, Version
 from harness.workspace.store import Store
 
@@ -17,7 +17,7 @@ LEFT_OUT = "(Sealed source is left out. --sealed shows it.)"
 class Secrets:
     def __init__(self, sealed: Sequence[Brain] = (), public: Iterable[Brain] = (), lines: Iterable[Line] = ()) -> None:
         self._ids, self._whole = {each.id for each in sealed}, {" ".join(each.source.split()) for each in sealed}
-        squads = ((line.name, each.brain) for line in lines if line.training for each in line.training.squad)
+        squads = ((line.name, each.brain) for line in lines for each in line.squad)
         self._coaches = {name for name, brain in squads if brain in self._ids}  # whose files hold it, laid out anew
         known = {line for each in public if each.id not in self._ids for line in _telling(each.source)}
         self._lines = [_telling(source) - known for source in {each.source for each in sealed}]
@@ -33,7 +33,7 @@ class Secrets:
 
     def covers(self, version: Version, source: str) -> bool:
         """A disguised copy is known by its verdict."""
-        is_copy = bool(self._ids and version.verdict and say("near_copy") in version.verdict.reason)
+        is_copy = bool(self._ids and version.verdict and NEAR_COPY in version.verdict.breaches)
         return is_copy or version.line in self._coaches or version.brain in self._ids or self.is_in(source)
 
 

@@ -9,11 +9,12 @@ from harness.errors import HarnessError
 from harness.evaluation.held_out import chosen_yardsticks
 from harness.evaluation.league.scorecards import Scorecard, scorecards_of
 from harness.evaluation.league.store import LeagueStore
-from harness.history import Cost, costs_as_run
 from harness.web.secrecy import Secrets, find_secrets
 from harness.workflow.study.store import Study, StudyStore
 from harness.workspace.folder import Workspace
-from harness.workspace.records import Line, Version, incumbent_among
+from harness.workspace.lineage import Lineages
+from harness.workspace.records import Line, Version
+from ledger.totals import Totals
 
 
 @dataclass(frozen=True)
@@ -22,14 +23,11 @@ class LineStory:
     league_store: LeagueStore
     cards: dict[str, Scorecard]
     versions: list[Version]
-    costs: dict[int, Cost]
-    cost: Cost
+    costs: dict[int, Totals]
+    cost: Totals
     yardsticks: tuple[str, ...]
     is_outside: bool
-
-    @property
-    def incumbent(self) -> Version:
-        return incumbent_among(self.versions)
+    incumbent: Version
 
     @property
     def judged(self) -> list[Version]:
@@ -81,7 +79,7 @@ class Story:
     @cached_property
     def lines(self) -> dict[str, LineStory]:
         store, found = self.workspace.store, {}
-        outside, spending = store.outside_lines(), costs_as_run(self.workspace)
+        lineages = Lineages(self.workspace)
         for name, line in store.lines().items():
             arena = self._arenas[line.arena]
             if not isinstance(arena, str) and (role := arena[0].arena.roles.get(line.role)):
@@ -89,7 +87,16 @@ class Story:
                 yardsticks = tuple(
                     each.name for each in chosen_yardsticks(line.arena, role, store, versions[-1].brief.yardsticks)
                 )
-                found[name] = LineStory(line, *arena, versions, *spending[name], yardsticks, name in outside)
+                found[name] = LineStory(
+                    line,
+                    *arena,
+                    versions,
+                    costs={each.number: lineages.cost(each.name) for each in versions},
+                    cost=lineages.line_cost(name),
+                    yardsticks=yardsticks,
+                    is_outside=lineages.has_outside_author(name),
+                    incumbent=store.incumbent(name),
+                )
         return found
 
     @cached_property

@@ -1,75 +1,55 @@
 """Follows a running line's brief as a person edits it."""
 
-import time
-from dataclasses import dataclass, replace
-from pathlib import Path
+from dataclasses import replace
 
 from harness.errors import BadInput, error_context
 from harness.evaluation.matchup import no_legal_step
 from harness.prompts import say
 from harness.run.context import Run
 from harness.workflow.newcomers import try_newcomers
-from harness.workflow.plan import Plan, Request, plan_line, read_other_brief
-from harness.workflow.stages import Author
+from harness.workflow.plan import Plan, plan_line, read_other_brief
 from harness.workspace.brief import Brief, read_brief
 from harness.workspace.brief_differences import differences
 from harness.workspace.records import Note
 
-POLL_SECONDS = 0.5
 
-
-def adopt(run: Run, plan: Plan) -> None:
-    run.brief, run.other_brief, run.recorded_briefs = plan.brief, plan.other_brief, plan.recorded_briefs
-    run.budget_usd, run.cycles, run.minutes = plan.budget_usd, plan.cycles, plan.minutes
-
-
-@dataclass
 class BriefFollower:
-    run: Run
-    author: Author
-    request: Request
-    file: Path
-    _last_tried: tuple[Brief, Brief | None] | None = None
+    """Reads a plan's brief again. Trying an edit can cost games, so one follower tries each only once."""
 
-    def follow(self, retries: bool = True) -> bool:
-        """Whether there is a new brief. Trying one can cost games, so without `retries` each is tried once."""
-        run, latest = self.run, self.run.workspace.store.versions(self.run.line.name)[-1]
+    def __init__(self) -> None:
+        self._last_tried: tuple[Brief, Brief | None] | None = None
+
+    def edited_plan(self, run: Run, plan: Plan) -> Plan | None:
+        """The plan under the edited brief, or None if there is no edit that can be used."""
+        if not plan.file:
+            return None
+        run = run.billed_to("brief", run.workspace.store.count_versions(run.line.name))
         try:
-            brief = read_brief(self.file)
-            with error_context(self.file):
-                briefs = brief, read_other_brief(brief, run.workspace.root)
-            if briefs == (run.brief, run.other_brief) or (briefs == self._last_tried and not retries):
-                return False
-            self._last_tried = briefs
-            plan = self._checked(*briefs, latest.number + 1)
+            brief = read_brief(plan.file)
+            with error_context(plan.file):
+                other = read_other_brief(brief, run.workspace.root)
+            if (brief, other) in ((plan.brief, plan.other_brief), self._last_tried):
+                return None
+            self._last_tried = brief, other
+            edited = _checked(run, plan, brief, other)
         except BadInput as error:
-            run.report_refusal(latest, f"The edited brief cannot be used, so the last good one stays in force. {error}")
-            return False
-        before = run.limits
-        adopt(run, plan)
-        if changes := differences([before.model_dump(), run.limits.model_dump()]):
+            run.report_once(f"The edited brief cannot be used, so the last good one stays in force. {error}")
+            return None
+        if changes := differences([plan.limits.model_dump(), edited.limits.model_dump()]):
             text = say("brief_changed", changes=changes, is_detour=False)
-            run.workspace.store.add_note(run.line.name, Note(version=latest.number, text=text, kind="new_limits"))
-            run.watcher.notice(text)
-        run.show_bill()
-        return True
+            run.workspace.store.add_note(run.line.name, Note(version=run.version, text=text, kind="new_limits"))
+            run.progress.notice(text)
+        run.with_limits(edited.limits).show_bill()
+        return edited
 
-    def wait_for_a_word(self) -> None:
-        """Until there is a steer or a new brief. The run's clock stands still."""
-        run = self.run
-        while not (run.workspace.store.waiting_steers(run.line.name) or self.follow(retries=False)):
-            time.sleep(POLL_SECONDS)
-            run.started += POLL_SECONDS
 
-    def _checked(self, brief: Brief, other: Brief | None, version: int) -> Plan:
-        """An edit is held to all that a brief is at the start."""
-        run, store = self.run, self.run.workspace.store
-        plan = plan_line(run.workspace, replace(self.request, line=run.line.name), brief, other, None)
-        with error_context(self.file):
-            if problem := no_legal_step(store.player(store.incumbent(run.line.name)).brain, brief.guardrails):
-                raise BadInput(f"The incumbent {problem}")
-            try_newcomers(run, plan)
-            for each in (brief, other):
-                if each and each.guardrails.no_recipe:
-                    self.author.vet(run, each.goal, version)
-        return plan
+def _checked(run: Run, plan: Plan, brief: Brief, other: Brief | None) -> Plan:
+    """The plan under an edited brief, which is held to all that a brief is at the start."""
+    store, line = run.workspace.store, run.line.name
+    edited = plan_line(run.workspace, replace(plan.request, line=line), plan.author, brief, other)
+    with error_context(plan.file):
+        if problem := no_legal_step(store.player(store.incumbent(line)).brain, brief.guardrails):
+            raise BadInput(f"The incumbent {problem}")
+        try_newcomers(run, edited)
+        edited.vet_goals(run.billed_to("brief", run.version + 1))
+    return replace(edited, file=plan.file)

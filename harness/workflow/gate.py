@@ -9,29 +9,25 @@ from harness.evaluation.matchup import Matchup
 from harness.matches.match import Match, Player
 from harness.prompts import say
 from harness.run.context import Run
-from harness.workflow.gate_test import gate_opponents, run_gate_test
+from harness.workflow.gate_test import gate_opponents, rejection, run_gate_test
 from harness.workspace.records import Verdict, Version
 
 GAMES_TO_CALL_ALIKE = 64  # an edit that shows in none of so many is too rare to matter
 
 
-def gate(run: Run, version: Version) -> None:
-    if not version.verdict:
-        run.watcher.verdict(run.workspace.store.save(version, verdict=_verdict(run, version)))
-
-
-def _verdict(run: Run, version: Version) -> Verdict:
-    store, matchup = run.workspace.store, run.matchup(version)
+def judge_candidate(run: Run, version: Version) -> Verdict:
+    """The verdict on a version, against the baseline that it has to beat."""
+    store, matchup = run.workspace.store, run.matchup(version.brief)
     if version.brain is None:
         return Verdict(outcome="rejected", reason=say("nothing_written"))
-    candidate, incumbent = store.player(version), store.player(store.incumbent(version.line))
+    candidate, incumbent = store.player(version), store.player(store.baseline(version))
     if candidate.brain.id == incumbent.brain.id:
         return Verdict(outcome="rejected", reason=say("unchanged"))
-    play = partial(run.play, version, "the guardrails")
+    play = partial(run.play, "the guardrails")
     found = inspect(candidate.brain, incumbent.brain, version.brief.guardrails, matchup, play)
-    run.log_trespass(version, found.trespass)
+    run.log_trespass(found.trespass)
     if found.breaches:
-        return Verdict(outcome="rejected", reason="\n".join(found.breaches), think_us=found.think_us)
+        return rejection(found.breaches, found.think_us)
     verdict = _from_the_record(run, version, matchup, str(found.fingerprint), play)
     verdict = verdict or run_gate_test(run, version, matchup, candidate, incumbent)
     facts = {"fingerprint": found.fingerprint, "rules": rules_id(matchup.reference)}
@@ -39,9 +35,9 @@ def _verdict(run: Run, version: Version) -> Verdict:
 
 
 def _from_the_record(run: Run, version: Version, matchup: Matchup, mark: str, play: Play) -> Verdict | None:
-    """So that submitting the same play again does not buy another throw of the dice."""
+    """The verdict on an earlier version that plays alike, so that the same play gets no second throw of the dice."""
     store = run.workspace.store
-    candidate, incumbent = store.player(version), store.incumbent(version.line)
+    candidate, incumbent = store.player(version), store.baseline(version)
     opponents = gate_opponents(matchup, store.player(incumbent))
     [trial] = play([trial_match(store.player(incumbent), matchup.reference, matchup.role)])
     if fingerprint(trial) == mark and _play_alike(candidate, store.player(incumbent), opponents, matchup, play):

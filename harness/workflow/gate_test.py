@@ -1,5 +1,6 @@
 """The gate's games: a candidate and the incumbent on the same fresh seeds, against the same pool."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -7,7 +8,7 @@ import numpy as np
 
 from checks.intervals import Estimate, estimate, mean_score
 from checks.sequential import FIRST_LOOK, Outcome, judge, looks
-from harness.evaluation.guardrails import thinking_us, too_slow
+from harness.evaluation.guardrails import Breach, forfeit, thinking_us, too_slow
 from harness.evaluation.matchup import Matchup
 from harness.evaluation.scoreboard import tabulate
 from harness.matches.match import Fault, Match, MatchResult, Player
@@ -22,7 +23,16 @@ MAX_EMPTY_LOOKS = 3  # in which forfeits left nothing to compare
 
 
 class _Settled(Exception):
-    """The games cannot go on. It carries the outcome and the reason."""
+    """The games cannot go on, and this is the verdict."""
+
+    def __init__(self, verdict: Verdict) -> None:
+        self.verdict = verdict
+
+
+def rejection(breaches: Sequence[Breach], think_us: float | None = None) -> Verdict:
+    """The verdict on a candidate that breaks these guardrails."""
+    reason, rules = "\n".join(each.text for each in breaches), tuple(each.rule for each in breaches)
+    return Verdict(outcome="rejected", reason=reason, breaches=rules, think_us=think_us)
 
 
 def gate_opponents(matchup: Matchup, incumbent: Player) -> list[Player]:
@@ -39,7 +49,7 @@ def run_gate_test(run: Run, version: Version, matchup: Matchup, candidate: Playe
     try:
         for seeds in looks(version.brief.max_gate_games // (2 * len(test.scores))):
             test.extend_to(seeds)
-            run.show(score=f"{candidate.name} gains {test.gain()} on the incumbent")
+            run.progress.show(score=f"{candidate.name} gains {test.gain()} on the incumbent")
             new, old = test.by_seed()
             if len(new) >= FIRST_LOOK and (outcome := judge(new, old, matchup.smallest_gain)) != "inconclusive":
                 break
@@ -47,7 +57,7 @@ def run_gate_test(run: Run, version: Version, matchup: Matchup, candidate: Playe
         published = confirmation if outcome == "accepted" else test
         published.extend_to(min(test.seeds, MAX_CONFIRMING_SEEDS))
     except _Settled as settled:
-        return Verdict(outcome=settled.args[0], reason=settled.args[1], think_us=test.think_us)
+        return settled.verdict.model_copy(update={"think_us": test.think_us})
     gain, against = published.gain(), published.against()
     reason = say(
         "gate_result", outcome=outcome, tested=test.gain(), gain=gain, against=against, unit=matchup.arena.unit
@@ -106,13 +116,15 @@ class _PairedGames:
             if opponent.name in self.scores
         ]
         purpose = "the candidate and the incumbent" if self._use == "gate" else "fresh games, to confirm the gain"
-        play = partial(self._run.play, self._version, purpose)
+        play = partial(self._run.play, purpose)
         results = play(matches)
         self.seeds, self.games = self.seeds + seeds, self.games + seeds * len(matches)
         usable = [self._add(new, old) for new, old in zip(results[::2], results[1::2], strict=True)]
         self._empty_looks += not any(usable)
         if not self.scores or self._empty_looks > MAX_EMPTY_LOOKS:
-            raise _Settled("inconclusive", say("nothing_to_compare", fault=self.incumbents_fault))
+            raise _Settled(
+                Verdict(outcome="inconclusive", reason=say("nothing_to_compare", fault=self.incumbents_fault))
+            )
         is_first = self._use == "gate" and self.seeds == seeds
         if is_first:
             new, old = tabulate({"new": results[::2], "old": results[1::2]}, matchup.arena, Guardrails())
@@ -122,13 +134,13 @@ class _PairedGames:
         # A trial is short, and a brain may think harder later in a game or against a stronger side.
         # It is timed again before it is refused, since a helper may have been compiling.
         if is_first and self._slow(results[::2]) and (slow := self._slow(play(matches[::2]))):
-            raise _Settled("rejected", slow)
+            raise _Settled(rejection([slow]))
 
     def _add(self, new: MatchResult, old: MatchResult) -> bool:
         """Only the candidate's own forfeit counts for anything: no other may look like a gain."""
         name = new.match.opponent.name
         if new.fault:
-            raise _Settled("rejected", say("forfeit", fault=new.fault))
+            raise _Settled(rejection([forfeit(new.fault)]))
         if new.opponent_fault or old.opponent_fault:
             del self.scores[name]
             return False
@@ -136,6 +148,6 @@ class _PairedGames:
         self.scores[name] = np.hstack([self.scores[name], np.where(bool(old.fault), np.nan, [new.scores, old.scores])])
         return not old.fault
 
-    def _slow(self, results: list[MatchResult]) -> str | None:
+    def _slow(self, results: list[MatchResult]) -> Breach | None:
         self.think_us = thinking_us(results)
         return too_slow(self.think_us, self._version.brief.guardrails)

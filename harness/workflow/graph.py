@@ -1,65 +1,86 @@
-"""The workflow. Its state holds only a version's number: the workspace holds the rest."""
+"""The workflow: every way in which a line can go from one stage to the next.
 
-import contextlib
-from collections.abc import Callable
-from functools import partial
-from typing import Any, TypedDict
+    review ─ new cycle ─→ brief → measure → propose → gate ─ accept ─→ league ─→ score → review
+       ├─── resume ─────────────────↑                   └─── reject ──────────────↑
+       ├─── plateau ─→ plateau ─ go on ─→ brief
+       │                  └───── pause ─→ pause → review
+       └─── finished ─→ end
 
-from langchain_core.runnables import RunnableConfig
-from langgraph.checkpoint.sqlite import SqliteSaver
+Any stage can also stop the run, at a limit on money or time, or at a plateau. Each looks for its result in the
+workspace before it does any work, so the next run takes up where that one stopped.
+"""
+
+from collections.abc import Callable, Hashable
+from dataclasses import replace
+
 from langgraph.graph import END, START, StateGraph
-from langgraph.types import interrupt
 from langsmith import tracing_context
 
-from harness.run.context import Run
+from harness.run.limits import LimitReached
 from harness.workflow import stages
-from harness.workflow.gate import gate
-from harness.workflow.next_brief import Paused
-from harness.workspace.folder import CHECKPOINTS, connect
-from harness.workspace.records import Version
+from harness.workflow.state import State
+
+Stage = Callable[[State], State]
+Choice = Callable[[State], str]
 
 
-class State(TypedDict):
-    version: int | None
+def after_review(state: State) -> str:
+    if not state.version.finished:
+        return "resume"
+    if not state.has_cycles_left:
+        return "finished"
+    return "plateau" if state.is_at_plateau else "new cycle"
 
 
-def build_graph(run: Run, author: stages.Author) -> StateGraph[State]:
-    def node(name: str, stage: Callable[[Run, Version], None]) -> tuple[str, Any]:
-        return name, lambda state: stage(run, run.enter_stage(name, state["version"]))
+def after_plateau(state: State) -> str:
+    """A steer or a rewritten brief answers a plateau. Otherwise the brief's own rule does."""
+    is_answered = state.next_brief is not None and state.next_brief.answers_a_plateau
+    return "pause" if state.plan.brief.plateau.then == "pause" and not is_answered else "go on"
 
-    def brief(state: State) -> State:
-        try:
-            return {"version": stages.brief(author, run)}
-        except Paused as pause:
-            interrupt(str(pause))  # what a person says goes to the workspace, where this node then finds it
-            raise
 
+def after_gate(state: State) -> str:
+    return "accept" if state.version.accepted else "reject"
+
+
+def build_graph() -> StateGraph[State]:
     graph = StateGraph(State)
-    graph.add_node("brief", brief)
-    graph.add_sequence(
-        [
-            node("measure", stages.measure),
-            node("propose", partial(stages.propose, author)),
-            node("gate", gate),
-            node("league", stages.league),
-        ]
-    )
-    graph.add_edge(START, "brief")
-    graph.add_conditional_edges("brief", lambda state: "measure" if state["version"] else END, ["measure", END])
-    graph.add_edge("league", "brief")
+    graph.add_edge(START, "review")
+    review_edges = {"new cycle": "brief", "resume": "measure", "plateau": "plateau", "finished": END}
+    _add(graph, stages.review, review_edges, after_review)
+    _add(graph, stages.plateau, {"go on": "brief", "pause": "pause"}, after_plateau)
+    _add(graph, stages.pause, {"go on": "review"})
+    _add(graph, stages.brief, {"go on": "measure"})
+    _add(graph, stages.measure, {"go on": "propose"})
+    _add(graph, stages.propose, {"go on": "gate"})
+    _add(graph, stages.gate, {"accept": "league", "reject": "score"}, after_gate)
+    _add(graph, stages.league, {"go on": "score"})
+    _add(graph, stages.score, {"go on": "review"})
     return graph
 
 
-def run_graph(run: Run, author: stages.Author) -> None:
-    """Resume where the line stopped, or else start its next cycle. Any stage may safely run twice."""
-    path = run.workspace.state / CHECKPOINTS
-    config: RunnableConfig = {"configurable": {"thread_id": run.line.name}, "recursion_limit": 10**8}
-    # Tracing is off whatever the environment says, since it would upload the run.
-    with contextlib.closing(connect(path)) as checkpoints:
-        checkpoints.isolation_level = "IMMEDIATE"  # the saver commits its own writes
-        graph = build_graph(run, author).compile(checkpointer=SqliteSaver(checkpoints))
-        with tracing_context(enabled=False):
-            interrupted = graph.get_state(config).next
-            graph.invoke(None if interrupted else {"version": None}, config, durability="sync")
-            for pause in graph.get_state(config).interrupts:
-                raise Paused(pause.value)
+def run_graph(state: State, until: str | None = None) -> str | None:
+    """Run a line for as long as it can go, or up to the stage `until`. Returns why it stopped early, if it did."""
+    graph = build_graph().compile(interrupt_before=[until] if until else None)
+    with tracing_context(enabled=False):  # whatever the environment says, since tracing would upload the run
+        stopped: str | None = graph.invoke(state, {"recursion_limit": 10**8}).get("stopped")
+    return stopped
+
+
+def _add(graph: StateGraph[State], stage: Stage, edges: dict[str, str], choose: Choice | None = None) -> None:
+    """Add a stage with its edges, and the `stop` edge that it takes if it raises `LimitReached`."""
+
+    def node(state: State) -> State:
+        try:
+            return stage(state)
+        except LimitReached as limit:
+            return replace(state, stopped=str(limit))
+
+    def edge(state: State) -> str:
+        if state.stopped:
+            return "stop"
+        return choose(state) if choose else "go on"
+
+    targets: dict[Hashable, str] = {"stop": END}
+    targets.update(edges.items())
+    graph.add_node(stage.__name__, node)
+    graph.add_conditional_edges(stage.__name__, edge, targets)

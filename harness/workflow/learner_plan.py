@@ -3,14 +3,14 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from decimal import Decimal
 from pathlib import Path
 
 from harness.arenas.registry import arena_reference, game_of, load_arena
 from harness.errors import BadInput, error_context
+from harness.run.limits import LimitOverrides
 from harness.training import sources
+from harness.training.author import LearnerAuthor
 from harness.training.methods import METHODS, parse, require_packages, spelled
-from harness.training.schedule import least_budget
 from harness.validation import validated
 from harness.workflow.plan import Plan, Request, plan_line
 from harness.workspace.brief import UNCAPPED, Brief
@@ -23,19 +23,16 @@ NO_TIME_LIMIT = 1e9
 
 
 @dataclass(frozen=True)
-class TrainingRequest:
-    """The budget and the cycles are totals for the line."""
+class TrainingRequest(LimitOverrides):
+    """What the user asks of `harness train`. It must have a budget."""
 
     method: str  # as in "ppo", or "ppo:reward=goals"
-    budget_usd: Decimal
     options: Mapping[str, str] = field(default_factory=dict)
     arena: str | None = None
     role: str | None = None
     line: str | None = None
     rivals: str | None = None  # with commas between them
-    cycles: int | None = None
     steps: int | None = None
-    minutes: float | None = None
     seed: int | None = None
 
 
@@ -49,8 +46,16 @@ def plan_training(workspace: Workspace, request: TrainingRequest) -> Plan:
     name = request.line if request.line is not None else _usual_name(spelling, brief)
     if request.rivals is None and name in lines and lines[name].training:
         brief = learners_brief(method, arena, role, workspace.store.versions(name)[-1].brief.rivals)
-    terms = Request(Path(method), spelling, name, request.budget_usd, request.cycles, request.seed)
-    return replace(plan_learner(workspace, replace(terms, minutes=request.minutes), brief), steps=request.steps)
+    line_request = Request(
+        Path(method),
+        spelling,
+        name,
+        request.seed,
+        budget_usd=request.budget_usd,
+        cycles=request.cycles,
+        minutes=request.minutes,
+    )
+    return plan_learner(workspace, line_request, brief, steps=request.steps)
 
 
 def learners_brief(
@@ -72,35 +77,32 @@ def learners_brief(
     return brief.model_copy(update={"guardrails": rules, "max_gate_games": games})
 
 
-def plan_learner(workspace: Workspace, request: Request, brief: Brief, like: str = "") -> Plan:
-    """`request.model` spells the learner. If the line `like` exists, a new one has the same teacher or squad."""
+def plan_learner(
+    workspace: Workspace, request: Request, brief: Brief, like: str = "", steps: int | None = None
+) -> Plan:
+    """Plan the line of the learner that `request.model` spells.
+
+    If the line `like` exists, a new one has the same teacher or squad.
+    """
     method, options = parse(str(request.model))
     require_packages(method)
+    if request.budget_usd is None:
+        raise BadInput("A learner trains until its budget is spent, so give it one.")
     if not (workspace.book.cpu_usd(1) or request.cycles or request.minutes):
         raise BadInput("harness.toml makes CPU free, so the budget would never end this. Give --cycles or --minutes.")
-    training = Training(method=method, options=options)
-    plan = plan_line(
-        workspace, request, brief.model_copy(update={"budget_usd": request.budget_usd}), None, None, training
-    )
+    author = LearnerAuthor(Training(method=method, options=options), steps)
+    plan = plan_line(workspace, request, author, brief.model_copy(update={"budget_usd": request.budget_usd}))
     if plan.starter is None:
         return plan
-    if (first := workspace.store.lines().get(like)) and first.training:
-        entered, pinned = workspace.store.entered, first.training
-        teacher = entered(pinned.teacher) if pinned.teacher else None
-        return replace(plan, teacher=teacher, squad=tuple(map(entered, pinned.squad)))
-    with error_context(f"`{METHODS[method].names}`"):
-        named = options.get(METHODS[method].names or "")
-        teacher = sources.find_teacher(named, plan.matchup, workspace) if method == "ppo" and named else None
-        squad = sources.find_squad(named, plan.matchup, workspace) if method == "coach" else []
-    return replace(plan, teacher=teacher, squad=tuple(squad))
-
-
-def require_budget(workspace: Workspace, plan: Plan, workers: int) -> None:
-    if plan.line.training and plan.starter and plan.budget_usd < (least := least_budget(workspace.book, workers)):
-        raise BadInput(
-            f"A learner needs a budget of ${least + Decimal('0.00005'):.4f} or more with --workers {workers}, to train "
-            "for a moment and be judged. Raise --budget."
-        )
+    if (first := workspace.store.lines().get(like)) and (pinned := first.training):
+        teacher = workspace.store.entered(pinned.teacher) if pinned.teacher else None
+        squad = [workspace.store.entered(each) for each in pinned.squad]
+    else:
+        with error_context(f"`{METHODS[method].names}`"):
+            named = options.get(METHODS[method].names or "")
+            teacher = sources.find_teacher(named, plan.matchup, workspace) if method == "ppo" and named else None
+            squad = sources.find_squad(named, plan.matchup, workspace) if method == "coach" else []
+    return replace(plan, author=replace(author, teacher=teacher, squad=tuple(squad)))
 
 
 def _usual_name(spelling: str, brief: Brief) -> str:

@@ -3,34 +3,29 @@
 from dataclasses import replace
 from functools import partial
 
-from harness.arenas.registry import house_brains
-from harness.errors import BadInput
-from harness.evaluation.guardrails import trial_match
-from harness.evaluation.held_out import find_twin, yardsticks_in_seat
-from harness.prompts import say
+from harness.errors import error_context
+from harness.evaluation.admission import is_house_brain, require_no_yardstick, require_playable
+from harness.matches.match import Player
 from harness.run.context import Run
 from harness.workflow.plan import Plan
-from harness.workspace.records import Version
 
 
 def try_newcomers(run: Run, plan: Plan) -> None:
-    matchup, store = plan.matchup, run.workspace.store
-    known = [
-        *house_brains(matchup.reference).values(),
-        *(each.brain for each in store.pinned_rivals(run.line.name).values()),
-    ]
-    version = Version(line=plan.line.name, number=max(len(store.versions(plan.line.name)), 1), brief=plan.brief)
-    rivals = (*matchup.rivals, *(run.matchup_for(plan.other_brief).rivals if plan.other_brief else ()))
-    newcomers = [("rivals", each, matchup.arena.opposite(matchup.role)) for each in rivals if each.brain not in known]
-    play = partial(run.play, version, "a trial of the brief's own brains")
-    if plan.starter and plan.starter.brain not in known:
+    """Try those of a plan's brains that the line has not met. The games are billed to its latest version's brief."""
+    store, reference, role = run.workspace.store, plan.matchup.reference, plan.matchup.role
+    run = run.billed_to("brief", max(store.count_versions(plan.line.name), 1))
+    play = partial(run.play, "a trial of the brief's own brains")
+    pinned = [each.brain for each in store.pinned_rivals(plan.line.name).values()]
+
+    def is_new(player: Player) -> bool:
+        return player.brain not in pinned and not is_house_brain(player, reference)
+
+    if plan.starter and is_new(plan.starter):
         starter = replace(plan.starter, grants=plan.brief.guardrails.grants)
-        [trial] = play([trial_match(starter, matchup.reference, matchup.role)])
-        if trial.fault:
-            raise BadInput(f"`start_from`: `{starter.name}` cannot play. {say('forfeit', fault=trial.fault)}")
-        newcomers.append(("start_from", starter, matchup.role))
-    for key, player, role in newcomers:
-        if twin := find_twin(
-            player, yardsticks_in_seat(matchup.reference, role, store).values(), matchup.reference, role, play
-        ):
-            raise BadInput(f"`{key}`: `{player.name}` plays exactly like the yardstick `{twin.name}`. Remove it.")
+        with error_context("`start_from`"):
+            require_playable(starter, reference, role, play)
+            require_no_yardstick(starter, reference, role, store, play)
+    other_rivals = run.matchup(plan.other_brief).rivals if plan.other_brief else ()
+    for rival in filter(is_new, (*plan.matchup.rivals, *other_rivals)):
+        with error_context("`rivals`"):
+            require_no_yardstick(rival, reference, plan.matchup.arena.opposite(role), store, play)

@@ -1,7 +1,6 @@
 """Whether a line has stopped gaining, and which rules it is pressing against. No yardstick is consulted."""
 
 import contextlib
-import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -11,12 +10,12 @@ from harness import prompts
 from harness.arenas.brain import BadBrain
 from harness.arenas.registry import load_arena
 from harness.evaluation.guardrails import size_and_step
-from harness.workspace.brief import Brief
-from harness.workspace.records import Version, incumbent_among
+from harness.run.context import Run
+from harness.workspace.brief import Brief, Guardrails
+from harness.workspace.records import Note, Version
 from harness.workspace.store import Store
 
 NEAR = 0.8  # of a cap
-REFUSAL = re.compile(r"It breaks `(\w+)`")  # as the author is told, which is also what a recording keeps
 
 
 @dataclass(frozen=True)
@@ -76,8 +75,27 @@ def plateau_report(store: Store, line: str, brief: Brief | None = None, cycles: 
         refusals=refusals,
         caps=caps,
         without_limits={v.label: wish for v in recent if v.submission and (wish := v.submission.without_limits)},
-        gap=_gap(versions),
+        gap=_gap(store.incumbent(line), versions),
     )
+
+
+def notice_plateau(run: Run, brief: Brief) -> bool:
+    """Whether the line has stopped gaining. A new plateau goes to the user and the notebook.
+
+    Cycles from before the last steer, change of brief or plateau do not count towards another.
+    """
+    store, line = run.workspace.store, run.line.name
+    last, notes = store.count_versions(line), store.notes(line)
+    plateaus = [note.version for note in notes if note.kind == "plateau"]
+    turns = [note.version - 1 for note in notes if note.kind in ("steer", "new_brief")]
+    since = max((number for number in (*plateaus, *turns) if number < last), default=1)
+    if last - since < brief.plateau.after:
+        return False
+    found = plateau_report(store, line, brief)
+    if found.has_stalled and last not in plateaus:
+        store.add_note(line, Note(version=last, text=str(found), kind="plateau"))
+        run.progress.notice(str(found))
+    return found.has_stalled
 
 
 def own_brief(versions: Sequence[Version]) -> Brief:
@@ -88,13 +106,13 @@ def own_brief(versions: Sequence[Version]) -> Brief:
 def _refusals(store: Store, version: Version) -> Iterator[str]:
     """Once for each tool call or verdict in which a rule said no."""
     assert version.verdict
+    guardrails = version.brief.guardrails
     for step in store.steps(version):
-        for call, result in zip(step.turn.calls, step.results, strict=False):
-            if call.name in version.brief.guardrails.withheld:
-                yield "one_shot" if version.brief.guardrails.one_shot else "switch_off"
-            elif call.name not in ("search_notes", "read_brain"):  # which only quote
-                yield from dict.fromkeys(REFUSAL.findall(result.text))
-    yield from dict.fromkeys(REFUSAL.findall(version.verdict.reason))
+        for call in step.turn.calls[: len(step.results)]:
+            if call.name in guardrails.withheld:
+                yield "one_shot" if guardrails.one_shot else "switch_off"
+        yield from (rule for rule in step.breaches if rule in Guardrails.model_fields)
+    yield from (rule for rule in version.verdict.breaches if rule in Guardrails.model_fields)
 
 
 def _caps(store: Store, versions: Sequence[Version]) -> list[Cap]:
@@ -105,8 +123,7 @@ def _caps(store: Store, versions: Sequence[Version]) -> list[Cap]:
         amounts = {"max_think_us": version.verdict.think_us, "max_turns": len(store.steps(version))}
         if rules.max_lines or rules.max_step:  # counting a long brain's lines is slow
             with contextlib.suppress(BadBrain, RecursionError):
-                parent = store.version(version.line, version.parent or 1)
-                sizes = size_and_step(store.player(version).brain, store.player(parent).brain, rules)
+                sizes = size_and_step(store.player(version).brain, store.player(store.baseline(version)).brain, rules)
                 amounts = dict(zip(("max_lines", "max_step"), sizes, strict=True)) | amounts
         for rule, amount in amounts.items():
             limit = getattr(version.brief if rule == "max_turns" else rules, rule)
@@ -115,10 +132,9 @@ def _caps(store: Store, versions: Sequence[Version]) -> list[Cap]:
     return [Cap(rule, limit, amounts) for (rule, limit), amounts in used.items()]
 
 
-def _gap(versions: Sequence[Version]) -> Gap | None:
-    incumbent = incumbent_among(versions)
+def _gap(incumbent: Version, versions: Sequence[Version]) -> Gap | None:
     assert incumbent.verdict
-    measured = (each.parents_scores for each in reversed(versions) if each.parent == incumbent.number)
+    measured = (each.baseline_scores for each in reversed(versions) if each.baseline == incumbent.number)
     scores = incumbent.verdict.against or next(filter(None, measured), {})
     rivals = [name for name in scores if name != "incumbent"]
     hardest = min(rivals, key=lambda name: scores[name].mean, default=None)

@@ -1,136 +1,182 @@
-"""The brief, measure, propose and league stages."""
+"""The graph's stages. Each may run twice after a crash, so it looks for its own result first."""
 
-from functools import partial
-from typing import Protocol
+import time
+from dataclasses import replace
 
 from harness.arenas.registry import formats_of
-from harness.author.opening_prompt import blind_report, opening_report, system_prompt
-from harness.author.tools.context import ToolContext
-from harness.author.tools.experiment.metrics import read_metrics
-from harness.author.tools.schemas import MEASURED_GAMES
 from harness.evaluation.league import scorecards
 from harness.evaluation.league.rounds import play_debut
 from harness.evaluation.league.store import LeagueStore
 from harness.evaluation.matchup import no_legal_step
-from harness.evaluation.scoreboard import tabulate
-from harness.prompts import say
-from harness.run.context import LimitReached, Run
-from harness.training.schedule import can_afford_a_cycle
-from harness.workflow.next_brief import choose_next_brief, note_next_brief, notice_plateau
+from harness.run.context import Run
+from harness.run.limits import LimitReached
+from harness.workflow.brief_edits import BriefFollower
+from harness.workflow.gate import judge_candidate
+from harness.workflow.next_brief import NextBrief, choose_next_brief, note_next_brief
+from harness.workflow.plan import Plan
+from harness.workflow.plateau import notice_plateau
+from harness.workflow.state import State
 from harness.workspace import notebook
 from harness.workspace.records import Version
 
 MAX_EMPTY_CYCLES = 2
+POLL_SECONDS = 0.5  # while a paused line waits
 
 
-class Author(Protocol):
-    @property
-    def name(self) -> str: ...
+def review(state: State) -> State:
+    """Between cycles: take up any edit to the brief, look for a plateau, and see whether another cycle can begin."""
+    if not state.version.finished:
+        return state
+    if state.run.stalls.stop:
+        raise LimitReached(state.run.stalls.stop)
+    plan = BriefFollower().edited_plan(state.run, state.plan) or state.plan
+    run = state.run.with_limits(plan.limits)
+    is_at_plateau = plan.author.is_live and notice_plateau(run, plan.brief)
+    has_cycles_left = state.version.cycle < run.cycles and plan.author.can_afford_a_cycle(run)
+    if has_cycles_left and state.has_run_a_cycle:
+        _require_a_recent_brain(run)
+    if has_cycles_left and not run.deadline.has_time_for_a_cycle():
+        raise run.deadline.out_of_time()
+    return replace(
+        state, plan=plan, run=run, is_at_plateau=is_at_plateau, has_cycles_left=has_cycles_left, next_brief=None
+    )
 
-    def vet(self, run: Run, prose: str, version: int) -> None:
-        """Raise BadInput if this author can tell that the prose prescribes a design."""
 
-    def propose(self, run: Run, version: Version) -> None:
-        """Carry on until the stored version is `proposed`."""
+def plateau(state: State) -> State:
+    """Choose the next brief of a line that has stopped gaining, or stop it there if its brief asks."""
+    next_brief = choose_next_brief(state.run, state.plan, is_at_plateau=True)
+    if state.plan.brief.plateau.then == "stop" and not next_brief.answers_a_plateau:
+        raise LimitReached(
+            f"The line has stopped at a plateau, as its brief asks. {_ways_on(state.plan)}, and run it again."
+        )
+    return replace(state, next_brief=next_brief)
 
 
-def brief(author: Author | None, run: Run) -> int | None:
-    """Open the next version and render its prompts. None when the line has had its cycles, or a learner its budget."""
-    store = run.workspace.store
-    versions = store.versions(run.line.name)
-    if not versions[-1].finished:
-        return versions[-1].number
-    if run.stalls.stop:
-        raise LimitReached(run.stalls.stop)
-    run.follow_edits()
-    has_stalled = notice_plateau(run, versions)
-    if len(versions) > run.cycles or (run.line.training and not can_afford_a_cycle(run)):
-        return None
-    recent = versions[-MAX_EMPTY_CYCLES:]
-    if run.status.cycle and len(versions) > MAX_EMPTY_CYCLES and not any(each.brain for each in recent):
-        raise LimitReached(f"The author wrote no brain in {MAX_EMPTY_CYCLES} cycles. {run.stalls.last_ending}".strip())
-    if not run.has_time_for_a_cycle():
-        raise run.out_of_time()
-    number, parent = len(versions) + 1, store.incumbent(run.line.name).number
+def pause(state: State) -> State:
+    """Wait for a steer or a new brief, with the run's clock standing still. If nobody is there, stop instead."""
+    run, plan = state.run, state.plan
+    paused = f"The line has paused at a plateau, and spends nothing. {_ways_on(plan)}"
+    if not (state.waits and plan.file):
+        raise LimitReached(f"{paused}, and run it again.")
+    notebook.publish(run.workspace, run.line.name)
+    run.progress.notice(f"{paused}. Waiting here; Ctrl-C loses nothing.")
+    run.progress.show(activity="waiting for a person")
+    follower = BriefFollower()
+    while not run.workspace.store.waiting_steers(run.line.name):
+        if edited := follower.edited_plan(run, plan):
+            return replace(state, plan=edited, run=run.with_limits(edited.limits))
+        time.sleep(POLL_SECONDS)
+        run = replace(run, deadline=run.deadline.postponed(POLL_SECONDS))
+    return replace(state, run=run)
 
-    def vet(prose: str) -> None:
-        if author:
-            author.vet(run, prose, number)
 
-    next_brief = choose_next_brief(run, versions, has_stalled, vet)
-    matchup, rules = run.matchup_for(next_brief.brief), next_brief.brief.guardrails
-    if not run.line.replay and (problem := no_legal_step(store.player(versions[parent - 1]).brain, rules)):
+def brief(state: State) -> State:
+    """Open the next version under the next brief."""
+    next_brief = state.next_brief or choose_next_brief(state.run, state.plan, is_at_plateau=False)
+    open_version(state.run, state.plan, next_brief)
+    return state
+
+
+def measure(state: State) -> State:
+    """Measure the incumbent, for the author's opening report."""
+    version = state.version
+    state.plan.author.measure(state.run.enter("measure", version), version)
+    return replace(state, has_run_a_cycle=True)
+
+
+def propose(state: State) -> State:
+    """Have the author write its candidate."""
+    version = state.version
+    run = state.run.enter("propose", version)
+    if not version.proposed:
+        assert state.propose
+        state.propose(run, run.workspace.store.save(version, model=state.plan.author.name))
+    return state
+
+
+def gate(state: State) -> State:
+    """Judge the candidate. If it is accepted, it becomes the incumbent."""
+    version = state.version
+    run = state.run.enter("gate", version)
+    if not version.verdict:
+        verdict = judge_candidate(run, version)
+        with run.workspace.transaction():
+            version = run.workspace.store.save_verdict(version, verdict)
+        run.progress.watcher.verdict(version)
+    notebook.publish(run.workspace, run.line.name)
+    return state
+
+
+def league(state: State) -> State:
+    """Have an accepted version play its first round of the league."""
+    run = state.run.enter("league", state.version)
+    if not state.plan.in_study:
+        play_debut(LeagueStore(run.workspace, run.line.arena), run.play, state.version.name, run.deadline.check)
+    return state
+
+
+def score(state: State) -> State:
+    """Score the line's start and any new incumbent on the yardsticks, in every format, and end the cycle."""
+    version = state.version
+    run = state.run.enter("league", version)
+    if not state.plan.in_study:
+        _score_on_the_yardsticks(run, version)
+    run.workspace.store.save(version, finished=True)
+    return state
+
+
+def open_version(run: Run, plan: Plan, next_brief: NextBrief) -> Version:
+    """Store the version that the next cycle will write, with its rivals and what its author will read."""
+    store, line, guardrails = run.workspace.store, run.line.name, next_brief.brief.guardrails
+    versions, incumbent = store.versions(line), store.incumbent(line)
+    run, matchup = run.billed_to("brief", len(versions) + 1), run.matchup(next_brief.brief)
+    if not plan.author.is_recorded and (problem := no_legal_step(store.player(incumbent).brain, guardrails)):
         raise LimitReached(f"The line cannot go on: its incumbent {problem}")
-    if rules.no_recipe:
-        vet(next_brief.brief.goal)
-    drafts = [each.number for each in versions[parent:] if each.brain and rules.keeps_drafts]
-    kept = 1 if rules.one_shot else max(drafts, default=None)
+    if guardrails.no_recipe:
+        plan.author.vet(run, next_brief.brief.goal)
+    kept_drafts = [each.number for each in versions[incumbent.number :] if each.brain and guardrails.keeps_drafts]
     version = Version(
-        line=run.line.name,
-        number=number,
+        line=line,
+        number=run.version,
+        cycle=versions[-1].cycle + 1,
         brief=next_brief.brief,
         limits=run.limits,
-        parent=parent,
-        kept_draft=kept,
+        parent=1 if guardrails.one_shot else max(kept_drafts, default=incumbent.number),
+        baseline=incumbent.number,
         is_detour=next_brief.is_detour,
     )
     with run.workspace.transaction():
         for rival in matchup.rivals:
-            store.pin_rival(run.line.name, rival)
+            store.pin_rival(line, rival)
         for brain in matchup.sealed:
             store.seal(brain)
         store.save(version)
-        if not run.line.training:
-            store.save_opening(version, system_prompt(next_brief.brief, matchup))
-        note_next_brief(run, next_brief, versions[-1], version)
-    return version.number
+        plan.author.prepare(run, version)
+        if not plan.author.is_recorded:  # whose recording has these notes
+            note_next_brief(run, next_brief, versions[-1], version)
+    return version
 
 
-def measure(run: Run, version: Version) -> None:
-    store = run.workspace.store
-    if run.line.training or (run.line.replay and run.in_study):  # nobody would read it
-        return
-    if (opening := store.opening(version)).report:
-        return
-    context = ToolContext(run, version)
-    if context.rules.one_shot:
-        store.save_opening(version, opening.model_copy(update={"report": blind_report(context)}))
-        return
-    games = context.matchup.arena.whole_rotations(MEASURED_GAMES, context.matchup.role.name)
-    matches = [context.match(context.incumbent, rival, games) for rival in context.matchup.rivals]
-    results = run.play(version, "the incumbent against the rivals", matches)
-    [row] = tabulate({store.incumbent(version.line).label: results}, context.matchup.arena, context.rules)
-    run.show(score=f"{context.incumbent.name} scores {row.overall or 'nothing'} against the rivals")
-    scores = {each.match.opponent.name: each.score for each in results if not any(each.forfeits)}
-    scripts = {} if "experiment" in context.rules.withheld else context.artifacts.kept("metric")
-    report = opening_report(context, row, read_metrics(context, context.incumbent, scripts))
-    with run.workspace.transaction():
-        context.artifacts.add_measurement(say("games_measured", rows=[row]))
-        store.save(version, parents_scores=scores)
-        store.save_opening(version, opening.model_copy(update={"report": report}))
+def _require_a_recent_brain(run: Run) -> None:
+    recent = run.workspace.store.versions(run.line.name)[1:][-MAX_EMPTY_CYCLES:]
+    if len(recent) == MAX_EMPTY_CYCLES and not any(each.brain for each in recent):
+        raise LimitReached(f"The author wrote no brain in {MAX_EMPTY_CYCLES} cycles. {run.stalls.last_ending}".strip())
 
 
-def propose(author: Author, run: Run, version: Version) -> None:
-    if not version.proposed:
-        author.propose(run, run.workspace.store.save(version, model=author.name))
+def _ways_on(plan: Plan) -> str:
+    """How a person can answer a plateau. A study's briefs are copies, which cannot be edited."""
+    steer = f'use `harness steer {plan.line.name} "…"`'
+    return f"To go on, {steer}" if plan.in_study else f"To go on, edit the brief or {steer}"
 
 
-def league(run: Run, version: Version) -> None:
-    notebook.publish(run.workspace, run.line.name)
-    if not run.in_study:
-        _enter_league(run, version)
-    run.workspace.store.save(version, finished=True)
-
-
-def _enter_league(run: Run, version: Version) -> None:
-    """An accepted version plays a round. It and the line's start are then scored on the yardsticks, in every format."""
-    workspace, league_store = run.workspace, LeagueStore(run.workspace, run.line.arena)
-    play, names = partial(run.play, version), (workspace.store.version(run.line.name, 1).name, version.name)
-    if version.accepted:
-        play_debut(league_store, play, version.name, run.check_time)
-    for form in (LeagueStore(workspace, each) for each in formats_of(run.line.arena)):
-        scored = [each for each in scorecards.subjects(form) if each.entrant.name in names]
-        scorecards.score(form, play, scored, workspace.settings.league.yardstick_games, visible=False)
-    for card in scorecards.scorecards_of(league_store, run.line.name):
-        for name, score in card.yardsticks.items() if card.name == version.name else ():
-            run.show(score=f"{card.name} scores {score} against the yardstick {name}")
+def _score_on_the_yardsticks(run: Run, version: Version) -> None:
+    workspace = run.workspace
+    names = workspace.store.version(run.line.name, 1).name, version.name
+    for reference in formats_of(run.line.arena):
+        league_store = LeagueStore(workspace, reference)
+        scored = [each for each in scorecards.subjects(league_store) if each.entrant.name in names]
+        scorecards.score(league_store, run.play, scored, workspace.settings.league.yardstick_games, visible=False)
+    for card in scorecards.scorecards_of(LeagueStore(workspace, run.line.arena), run.line.name):
+        if card.name == version.name:
+            for name, estimate in card.yardsticks.items():
+                run.progress.show(score=f"{card.name} scores {estimate} against the yardstick {name}")

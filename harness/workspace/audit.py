@@ -72,4 +72,4 @@ def _unmatched(entry: int, place: Place, complaint: str) -> Problem:
 
 def _name(place: Place) -> str:
     line, version, turn = place
-    return f"{line}/v{str(version).zfill(3)} turn {turn}"
+    return f"{line}/v{str(version).zfill(3)} turn {turn}"  # a tampered entry may hold anything as its version

@@ -18,10 +18,9 @@ from harness.workspace.relocation import follow_a_move
 from harness.workspace.schema import migrate
 from harness.workspace.store import Store
 from ledger.book import Book
-from ledger.totals import Totals
 
 BUSY_SECONDS = 60
-STATE, DATABASE, CHECKPOINTS = ".harness", "workspace.sqlite", "checkpoints.sqlite"
+STATE, DATABASE = ".harness", "workspace.sqlite"
 
 
 class Workspace:
@@ -71,17 +70,6 @@ class Workspace:
 
     def notebook_file(self, line: str) -> Path:
         return self.root / "notebooks_llm" / f"{line}.md"
-
-    def lineage_costs(self) -> dict[str, dict[int, Totals]]:
-        """All that it took to reach each version: failed attempts and the line's own ancestors included."""
-        spent, costs = self.book.by_version(), dict[str, dict[int, Totals]]()
-        newest = dict(self.connection.execute("SELECT line, MAX(number) FROM versions GROUP BY line"))
-        for name, line in self.store.lines().items():  # an ancestor is always the older line
-            inherited = Totals(**dict(line.training.inherited)) if line.training else Totals()
-            total, costs[name] = costs[line.ancestor[0]][line.ancestor[1]] if line.ancestor else inherited, {}
-            for number in range(1, newest[name] + 1):
-                total = costs[name][number] = total + spent.get(name, {}).get(number, Totals())
-        return costs
 
     @contextlib.contextmanager
     def lock_line(self, line: str) -> Iterator[None]:

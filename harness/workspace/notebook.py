@@ -12,6 +12,7 @@ from harness import prompts
 from harness.files import write_atomically
 from harness.formatting import OUTSIDE_AUTHOR_NOTE
 from harness.workspace.folder import Workspace
+from harness.workspace.lineage import Lineages
 from harness.workspace.records import Note, Version
 from harness.workspace.store import Store
 from sim.cache import digest_of
@@ -106,7 +107,7 @@ def publish(workspace: Workspace, line: str) -> None:
         "notebook",
         line=store.line(line),
         entries=entries(store, line),
-        outside=OUTSIDE_AUTHOR_NOTE * (line in store.outside_lines()),
+        outside=OUTSIDE_AUTHOR_NOTE if Lineages(workspace).has_outside_author(line) else "",
     )
     write_atomically(workspace.notebook_file(line), page + "\n")
 

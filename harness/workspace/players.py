@@ -11,6 +11,7 @@ from harness.arenas.brain import read_brain
 from harness.arenas.registry import DEFAULT_ARENA, SHIPPED_ARENAS, arena_reference, game_of, house_brains, load_arena
 from harness.errors import BadInput, error_context, suggestion
 from harness.matches.match import Player
+from harness.workspace.version_names import VersionName, line_of
 from sim.arena import Role
 
 if TYPE_CHECKING:
@@ -89,7 +90,7 @@ def find_version(name: str, arena: str, store: "Store") -> "Version":
     versions = {str(version.number): version for version in store.versions(line)}
     if version := versions.get(label.removeprefix("v").lstrip("0")):
         return version
-    raise BadInput(f"There is no brain `{name}`. That line has v001 to v{len(versions):03d}.")
+    raise BadInput(f"There is no brain `{name}`. That line has v001 to {VersionName(line, len(versions)).label}.")
 
 
 def find_player(
@@ -100,7 +101,7 @@ def find_player(
     assert store
     member = store.members(arena).get(name)
     player = store.entered(member.entrant) if member else store.player(find_version(name, arena, store))
-    own = member.entrant.role if member else store.line(name.partition("/")[0]).role
+    own = member.entrant.role if member else store.line(line_of(name)).role
     _require_role(name, [own] * (own in load_arena(arena).roles), role)
     with error_context(player.name):
         _ = player.brain.program
@@ -154,7 +155,7 @@ def _likely_role(a: str, b: str, reference: str, store: "Store | None", alike: b
 
 def _home(name: str, store: "Store") -> tuple[str, str] | None:
     """The arena and the role of a line or of a brain that was added to a league."""
-    if line := store.lines().get(name.partition("/")[0]):
+    if line := store.lines().get(line_of(name)):
         return line.arena, line.role
     members = ((arena, store.members(arena).get(name)) for arena in dict.fromkeys(reversed(store.arenas())))
     return next(((arena, member.entrant.role) for arena, member in members if member), None)

@@ -13,12 +13,14 @@ from harness.arenas.brain import Brain
 from harness.errors import BadInput
 from harness.files import read_text, write_atomically
 from harness.validation import Frozen, validated
+from harness.workspace import upgrades
 from harness.workspace.brief import Brief, read_brief
 from harness.workspace.folder import Workspace
+from harness.workspace.lineage import Lineages
 from harness.workspace.records import Note, Opening, Step, Submission, Verdict, Version
 
 MAX_BYTES = 200_000_000
-FORMAT = 1
+FORMAT = 2
 
 
 class RecordedCycle(Frozen):
@@ -42,11 +44,12 @@ class RecordedCycle(Frozen):
 
 
 class Recording(Frozen):
-    format: Literal[1] = 1
+    format: Literal[1, 2] = 2
     model: str
     seed: int
     tokens_usd: Decimal
     estimated: bool
+    outside_author: bool = False  # in the line or its ancestors
     total_usd: Decimal | None = None  # CPU and an unfinished last cycle included
     cycles: tuple[RecordedCycle, ...] = Field(min_length=1)
 
@@ -57,24 +60,24 @@ class Recording(Frozen):
 
 def record_line(workspace: Workspace, name: str) -> Recording:
     line = workspace.store.line(name)
-    if line.replay:
-        raise BadInput(f"`{name}` is itself a replay. Copy the recording that it played.")
-    if line.training:
+    if line.why_no_author:
         raise BadInput(
-            f"`{name}` is a learner's line, which has no turns to record. Its brains are in brains/generated."
+            f"`{name}` is {line.why_no_author}, so it has no turns of its own to record. "
+            "Its brains are in brains/generated."
         )
     judged = [version for version in workspace.store.versions(name)[1:] if version.verdict]
     if not judged:
         raise BadInput(f"`{name}` has not been through the gate yet, so there is nothing to save.")
     cost = workspace.book.totals(name, through_version=judged[-1].number)
-    costs = workspace.lineage_costs()[name]
+    lineages = Lineages(workspace)
     return Recording(
-        model=", ".join(dict.fromkeys(version.model for version in judged)),
+        model=line.written_by(judged),
         seed=line.seed,
         tokens_usd=cost.tokens_usd,
         estimated=cost.estimated,
-        total_usd=costs[max(costs)].total_usd,
-        cycles=tuple(_cycle(workspace, version, costs[version.number].total_usd) for version in judged),
+        outside_author=lineages.has_outside_author(name),
+        total_usd=lineages.line_cost(name).total_usd,
+        cycles=tuple(_cycle(workspace, version, lineages.cost(version.name).total_usd) for version in judged),
     )
 
 
@@ -102,7 +105,7 @@ def _cycle(workspace: Workspace, version: Version, lineage_usd: Decimal) -> Reco
 def _portable(step: Step) -> Step:
     """Without the provider's own blocks, and without the results that the step before already holds."""
     message, turn = (step.message.model_copy(update={"results": ()}), step.turn.model_copy(update={"native": None}))
-    return Step(message=message, turn=turn, results=step.results)
+    return step.model_copy(update={"message": message, "turn": turn})
 
 
 def save_recording(recording: Recording, path: Path) -> None:
@@ -114,9 +117,22 @@ def read_recording(path: Path) -> Recording:
         data = json.loads(read_text(path, MAX_BYTES))
     except (ValueError, RecursionError) as error:
         raise BadInput(f"{path}: this is not a recording, or not all of one ({error}).") from error
-    if isinstance(data, dict) and data.get("format", FORMAT) != FORMAT:
+    if isinstance(data, dict) and data.get("format", 1) not in range(1, FORMAT + 1):
         raise BadInput(f"{path}: this recording is from a newer release of the harness. Upgrade to replay it.")
-    return validated(Recording, data, path)
+    recording = validated(Recording, data, path)
+    if data.get("format", 1) == 1:
+        return recording.model_copy(update={"format": FORMAT, "cycles": tuple(map(_with_breaches, recording.cycles))})
+    return recording
+
+
+def _with_breaches(cycle: RecordedCycle) -> RecordedCycle:
+    """A cycle of format 1, with the guardrails that its steps and its verdict found broken."""
+    steps = (
+        step.model_copy(update={"breaches": tuple(upgrades.step_breaches(step.model_dump()))}) for step in cycle.steps
+    )
+    breaches = tuple(upgrades.verdict_breaches(cycle.reason))
+    verdict = cycle.verdict and cycle.verdict.model_copy(update={"breaches": breaches})
+    return cycle.model_copy(update={"steps": tuple(steps), "verdict": verdict})
 
 
 def shipped_recording(brief: Brief) -> Recording | None:

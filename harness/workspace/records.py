@@ -1,6 +1,6 @@
 """What a workspace remembers about a line. These are stored as JSON, so a new field needs a default."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from decimal import Decimal
 from typing import Literal
 
@@ -12,14 +12,17 @@ from harness.matches.match import Grants
 from harness.models.conversation import Message, ToolResult, ToolSpec, Turn
 from harness.validation import Frozen
 from harness.workspace.brief import Brief
+from harness.workspace.version_names import VersionName
+from ledger.totals import Totals
 from sim.cache import digest_of
 
 NoteKind = Literal["note", "lesson", "dead_end"]
 Event = Literal["plateau", "steer", "new_brief", "new_limits"]  # notes that are not the author's
+DEMO = "demo-"  # starts the name of every replayed line
 RELAY, MCP, COMMAND = OUTSIDE_AUTHORS = ("relay", "mcp", "command")  # as stored in place of a model's name
 
 
-class Provenance(Frozen):
+class Replay(Frozen):
     """The run that a replayed line repeats."""
 
     recording: str  # a digest of the recording and the brief
@@ -28,6 +31,17 @@ class Provenance(Frozen):
     estimated: bool
     total_usd: Decimal | None = None  # CPU and an unfinished last cycle included
     cycles: int | None = None
+    outside_author: bool = False  # in the line or its ancestors, whichever model ended each cycle
+
+    @property
+    def cost(self) -> Totals:
+        """The lineage cost of the whole recorded line."""
+        cpu_usd = (self.total_usd or self.tokens_usd) - self.tokens_usd
+        return Totals(self.tokens_usd, cpu_usd, estimated=self.estimated)
+
+    @property
+    def had_outside_author(self) -> bool:
+        return self.outside_author or any(model in OUTSIDE_AUTHORS for model in self.model.split(", "))
 
 
 class Entrant(Frozen):
@@ -44,16 +58,6 @@ class Entrant(Frozen):
         return f"{self.name}@{self.brain[:12]}"
 
 
-class Inheritance(Frozen):
-    tokens_usd: Decimal = Decimal(0)
-    cpu_usd: Decimal = Decimal(0)
-    estimated: bool = False
-
-    @property
-    def usd(self) -> Decimal:
-        return self.tokens_usd + self.cpu_usd
-
-
 class Training(Frozen):
     """The learner that writes a line's versions."""
 
@@ -61,7 +65,6 @@ class Training(Frozen):
     options: dict[str, str]
     teacher: Entrant | None = None
     squad: tuple[Entrant, ...] = ()
-    inherited: Inheritance = Inheritance()  # the lineage of those brains
 
     @property
     def sources(self) -> list[str]:
@@ -73,15 +76,33 @@ class Line(Frozen):
     arena: str
     role: str
     seed: int
-    ancestor: tuple[str, int] | None = None  # another line's version that this one started from
-    replay: Provenance | None = None
+    ancestor: VersionName | None = None  # another line's version that this one started from
+    replay: Replay | None = None
     training: Training | None = None
 
     @property
     def ancestors(self) -> list[str]:
         """The names of the brains that it was built on."""
-        started_from = [f"{self.ancestor[0]}/v{self.ancestor[1]:03d}"] if self.ancestor else []
+        started_from = [str(self.ancestor)] if self.ancestor else []
         return started_from + (self.training.sources if self.training else [])
+
+    @property
+    def squad(self) -> tuple[Entrant, ...]:
+        """The brains whose code is written into this line's own, if it is a coach's."""
+        return self.training.squad if self.training else ()
+
+    @property
+    def why_no_author(self) -> str | None:
+        """What it is, if no model writes its versions, as in "a replay"."""
+        if self.replay:
+            return "a replay"
+        return "a learner's line" if self.training else None
+
+    def written_by(self, versions: "Sequence[Version]") -> str:
+        """The models or the learner that wrote these versions of it. For a replay, those that were recorded."""
+        if self.replay:
+            return self.replay.model
+        return ", ".join(dict.fromkeys(version.model for version in versions if version.model))
 
     def seed_for(self, version: int, purpose: str) -> int:
         """Unrelated seeds for each use, so that the gate never plays a game that the author has seen."""
@@ -91,6 +112,7 @@ class Line(Frozen):
 class Verdict(Frozen):
     outcome: Outcome
     reason: str  # as the author is told
+    breaches: tuple[str, ...] = ()  # the guardrails that it broke
     gain: Estimate | None = None  # from fresh games, if accepted
     tested_gain: Estimate | None = None  # when the test stopped
     against: dict[str, Estimate] = Field(default_factory=dict)
@@ -138,17 +160,18 @@ class LineLimits(Frozen):
 
 
 class Version(Frozen):
-    """Version 1 is the starting brain, and cycle N makes version N + 1."""
+    """One candidate of a line, and what became of it. Version 1 is the starting brain."""
 
     line: str
     number: int
+    cycle: int = 0  # that made it, or 0 for the starting brain
     brief: Brief
     limits: LineLimits | None = None  # when its cycle began
     model: str = ""
-    parent: int | None = None
-    kept_draft: int | None = None  # the version that the draft started from, if not the parent
+    parent: int | None = None  # the version that its first draft was a copy of
+    baseline: int | None = None  # the version that it had to beat, which was the incumbent when its cycle began
     is_detour: bool = False  # whether its brief is the one that the line's own names for a plateau
-    parents_scores: dict[str, Estimate] = Field(default_factory=dict)  # against each rival, in the opening report
+    baseline_scores: dict[str, Estimate] = Field(default_factory=dict)  # against each rival, in the opening report
     brain: str | None = None  # the author's latest draft, until the cycle ends
     summary: str = ""
     submission: Submission | None = None
@@ -163,11 +186,11 @@ class Version(Frozen):
 
     @property
     def label(self) -> str:
-        return f"v{self.number:03d}"
+        return VersionName(self.line, self.number).label
 
     @property
     def name(self) -> str:
-        return f"{self.line}/{self.label}"
+        return str(VersionName(self.line, self.number))
 
     @property
     def accepted(self) -> bool:
@@ -195,6 +218,7 @@ class Step(Frozen):
     message: Message
     turn: Turn
     results: tuple[ToolResult, ...] = ()
+    breaches: tuple[str, ...] = ()  # the guardrails that its calls ran into, each once for each call
 
 
 class Member(Frozen):
@@ -214,22 +238,3 @@ class Note(Frozen):
     prediction: str = ""
     outcome: str = ""  # only in the harness's own notes
     replaces: tuple[str, ...] = ()
-
-
-def incumbent_among(versions: Sequence[Version]) -> Version:
-    return [version for version in versions if version.accepted][-1]
-
-
-def newest_ancestors(names: Sequence[str], lines: Mapping[str, Line]) -> dict[str, int]:
-    """Each line's newest version among these brains and all that they were built on. Any other brain has 0."""
-    newest, pending, seen = dict[str, int](), list(names), set[str]()
-    while pending:
-        if (name := pending.pop()) not in seen:
-            seen.add(name)
-            line, _, number = name.partition("/v")
-            if line in lines and number.isdigit():
-                newest[line] = max(newest.get(line, 0), int(number))
-                pending += lines[line].ancestors
-            elif name not in lines:
-                newest[name] = 0
-    return newest

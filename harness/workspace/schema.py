@@ -1,8 +1,11 @@
 """The database's tables. To change them, append a migration: a released one is never edited."""
 
+import json
 import sqlite3
+from collections.abc import Callable
 
 from harness.errors import BadInput
+from harness.workspace import upgrades
 from ledger import chain
 
 _FIRST = (
@@ -57,7 +60,38 @@ _STUDIES = (
     """CREATE TABLE diagnostics (line TEXT REFERENCES lines, version INTEGER, record TEXT NOT NULL,
         PRIMARY KEY (line, version))""",
 )
-MIGRATIONS: tuple[tuple[str, ...], ...] = (_FIRST, chain.AUDIT_TABLES, _LABORATORY, _LEAGUE, _STUDIES)
+
+
+def _store_breaches(connection: sqlite3.Connection) -> None:
+    """Add to each verdict and step the guardrails that it found broken."""
+    verdicts = "SELECT rowid, json_extract(record, '$.verdict.reason') AS reason FROM versions WHERE reason NOT NULL"
+    for row, reason in connection.execute(verdicts).fetchall():
+        change = "UPDATE versions SET record = json_set(record, '$.verdict.breaches', json(?)) WHERE rowid = ?"
+        connection.execute(change, (json.dumps(upgrades.verdict_breaches(reason)), row))
+    for (row,) in connection.execute("SELECT rowid FROM steps WHERE json_valid(record)").fetchall():
+        (record,) = connection.execute("SELECT record FROM steps WHERE rowid = ?", (row,)).fetchone()
+        if breaches := upgrades.step_breaches(json.loads(record)):
+            change = "UPDATE steps SET record = json_set(record, '$.breaches', json(?)) WHERE rowid = ?"
+            connection.execute(change, (json.dumps(breaches), row))
+
+
+_ANCESTRY = (
+    "ALTER TABLE lines ADD COLUMN incumbent INTEGER NOT NULL DEFAULT 1",
+    """UPDATE lines SET incumbent = (SELECT COALESCE(MAX(number), 1) FROM versions
+        WHERE line = lines.name AND json_extract(record, '$.verdict.outcome') = 'accepted')""",
+    # Until now `parent` meant the baseline, and `kept_draft` named any other version that the draft started from.
+    """UPDATE versions SET record = json_remove(json_set(record,
+        '$.cycle', number - 1,
+        '$.baseline', json_extract(record, '$.parent'),
+        '$.parent', COALESCE(json_extract(record, '$.kept_draft'), json_extract(record, '$.parent')),
+        '$.baseline_scores', json(COALESCE(json_extract(record, '$.parents_scores'), '{}'))
+        ), '$.kept_draft', '$.parents_scores')""",
+    "UPDATE lines SET record = json_remove(record, '$.training.inherited')",  # which the ledger gives
+    _store_breaches,
+)
+
+Change = str | Callable[[sqlite3.Connection], None]
+MIGRATIONS: tuple[tuple[Change, ...], ...] = (_FIRST, chain.AUDIT_TABLES, _LABORATORY, _LEAGUE, _STUDIES, _ANCESTRY)
 
 
 def migrate(connection: sqlite3.Connection) -> None:
@@ -66,8 +100,11 @@ def migrate(connection: sqlite3.Connection) -> None:
         with connection:
             connection.execute("BEGIN IMMEDIATE")
             if _version(connection) == version:
-                for statement in MIGRATIONS[version]:
-                    connection.execute(statement)
+                for change in MIGRATIONS[version]:
+                    if isinstance(change, str):
+                        connection.execute(change)
+                    else:
+                        change(connection)
                 connection.execute(f"PRAGMA user_version = {version + 1}")
     if version > len(MIGRATIONS):
         raise BadInput("This workspace was written by a newer release of the harness. Upgrade to open it.")

@@ -1,17 +1,14 @@
 """Reads and writes a workspace's lines, versions, brains and conversations."""
 
 import sqlite3
-from collections.abc import Collection
 
 from pydantic import TypeAdapter
 
-from harness.arenas import showcase
 from harness.arenas.brain import Brain
 from harness.arenas.registry import game_of
 from harness.errors import BadInput, suggestion
 from harness.matches.match import Grants, Player
 from harness.workspace.records import (
-    OUTSIDE_AUTHORS,
     Diagnostics,
     Entrant,
     Line,
@@ -19,8 +16,8 @@ from harness.workspace.records import (
     Note,
     Opening,
     Step,
+    Verdict,
     Version,
-    incumbent_among,
 )
 
 GRANTS = TypeAdapter(Grants)
@@ -38,7 +35,7 @@ class Store:
         return Brain(*self._sql("SELECT source, arrays FROM brains WHERE id = ?", (brain_id,)).fetchone())
 
     def add_line(self, line: Line) -> None:
-        self._sql("INSERT INTO lines VALUES (?, ?)", (line.name, line.model_dump_json()))
+        self._sql("INSERT INTO lines (name, record) VALUES (?, ?)", (line.name, line.model_dump_json()))
 
     def lines(self) -> dict[str, Line]:
         rows = self._sql("SELECT name, record FROM lines ORDER BY rowid")
@@ -50,17 +47,6 @@ class Store:
             way_out = suggestion(name, lines) if lines else "This workspace has none yet: try `harness run`."
             raise BadInput(f"There is no line `{name}`. {way_out}")
         return lines[name]
-
-    def outside_lines(self) -> set[str]:
-        """Those that an outside author had a hand in, with their replays and descendants."""
-        query = "SELECT DISTINCT line, json_extract(record, '$.model') FROM versions"
-        found = {name for name, model in self._sql(query) if model in OUTSIDE_AUTHORS}
-        for line in self.lines().values():
-            recorded = line.replay.model.split(", ") if line.replay else ()
-            ancestors = {name.partition("/")[0] for name in line.ancestors}
-            if any(model in OUTSIDE_AUTHORS for model in recorded) or ancestors & found:
-                found.add(line.name)
-        return found
 
     def save(self, version: Version, **changes: object) -> Version:
         version = version.model_copy(update=changes)
@@ -81,7 +67,19 @@ class Store:
         return Version.model_validate_json(row[0]) if row else None
 
     def incumbent(self, line: str) -> Version:
-        return incumbent_among(self.versions(line))
+        """The version that the line's candidates must beat."""
+        (number,) = self._sql("SELECT incumbent FROM lines WHERE name = ?", (line,)).fetchone()
+        return self.version(line, number)
+
+    def save_verdict(self, version: Version, verdict: Verdict) -> Version:
+        """Store a verdict, and make an accepted version its line's incumbent. Call it in a transaction."""
+        judged = self.save(version, verdict=verdict)
+        if judged.accepted:
+            self._sql("UPDATE lines SET incumbent = ? WHERE name = ?", (version.number, version.line))
+        return judged
+
+    def count_versions(self, line: str) -> int:
+        return int(self._sql("SELECT COUNT(*) FROM versions WHERE line = ?", (line,)).fetchone()[0])
 
     def player(self, version: Version) -> Player:
         if version.brain is None:
@@ -186,19 +184,19 @@ class Store:
     def drop_steer(self, steer: int) -> None:
         self._sql("DELETE FROM steers WHERE id = ?", (steer,))
 
-    def add_trespass(self, version: Version, attempt: str) -> bool:
-        """Whether it is new."""
-        row = (version.line, version.number, attempt)
+    def add_trespass(self, line: str, version: int, attempt: str) -> bool:
+        """Store a refused attempt, and return whether it is new."""
+        row = (line, version, attempt)
         return self._sql("INSERT OR IGNORE INTO trespasses VALUES (?, ?, ?)", row).rowcount > 0
 
     def trespasses(self, line: str) -> list[Note]:
         rows = self._sql("SELECT version, attempt FROM trespasses WHERE line = ? ORDER BY rowid", (line,))
         return [Note(version=version, text=text) for version, text in rows]
 
-    def starting_draft(self, version: Version) -> Version:
-        return self.version(version.line, version.kept_draft or version.parent or 1)
+    def parent(self, version: Version) -> Version:
+        """The version that this one's first draft was a copy of."""
+        return self.version(version.line, version.parent or 1)
 
-
-def is_outside(name: str, outside_lines: Collection[str]) -> bool:
-    """Whether an outside author had a hand in the brain of this name."""
-    return name == showcase.NAME or name.partition("/")[0] in outside_lines
+    def baseline(self, version: Version) -> Version:
+        """The version that this one had to beat."""
+        return self.version(version.line, version.baseline or 1)

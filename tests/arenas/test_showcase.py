@@ -34,6 +34,6 @@ def test_the_showcase_is_sealed_from_authors_but_its_recording_replays(workspace
     breaches = [
         read_source(showcase.brain(), p.starter.brain, p.brief.guardrails, p.matchup).breaches for p in (live, replay)
     ]
-    assert breaches == [("It is a near copy of a sealed brain.",), ()]
+    assert [[breach.rule for breach in each] for each in breaches] == [["near_copy"], []]
     with pytest.raises(BadInput, match="is sealed"):
         plan("start_from: showcase")

@@ -51,9 +51,27 @@ def figures(report, path=()):
     return found
 
 
+def with_recorded_costs(report):
+    """A released report, with the one figure that has changed on purpose.
+
+    That release gave a replayed version the cost of replaying it. It now has the cost of the version that was recorded.
+    """
+    recorded = {f"demo-{each['name']}": each["lineage_usd"] for each in REPORTS["history"]["api"][1:]}
+    if isinstance(report, list):
+        return [with_recorded_costs(each) for each in report]
+    if not isinstance(report, dict):
+        return report
+    changed = {key: with_recorded_costs(value) for key, value in report.items()}
+    if (usd := recorded.get(str(report.get("name")))) and "lineage_usd" in report:
+        changed["lineage_usd"] = usd
+    elif usd and "lineage" in report:
+        changed["lineage"] = {"total_usd": usd}
+    return changed
+
+
 def assert_same_figures(today, released):
     """Today's report may have more keys, and other words."""
-    found, expected = figures(today), figures(released)
+    found, expected = figures(today), figures(with_recorded_costs(released))
     assert expected and {path: found.get(path) for path in expected} == pytest.approx(expected)
 
 

@@ -10,17 +10,12 @@ import pytest
 from harness.matches.executor import Executor
 from harness.run.progress import Watcher
 from harness.workspace.audit import audit
-from harness.workspace.folder import CHECKPOINTS, Workspace
+from harness.workspace.folder import Workspace
 from harness.workspace.store import Store
 from tests.faults.runs import author
 from tests.models.talk import model_for
 from tests.models.wire import AnthropicServer, ChatServer, Fail
 from tests.scripts import ALWAYS_TWO, PERFECT, Script, call, claim, run, submitting, write_brief
-
-
-@pytest.fixture
-def brief(tmp_path):
-    return write_brief(tmp_path)
 
 
 @pytest.mark.parametrize(
@@ -49,12 +44,12 @@ def test_playing_again_after_each_edit_is_not_a_circle(workspace, executor, brie
 def test_a_back_off_ends_when_the_minutes_are_up(workspace, executor, tmp_path, monkeypatch):
     server, slept = ChatServer(lambda body: Fail(429, retry_after="300")), []
     clock = SimpleNamespace(monotonic=lambda: time.monotonic() + sum(slept), sleep=slept.append)
-    monkeypatch.setattr("harness.run.context.time", clock)
+    monkeypatch.setattr("harness.run.deadline.time", clock)
     assert "minutes are up" in run(workspace, executor, write_brief(tmp_path, "max_minutes: 9"), model_for(server))
     assert len(server.requests) == 2 and slept[0] == 300 and sum(slept) <= 9 * 60
 
 
-def test_an_answer_that_reached_only_the_journal_is_used_even_with_no_checkpoint(workspace, executor, brief):
+def test_an_answer_that_reached_only_the_journal_is_used(workspace, executor, brief):
     def crash(*arguments):
         raise KeyboardInterrupt
 
@@ -64,7 +59,6 @@ def test_an_answer_that_reached_only_the_journal_is_used_even_with_no_checkpoint
         run(workspace, executor, brief, model_for(server))
     found = audit(workspace)
     assert len(found.awaiting) == 1 and not found.problems
-    (workspace.state / CHECKPOINTS).unlink()
     run(workspace, executor, brief, model_for(server))
     assert len(server.charges) == audit(workspace).matched_turns == 3
 
@@ -95,9 +89,9 @@ def test_games_stop_at_the_budget(tmp_path, executor, brief):
 
 
 def test_a_long_tool_call_cannot_spend_the_money_that_is_kept_for_the_gate(tmp_path, executor, brief, monkeypatch):
-    monkeypatch.setattr("harness.run.context.SECONDS_AN_ENTRY", 0.2)
-    monkeypatch.setattr("harness.run.context.UNREPORTED_SECONDS", 1)
-    monkeypatch.setattr("harness.run.context.UNREPORTED_SECONDS_PER_WORKER", 0)
+    monkeypatch.setattr("harness.run.meter.SECONDS_AN_ENTRY", 0.2)
+    monkeypatch.setattr("harness.run.meter.UNREPORTED_SECONDS", 1)
+    monkeypatch.setattr("harness.run.meter.UNREPORTED_SECONDS_PER_WORKER", 0)
     (tmp_path / "harness.toml").write_text("cpu_usd_per_hour = 360")
     script = Script(
         [call("write_brain", source=PERFECT), call("experiment", code="while True: pass")], [call("submit", **claim())]
@@ -116,7 +110,9 @@ def test_a_long_tool_call_cannot_use_the_time_that_is_kept_for_the_gate(workspac
             self.skipped = 110 * 60 if status.activity == "experiment" else self.skipped
 
     clock = Clock()
-    monkeypatch.setattr("harness.run.context.time", SimpleNamespace(monotonic=lambda: time.monotonic() + clock.skipped))
+    monkeypatch.setattr(
+        "harness.run.deadline.time", SimpleNamespace(monotonic=lambda: time.monotonic() + clock.skipped)
+    )
     script = Script([call("experiment", code="while True: pass")], [call("write_brain", source=PERFECT)])
     assert run(workspace, executor, brief, script, clock) is None
     assert (

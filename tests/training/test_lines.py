@@ -28,8 +28,7 @@ from harness.run.progress import Watcher
 from harness.training import trainer
 from harness.training.learner_handle import as_brain, recruits
 from harness.training.schedule import seconds_to_train
-from harness.training.sources import inheritance
-from harness.workflow.learner_plan import TrainingRequest, plan_training, require_budget
+from harness.workflow.learner_plan import TrainingRequest, plan_training
 from harness.workflow.plan import Request, make_plan
 from harness.workflow.start import run_line
 from harness.workflow.study.design import StudyRequest, design_study
@@ -37,8 +36,9 @@ from harness.workflow.study.groups import find_groups
 from harness.workspace.audit import audit
 from harness.workspace.brief import Brief
 from harness.workspace.folder import Workspace
+from harness.workspace.lineage import Lineages
 from harness.workspace.recording import record_line
-from harness.workspace.records import Entrant, Line, Provenance, Training, Verdict, Version
+from harness.workspace.records import Entrant, Line, LineLimits, Replay, Training, Verdict, Version
 from ledger.entries import Charge
 from tests.scripts import cli, write_brief
 
@@ -106,7 +106,7 @@ def test_a_learners_line_is_no_authors(trained, executor):
         (lambda: make_plan(trained, Request(brief, "relay", "tabular-guard")), "trained by `tabular`"),
         (lambda: train(trained, executor, None, "tabular:reward=outcomes", line="tabular-guard"), "and stays so"),
         (lambda: steer(trained, "tabular-guard", "Do better."), "no author to steer"),
-        (lambda: record_line(trained, "tabular-guard"), "no turns to record"),
+        (lambda: record_line(trained, "tabular-guard"), "no turns of its own to record"),
     ):
         with pytest.raises(BadInput, match=complaint):
             attempt()
@@ -162,12 +162,12 @@ def test_a_study_of_learners_runs_and_is_scored(tmp_path):
 )
 def test_bad_requests_are_refused_before_anything_is_stored(workspace, method, terms, complaint):
     with pytest.raises(BadInput, match=complaint):
-        require_budget(workspace, plan_training(workspace, TrainingRequest(method, **{"budget_usd": CENT} | terms)), 2)
+        plan_training(workspace, TrainingRequest(method, **{"budget_usd": CENT} | terms)).require_budget(workspace, 2)
     assert not workspace.store.lines()
 
 
 def test_a_coach_picks_from_the_league_but_for_sealed_brains(workspace):
-    squad = {each.name for each in plan_training(workspace, TrainingRequest("coach", CENT)).squad}
+    squad = {each.name for each in plan_training(workspace, TrainingRequest("coach", budget_usd=CENT)).author.squad}
     assert squad == {"chaser", "column", "swarm", "sweepers", "bruiser", "wall", "snooker"}
 
 
@@ -200,15 +200,16 @@ def test_a_lineage_has_what_its_teacher_or_squad_cost_once(workspace):
             workspace.book.charge_cpu(Charge(name, number, "propose", "training"), seconds)
 
     found("teacher", 900)
-    teacher, cost = Entrant(name="teacher/v002", role="team", brain=""), inheritance(workspace, ["teacher/v002"])
-    found("clone", 450, training=Training(method="ppo", options={}, teacher=teacher, inherited=cost))
-    found("demo-x", 9, replay=Provenance(recording="", model="m", tokens_usd=Decimal(3), estimated=True))
+    teacher = Entrant(name="teacher/v002", role="team", brain="")
+    found("clone", 450, training=Training(method="ppo", options={}, teacher=teacher))
+    found("demo-x", 9, replay=Replay(recording="", model="m", tokens_usd=Decimal(3), estimated=True))
 
-    assert workspace.lineage_costs()["clone"][2].total_usd == pytest.approx(3 * CENT)
+    lineages = Lineages(workspace)
+    assert lineages.cost("clone/v002").total_usd == pytest.approx(3 * CENT)
     assert workspace.book.spent_usd("clone") == pytest.approx(CENT)
-    squad = inheritance(workspace, ["clone/v001", "teacher/v001", "wall", "demo-x/v002"])
+    squad = lineages.cost("clone/v001", "teacher/v001", "wall", "demo-x/v002")
     assert (squad.cpu_usd, squad.tokens_usd, squad.estimated) == (pytest.approx(Decimal("0.025")), 3, True)
-    assert inheritance(workspace, ["showcase"]).tokens_usd == showcase.lineage().tokens_usd
+    assert lineages.cost("showcase").tokens_usd == showcase.lineage().tokens_usd
 
 
 def test_learners_join_briefs_in_a_study_at_one_budget(workspace):
@@ -216,7 +217,7 @@ def test_learners_join_briefs_in_a_study_at_one_budget(workspace):
     request = {"briefs": [brief], "model": "relay", "learners": ["gp", "ppo:reward=goals"]}
     design = design_study(workspace, StudyRequest(**request, budget_usd=CENT, repeats=1))
     assert [arm.name for arm in design.study.arms] == ["mine", "gp", "ppo:reward=goals"]
-    assert {(plan.budget_usd, plan.brief.rivals) for plan in design.plans.values()} == {(CENT, ("wall",))}
+    assert {(plan.limits.budget_usd, plan.brief.rivals) for plan in design.plans.values()} == {(CENT, ("wall",))}
     with pytest.raises(BadInput, match="equal dollars"):
         design_study(workspace, StudyRequest(**request))
 
@@ -225,7 +226,7 @@ def test_what_a_brief_seals_is_kept_from_a_coach_beside_it(workspace):
     brief = write_brief(workspace.root, "guardrails: {sealed: [snooker]}", arena="soccer")
     request = StudyRequest([brief], model="relay", learners=["coach", "ppo:imitate=showcase"], budget_usd=CENT)
     design = design_study(workspace, request)
-    squad = [each.name for each in design.plans["study1-coach-1"].squad]
+    squad = [each.name for each in design.plans["study1-coach-1"].author.squad]
     assert "wall" in squad and "snooker" not in squad
     assert design.inherited_usd == {"ppo:imitate=showcase": showcase.lineage().total_usd}
 
@@ -245,11 +246,12 @@ def test_a_clone_and_its_teacher_are_not_independent(workspace):
 
 def test_cycles_grow_and_the_last_takes_what_is_left(workspace):
     workspace.store.add_line(line := Line(name="line", arena="soccer", role="team", seed=0))
-    run = Run(workspace, line, Brief(goal=""), 4 * CENT, 9, Executor(1), Watcher())
-    assert seconds_to_train(run, 2) == 60
+    run = Run.start(workspace, line, LineLimits(budget_usd=4 * CENT, cycles=9, max_minutes=1), Executor(1), Watcher())
+    first, second = (Version(line="line", number=cycle + 1, cycle=cycle, brief=Brief(goal="")) for cycle in (1, 2))
+    assert seconds_to_train(run, first) == 60
     workspace.book.charge_cpu(Charge("line", 2, "propose", "training"), 400)
-    assert (seconds_to_train(run, 2), seconds_to_train(run, 3)) == (-340, 300)
-    assert seconds_to_train(replace(run, cycles=2), 3) == pytest.approx(3600 - 400 - 100 - 73, abs=1)
+    assert (seconds_to_train(run, first), seconds_to_train(run, second)) == (-340, 300)
+    assert seconds_to_train(replace(run, cycles=2), second) == pytest.approx(3600 - 400 - 100 - 73, abs=1)
 
 
 def test_a_free_core_goes_to_whoever_has_spent_least():

@@ -15,6 +15,7 @@ from playwright.sync_api import expect
 from harness.arenas.registry import house_brains
 from harness.errors import BadInput
 from harness.evaluation.league.store import LeagueStore
+from harness.history import history
 from harness.web import markup
 from harness.web.leagues import cells
 from harness.web.playback.median_game import pick_from_store
@@ -111,7 +112,7 @@ def test_the_chart_follows_the_incumbent_and_marks_the_steer(hostile):
     with reading(hostile) as story:
         line, notes = story.lines["line"], story.workspace.store.notes("line")
         curve = line_curve(line, 0, notes, in_dollars=True)
-        costs = [float(each.total_usd) for each in story.workspace.lineage_costs()["line"].values()]
+        costs = [float(each.lineage.total_usd) for each in history(story.workspace, "line")]
         scores = [line.cards[f"line/v00{number}"].yardsticks["grabber"].mean for number in (1, 2, 2, 4)]
         assert [(x, score.mean) for x, score in curve.points] == list(zip(costs, scores, strict=True))
         assert curve.marks == [(costs[2], scores[2], kind) for kind in ("new_brief", "steer")]
@@ -123,7 +124,7 @@ def test_a_stored_match_replays_and_one_that_no_longer_agrees_is_refused(hostile
     folder = shutil.copytree(hostile, tmp_path / "copy")
     with reading(folder) as story:
         cell = next(iter(cells(story).values()))
-        stored, pick = cell.matches[0], pick_from_store(cell.archive, cell.matches[:1])
+        stored, pick = cell.matches[0], pick_from_store(cell.league_store, cell.matches[:1])
     words = "replay", "--match", stored.id, "--out", "game.html", "--json"
     found, margins = (
         json.loads(cli(folder, *words).stdout),

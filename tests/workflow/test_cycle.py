@@ -13,13 +13,9 @@ from harness.models.naming import open_model
 from harness.run.progress import Watcher
 from harness.settings import Settings
 from harness.workspace import notebook
+from harness.workspace.lineage import Lineages
 from tests.models.wire import SERVERS, Say, Use
 from tests.scripts import ALWAYS_TWO, CROWD, PERFECT, STICKS, Script, call, claim, run, submitting, write_brief
-
-
-@pytest.fixture
-def brief(tmp_path):
-    return write_brief(tmp_path)
 
 
 def test_a_better_brain_reaches_the_league_with_its_file_notebook_and_bill(workspace, executor, brief):
@@ -51,7 +47,7 @@ def test_a_rejected_version_is_kept_and_its_author_is_told_why(workspace, execut
     assert rejected.version.verdict.games == 0
     assert workspace.brain_file(rejected.version).read_text() == long
     assert rejected.version.verdict.reason in author.heard[1].message.text
-    assert accepted.version.parent == 1
+    assert (accepted.version.cycle, accepted.version.parent, accepted.version.baseline) == (2, 2, 1)
     assert accepted.lineage.calls == 2
 
 
@@ -186,8 +182,9 @@ def test_a_line_that_starts_from_another_carries_its_cost(workspace, executor, b
     run(workspace, executor, brief, Script(submitting(PERFECT)))
     run(workspace, executor, write_brief(tmp_path, "start_from: line", name="heir"), Script(submitting(ALWAYS_TWO)))
     trial = workspace.book.totals("heir", through_version=1, overhead=False)
-    assert (costs := workspace.lineage_costs())["heir"][1] == costs["line"][2] + trial and trial.calls == 0
-    assert costs["heir"][2].calls == 2 == workspace.book.totals().calls
+    cost = Lineages(workspace).cost
+    assert cost("heir/v001") == cost("line/v002") + trial and trial.calls == 0
+    assert cost("heir/v002").calls == 2 == workspace.book.totals().calls
 
 
 def test_a_line_keeps_the_rival_that_it_first_met(workspace, executor, tmp_path):

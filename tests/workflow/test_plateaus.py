@@ -1,24 +1,24 @@
-import contextlib
 import json
 import threading
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from langgraph.checkpoint.sqlite import SqliteSaver
 
 from harness import shipped
 from harness.author.steering import steer
 from harness.errors import BadInput
-from harness.run.context import LimitReached
+from harness.run.limits import LimitReached
 from harness.run.progress import Watcher
 from harness.workflow import stages
 from harness.workflow.plan import Request, make_plan
 from harness.workflow.plateau import plateau_report
 from harness.workflow.start import open_line, run_line
+from harness.workflow.state import State
 from harness.workspace import notebook
 from harness.workspace.brief import read_brief
-from harness.workspace.folder import CHECKPOINTS, Workspace, connect
+from harness.workspace.folder import Workspace
 from harness.workspace.recording import record_line, save_recording
 from tests.scripts import CROWD, PERFECT, Script, call, claim, cli, run, submitting, write_brief
 
@@ -84,12 +84,9 @@ def test_a_stopped_line_spends_nothing_until_more_than_its_budget_changes(worksp
     assert "`guardrails.max_step` was 2, and is now unset." in workspace.notebook_file("line").read_text()
 
 
-def test_a_pause_is_an_interrupt_that_outlasts_a_restart_until_a_steer(workspace, executor, tmp_path):
+def test_a_pause_outlasts_a_restart_until_a_steer(workspace, executor, tmp_path):
     brief = write_brief(tmp_path, "plateau: {after: 1, then: pause}")
     assert "paused" in run(workspace, executor, brief, Script(GIVE_UP), cycles=2)
-    with contextlib.closing(connect(workspace.state / CHECKPOINTS)) as checkpoints:
-        saved = SqliteSaver(checkpoints).get_tuple({"configurable": {"thread_id": "line"}})
-    assert [channel for _, channel, _ in saved.pending_writes] == ["__interrupt__"]
     again = cli(tmp_path, "run", "--brief", brief, "--model", "relay", "--cycles", 2)
     assert (
         again.returncode == 0 and "paused at a plateau" in again.stdout and len(workspace.store.versions("line")) == 2
@@ -251,9 +248,11 @@ def test_an_edit_to_a_limit_is_noted_only_if_it_applies_and_never_delays_a_stop(
 
 def test_no_cycle_is_begun_that_its_author_would_have_no_time_for(workspace, executor, tmp_path):
     plan = make_plan(workspace, Request(write_brief(tmp_path), "scripted", minutes=100))
-    late = open_line(workspace, plan, executor, Watcher())
-    late.started -= 80 * 60
+    run = open_line(workspace, plan, executor, Watcher())
+
+    def review_after(minutes):
+        return stages.review(State(plan, replace(run, deadline=run.deadline.postponed(-60 * minutes))))
+
     with pytest.raises(LimitReached, match="too nearly for a cycle"):
-        stages.brief(None, late)
-    late.started += 10 * 60
-    assert stages.brief(None, late) == 2
+        review_after(80)
+    assert review_after(70).has_cycles_left

@@ -68,7 +68,7 @@ def test_a_live_model_never_continues_a_replay(workspace, executor, tmp_path):
     ("damage", "complaint"),
     [
         (lambda text: text[:500], "not all of one"),
-        (lambda text: text.replace('"format": 1', '"format": 99'), "newer release"),
+        (lambda text: text.replace('"format": 2', '"format": 99'), "newer release"),
         (lambda text: text.replace('"seed"', '"sead"'), "`seed` is missing"),
     ],
 )
@@ -81,8 +81,8 @@ def test_a_damaged_recording_is_refused(tmp_path, original, damage, complaint):
 @pytest.mark.parametrize("name", shipped.RECORDED_BRIEFS)
 def test_each_shipped_brief_has_a_recording_whose_sources_still_pass_its_guardrails(workspace, name):
     plan = make_plan(workspace, Request(shipped.BRIEFS / f"{name}.md"))
-    brains = [cycle.brain for cycle in plan.recording.cycles if cycle.outcome == "accepted"]
-    assert plan.as_recorded and brains
+    brains = [cycle.brain for cycle in plan.author.recording.cycles if cycle.outcome == "accepted"]
+    assert plan.author.is_as_recorded and brains
     for parent, brain in itertools.pairwise([plan.starter.brain, *brains]):
         assert read_source(brain, parent, plan.brief.guardrails, plan.matchup).breaches == ()
 

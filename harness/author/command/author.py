@@ -1,8 +1,11 @@
 """A command as the author: when it is started, started again and ended."""
 
+import contextlib
 import signal
 import textwrap
 import time
+from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
@@ -12,14 +15,18 @@ from harness.author.command.messages import Exit
 from harness.author.command.parsing import Command
 from harness.author.command.process import CommandProcess
 from harness.author.idle_turns import idle_turns
+from harness.author.live import LiveAuthor
 from harness.author.relay.mailbox import Mailbox, Relay, RelayRequest
-from harness.author.tool_loop import ModelAuthor
+from harness.author.tool_loop import run_tool_loop
 from harness.models.model import ModelError, NoMoreTurns
+from harness.run.author import Propose
 from harness.run.context import Run
 from harness.settings import SETTINGS_FILE
-from harness.workspace.records import COMMAND, Version
+from harness.workspace.folder import Workspace
+from harness.workspace.records import COMMAND, LineLimits, Version
 from ledger.prices import Prices
 
+ADVICE = "The budget counts an estimate of its tokens. What the command itself spends, the harness cannot see."
 GRACE_SECONDS = 10  # to exit by itself once its work is done
 MAX_FAILURES = 2  # in a row, with no new call that worked
 
@@ -32,13 +39,32 @@ class CommandFailed(ModelError):
         self.summary = summary
 
 
-class CommandAuthor:
-    """A context manager, which leaves no process behind."""
+@dataclass(frozen=True)
+class CommandAuthor(LiveAuthor):
+    """A program that is started afresh for each candidate. Like any outside author, it vets nothing."""
 
-    name = COMMAND
+    command: Command
+    estimated_prices: Prices
+    name = COMMAND  # this is all that is stored, since a command line can hold secrets
+    is_outside = True
 
-    def __init__(self, command: Command, mailbox: Mailbox, prices: Prices) -> None:
-        self._command, self._mailbox, self._prices = command, mailbox, prices
+    @contextlib.contextmanager
+    def open(self, workspace: Workspace, line: str) -> Iterator[Propose]:
+        with Mailbox(workspace, line).reserved() as mailbox, _Candidates(self, mailbox) as candidates:
+            yield candidates.propose
+
+    def prices(self) -> Prices:
+        return self.estimated_prices
+
+    def introduction(self, line: str, limits: LineLimits) -> str:
+        return f"{super().introduction(line, limits)}\n{ADVICE}"
+
+
+class _Candidates:
+    """Serves one run's candidates in turn. It is a context manager, which leaves no process behind."""
+
+    def __init__(self, author: CommandAuthor, mailbox: Mailbox) -> None:
+        self._command, self._prices, self._mailbox = author.command, author.estimated_prices, mailbox
         self._attempts: _Attempts | None = None
 
     def __enter__(self) -> Self:
@@ -48,21 +74,18 @@ class CommandAuthor:
         if self._attempts:
             self._attempts.close(waits=kind is None)
 
-    def vet(self, run: Run, prose: str, version: int) -> None:
-        """Judges nothing, like any outside author."""
-
     def propose(self, run: Run, version: Version) -> None:
         if self._attempts:
             self._attempts.close(waits=True)
         elif keys := withheld_keys(self._command, run.workspace.settings):
-            run.watcher.notice(
+            run.progress.notice(
                 f"The command is not given ${', $'.join(keys)}, since no budget would cover what it spent. "
                 f"`command_keys` in {SETTINGS_FILE} passes a key on."
             )
         attempts = self._attempts = _Attempts(self._command, self._mailbox, run, version)
-        model = Relay(self._mailbox, self._prices, self.name, while_waiting=attempts.supervise)
+        model = Relay(self._mailbox, self._prices, COMMAND, while_waiting=attempts.supervise)
         try:
-            ModelAuthor(model, self._mailbox.is_cancelled).propose(run, version)
+            run_tool_loop(run, version, model, self._mailbox.is_cancelled)
         except BaseException:
             attempts.close(waits=False)
             raise
@@ -82,10 +105,10 @@ class _Attempts:
 
     def supervise(self, request: RelayRequest) -> None:
         """Keeps a process running for the request, or raises why none will answer. Called while it has no reply."""
-        self._run.show()  # which is how a study's Ctrl-C reaches this thread
+        self._run.progress.show()  # which is how a study's Ctrl-C reaches this thread
         if request.turn != self._turn:
             self._turn, self._asked_at = request.turn, time.monotonic()
-        if self._run.authors_seconds() <= 0:
+        if self._run.deadline.author_seconds() <= 0:
             self._stop_for_time()
         elif not self._process:
             self._start()
@@ -97,7 +120,7 @@ class _Attempts:
     def discard(self) -> None:
         """Starts the grace period, which the gate does not wait for."""
         if self._process:
-            self._process.end_within(min(GRACE_SECONDS, self._run.authors_seconds()))
+            self._process.end_within(min(GRACE_SECONDS, self._run.deadline.author_seconds()))
 
     def close(self, waits: bool) -> None:
         """Ends the process, after the rest of its grace period if `waits`."""
@@ -113,11 +136,11 @@ class _Attempts:
         candidate = Candidate(
             root=workspace.root.absolute(), line=version.line, version=version.number, first_turn=self._turn
         )
-        minutes = self._run.authors_seconds() / 60
+        minutes = self._run.deadline.author_seconds() / 60
         self._process = CommandProcess(self._command, candidate, workspace.settings, self._log, minutes)
         self._asked_at = time.monotonic()
         so_far = ", with the cycle so far" if self._turn else ""
-        self._run.watcher.notice(
+        self._run.progress.notice(
             f"Started the command for {version.label}{so_far}. It has {self._reply_minutes:g} minutes for each reply. "
             f"Its output goes to {self._log}"
         )
@@ -127,8 +150,8 @@ class _Attempts:
         if not self._mailbox.withdraw():
             return  # a reply came at the last moment
         if not self._has_draft():
-            self._run.watcher.notice("The command's time is up, so it was ended. It has written no draft.")
-            raise self._run.out_of_time()
+            self._run.progress.notice("The command's time is up, so it was ended. It has written no draft.")
+            raise self._run.deadline.out_of_time()
         raise NoMoreTurns("The command's time is up, so it was ended. Its draft goes to the gate.")
 
     def _after_ending(self, process: CommandProcess, was_silent: bool) -> None:
@@ -145,7 +168,7 @@ class _Attempts:
         if self._failures >= MAX_FAILURES:
             summary = f"The command failed {MAX_FAILURES} times in a row with no progress. The last time, it {how}."
             raise CommandFailed(summary, self._failure_details(ended))
-        self._run.watcher.notice(f"The command {how}. Starting it again.")
+        self._run.progress.notice(f"The command {how}. Starting it again.")
         self._start()
 
     def _has_draft(self) -> bool:

@@ -3,8 +3,9 @@
 import io
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from functools import partial
+from typing import Self
 
 import numpy as np
 
@@ -12,12 +13,15 @@ from harness.arenas.brain import BadBrain, Brain
 from harness.arenas.registry import load_arena
 from harness.author.tools import limits
 from harness.author.tools.effect import ToolError
-from harness.evaluation.guardrails import Inspection, inspect
+from harness.evaluation.guardrails import Breach, Inspection, inspect
+from harness.evaluation.matchup import Matchup
 from harness.matches.match import Match, MatchResult, Player
 from harness.prompts import say
 from harness.run.context import Run
-from harness.workspace.artifacts import Artifact, ArtifactKind
+from harness.workspace.artifacts import Artifact, ArtifactKind, ArtifactStore
+from harness.workspace.brief import Guardrails
 from harness.workspace.records import Version
+from harness.workspace.store import Store
 from sim.arena import Floats
 
 MAX_COORDINATE = 1e6
@@ -25,14 +29,41 @@ MAX_NAMES_OFFERED = 40
 TICKS_WORTH_TIMING = 500_000
 
 
+@dataclass(frozen=True)
 class ToolContext:
-    def __init__(self, run: Run, version: Version) -> None:
-        self.run, self.version, self.artifacts = run, version, run.workspace.artifacts(version.line)
-        self.matchup, self.rules, self._store = run.matchup(version), version.brief.guardrails, run.workspace.store
-        known = self._store.starting_draft(version) if self.rules.one_shot else self._store.incumbent(version.line)
-        self.incumbent = self._store.player(known)
-        self.draft = self._store.player(version if version.brain else self._store.starting_draft(version)).brain
-        self._inspections: dict[str, Inspection] = {}
+    """A cycle as one tool call sees it."""
+
+    run: Run
+    version: Version
+    matchup: Matchup
+    incumbent: Player
+    draft: Brain
+    inspections: dict[str, Inspection] = field(default_factory=dict)  # by brain, shared by all of the cycle's calls
+    breaches: list[Breach] = field(default_factory=list)  # that this call has told the author of
+
+    @classmethod
+    def of(cls, run: Run, version: Version) -> Self:
+        """The context of a version as it is stored. A one-shot attempt knows only the brain that it starts from."""
+        store = run.workspace.store
+        known = store.parent(version) if version.brief.guardrails.one_shot else store.baseline(version)
+        draft = store.player(version if version.brain else store.parent(version)).brain
+        return cls(run, version, run.matchup(version.brief), store.player(known), draft)
+
+    def for_a_call(self, run: Run) -> Self:
+        """The context for one tool call, which works within this run's limits."""
+        return replace(self, run=run, breaches=[])
+
+    @property
+    def guardrails(self) -> Guardrails:
+        return self.version.brief.guardrails
+
+    @property
+    def artifacts(self) -> ArtifactStore:
+        return self.run.workspace.artifacts(self.version.line)
+
+    @property
+    def _store(self) -> Store:
+        return self.run.workspace.store
 
     def own(self, name: str) -> Player:
         """A draft or a version of this line. It plays under the brief's grants."""
@@ -41,7 +72,7 @@ class ToolContext:
     def readable(self, name: str) -> Player:
         player = self._find(name, self._own_ids(), self.matchup.rivals)
         if self.matchup.is_sealed(player):
-            self.run.log_trespass(self.version, f"asked to read {name}")
+            self.run.log_trespass(f"asked to read {name}")
             raise ToolError(say("sealed", name=name))
         return player
 
@@ -68,7 +99,7 @@ class ToolContext:
             _ = (brain := Brain(source, beside.arrays)).program
         except BadBrain as error:
             raise ToolError(say("not_a_brain", problem=error)) from error
-        return Player("source", brain, self.rules.grants)
+        return Player("source", brain, self.guardrails.grants)
 
     def opponents(self, names: Sequence[str]) -> list[Player]:
         own = self._own_ids() if self.matchup.is_symmetric else {}
@@ -79,19 +110,20 @@ class ToolContext:
 
     def legal(self, player: Player) -> Player:
         if player.brain.id not in self._accepted_ids() and (breaches := self.inspect(player.brain).breaches):
+            self.breaches.extend(breaches)
             raise ToolError(say("cannot_play", name=player.name, breaches=breaches))
         return player
 
     def inspect(self, brain: Brain) -> Inspection:
-        if brain.id not in self._inspections:
-            play = partial(self.run.play, self.version, "a trial of the draft")
-            self._inspections[brain.id] = inspect(brain, self.incumbent.brain, self.rules, self.matchup, play)
-            self.run.log_trespass(self.version, self._inspections[brain.id].trespass)
-        return self._inspections[brain.id]
+        if brain.id not in self.inspections:
+            play = partial(self.run.play, "a trial of the draft")
+            self.inspections[brain.id] = inspect(brain, self.incumbent.brain, self.guardrails, self.matchup, play)
+            self.run.log_trespass(self.inspections[brain.id].trespass)
+        return self.inspections[brain.id]
 
     def has_passed(self, brain_id: str) -> bool:
         """Whether a brain has been inspected in this run, and broke no guardrail."""
-        return brain_id in self._inspections and not self._inspections[brain_id].breaches
+        return brain_id in self.inspections and not self.inspections[brain_id].breaches
 
     def match(self, player: Player, opponent: Player, games: int, purpose: str = "practice") -> Match:
         """Practice has the same seeds all through a cycle, so that drafts compare fairly."""
@@ -100,7 +132,7 @@ class ToolContext:
 
     def play(self, purpose: str, matches: Sequence[Match]) -> list[MatchResult]:
         self.require_time(matches)
-        return self.run.play(self.version, purpose, matches)
+        return self.run.play(purpose, matches)
 
     def require_time(self, matches: Sequence[Match]) -> None:
         """Refuses at once what would take too long, going by the trials of the author's brains."""
@@ -116,7 +148,7 @@ class ToolContext:
             ticks = min(match.ticks or arena.ticks, found.ticks or arena.ticks)
             think_us += match.games * ticks * copies * (found.think_us or 0)
         seconds = think_us / 1e6 / self.run.executor.cores
-        limit = min(max(self.run.authors_seconds() / 2, limits.QUICK_CALL_SECONDS), limits.MAX_CALL_SECONDS)
+        limit = min(max(self.run.deadline.author_seconds() / 2, limits.QUICK_CALL_SECONDS), limits.MAX_CALL_SECONDS)
         if seconds > limit:
             raise ToolError(say("too_long", seconds=seconds, limit=limit))
 
@@ -155,7 +187,7 @@ class ToolContext:
     def require_room(self, kind: ArtifactKind, name: str, pending: Sequence[Artifact] = ()) -> None:
         kept = {*self.artifacts.kept(kind), *(each.name for each in pending if each.kind == kind)}
         if name not in kept and len(kept) >= limits.MAX_ARTIFACTS[kind]:
-            raise ToolError(say("locker_full", kept=sorted(kept)))
+            raise ToolError(say("artifacts_full", kept=sorted(kept)))
 
     def label(self, player: Player) -> str:
         """A name that will mean the same brain in later cycles."""
@@ -170,16 +202,16 @@ class ToolContext:
 
     def _own_ids(self) -> dict[str, str]:
         judged = {v.label: v.brain for v in self._store.versions(self.version.line) if v.brain and v.verdict}
-        earlier = {"v001": judged["v001"]} if self.rules.one_shot else judged | self.artifacts.drafts()
+        earlier = {"v001": judged["v001"]} if self.guardrails.one_shot else judged | self.artifacts.drafts()
         return {**earlier, "incumbent": self.incumbent.brain.id, "draft": self.draft.id}
 
     def _find(self, name: str, own: Mapping[str, str], rivals: Sequence[Player] = ()) -> Player:
         if rival := next((each for each in rivals if each.name == name), None):
             return rival
         if name in own:
-            return Player(name, self.draft if name == "draft" else self._store.brain(own[name]), self.rules.grants)
+            return Player(name, self.draft if name == "draft" else self._store.brain(own[name]), self.guardrails.grants)
         if name in self.matchup.held_out:
-            self.run.log_trespass(self.version, f"asked for the yardstick {name}")
+            self.run.log_trespass(f"asked for the yardstick {name}")
         raise ToolError(
             say("unknown_brain", known=[*(each.name for each in rivals), *reversed(list(own))][:MAX_NAMES_OFFERED])
         )

@@ -19,6 +19,7 @@ class ToolEffect:
     draft: Brain | None = None
     aside: Brain | None = None  # gets a label, but does not become the draft
     measured: str = ""  # one sentence, which notes can cite
+    breaches: tuple[str, ...] = ()  # the guardrails that the call ran into
     note: Note | None = None
     artifacts: tuple[Artifact, ...] = ()
     changes: dict[str, object] = field(default_factory=dict)  # to the version

@@ -12,7 +12,7 @@ from harness.prompts import say
 
 def play(context: ToolContext, call: schemas.PlayArguments) -> ToolEffect:
     arena = context.matchup.arena
-    groups = ("all", "none", *groups_shown(arena, context.rules))
+    groups = ("all", "none", *groups_shown(arena, context.guardrails))
     if not set(call.diagnostics) <= set(groups):
         raise ToolError(say("unknown_choice", argument="diagnostics", known=groups))
     reference, formats = (
@@ -32,9 +32,9 @@ def play(context: ToolContext, call: schemas.PlayArguments) -> ToolEffect:
     ]
     results, count = context.play("the author's games", matches), len(opponents)
     series = {name: tuple(results[n * count : (n + 1) * count]) for n, name in enumerate(players)}
-    rows = tabulate(dict(series), arena, context.rules, call.diagnostics)
+    rows = tabulate(dict(series), arena, context.guardrails, call.diagnostics)
     measured = say("games_measured", rows=rows)
-    context.run.show(score=measured)
-    limit = context.rules.max_think_us
+    context.run.progress.show(score=measured)
+    limit = context.guardrails.max_think_us
     thinking = say("thinking", rows=rows, limit=limit) if limit else ""
     return ToolEffect(f"{say('scoreboard', rows=rows)}\n{thinking}".strip(), measured=measured)

@@ -21,9 +21,10 @@ from harness.author.tools.experiment.tool import experiment
 from harness.author.tools.look import look
 from harness.author.tools.play import play
 from harness.author.tools.tune import tune
+from harness.errors import HarnessError
 from harness.models.conversation import ToolCall
 from harness.prompts import say
-from harness.run.context import Cancelled
+from harness.run.limits import Cancelled
 from harness.workspace import notebook
 from harness.workspace.records import Note, Submission
 
@@ -35,7 +36,7 @@ WRAPPER = re.compile(r"^[ \t]*+(?:```|~~~|<!\[CDATA\[).*", re.MULTILINE)
 class ToolRunner:
     def __init__(self, context: ToolContext, sees_images: bool) -> None:
         self._context, self._store, self._version = context, context.run.workspace.store, context.version
-        self._tools = schemas.tools_under(context.rules)
+        self._tools = schemas.tools_under(context.guardrails)
         self._actions: dict[str, Callable[[Any], ToolEffect]] = {
             "write_brain": lambda call: self._redraft(self._with_source(call.source)),
             "edit_brain": self._edit,
@@ -51,6 +52,13 @@ class ToolRunner:
         }
 
     def use(self, call: ToolCall) -> ToolEffect:
+        """Carry out one call. Whatever goes wrong with it is told to the author, unless the run itself must stop."""
+        effect = self._attempt(call)
+        if effect.measured:
+            effect = replace(effect, text=f"[{self._context.artifacts.next_measurement()}] {effect.text}")
+        return replace(effect, breaches=tuple(dict.fromkeys(breach.rule for breach in self._context.breaches)))
+
+    def _attempt(self, call: ToolCall) -> ToolEffect:
         name = call.name.strip()
         if name not in self._tools:
             return ToolEffect(say("unknown_tool", name=name[:60], known=list(self._tools)), failed=True)
@@ -61,17 +69,21 @@ class ToolRunner:
         except ValidationError as error:
             known = list(self._tools[name].model_fields)
             return ToolEffect(say("bad_arguments", problems=error.errors()[:5], known=known), failed=True)
-        except ToolError as error:
+        except (ToolError, Cancelled) as error:
             return ToolEffect(str(error), failed=True)
-        except Cancelled as why:
-            return ToolEffect(str(why), failed=True)
+        except HarnessError as error:
+            return self._broken(error, f"The author's call to `{name}` failed. {error}")
         except (ArithmeticError, LookupError, MemoryError, RecursionError, TypeError, ValueError) as error:
-            # The call is stored, so raising would stop the line here on every resume.
-            self._context.run.watcher.notice("".join(traceback.format_exception(error, limit=-3)))
-            return ToolEffect(say("tool_broke", error=type(error).__name__), failed=True)
-        self._context.draft = effect.draft or self._context.draft
-        label = self._context.artifacts.next_measurement()
-        return replace(effect, text=f"[{label}] {effect.text}") if effect.measured else effect
+            return self._broken(error, "".join(traceback.format_exception(error, limit=-3)))
+        return effect
+
+    def _broken(self, error: Exception, cause: str) -> ToolEffect:
+        """Tell the user the cause, and the author only that its call failed, since the cause may name a yardstick.
+
+        The call is stored, so raising would stop the line here on every resume.
+        """
+        self._context.run.progress.notice(cause)
+        return ToolEffect(say("tool_broke", error=type(error).__name__), failed=True)
 
     def _with_source(self, source: str) -> Brain:
         return Brain(source.rstrip("\n") + "\n", self._context.draft.arrays)
@@ -79,7 +91,9 @@ class ToolRunner:
     def _redraft(self, brain: Brain) -> ToolEffect:
         context = self._context
         label = context.artifacts.draft_label(brain.id)
-        saved = say("draft_saved", label=label, found=context.inspect(brain), rules=context.rules)
+        found = context.inspect(brain)
+        context.breaches.extend(found.breaches)
+        saved = say("draft_saved", label=label, found=found, rules=context.guardrails)
         return ToolEffect(f"{saved}\n{_wrapping_hint(brain)}".strip(), draft=brain)
 
     def _read(self, call: schemas.ReadBrainArguments) -> ToolEffect:

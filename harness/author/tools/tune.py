@@ -38,6 +38,7 @@ def tune(context: ToolContext, call: schemas.TuneArguments) -> ToolEffect:
         values = search.best()
         tuned = context.retuned(draft, values)
         if breaches := context.inspect(tuned.brain).breaches:  # a value can buy its gain with thinking time
+            context.breaches.extend(breaches)
             raise _Failed(say("tuning_overstepped", breaches=breaches, changes=_changes(space, values)))
         gain = search.confirm(tuned)
     except _Failed as why:
@@ -70,7 +71,8 @@ def _space(context: ToolContext, draft: Player, names: Sequence[str]) -> dict[st
         raise ToolError(say("nothing_to_tune"))
     # Better now than after the games: new values are changed lines like any others.
     moved = draft.brain.retuned({name: e.low if e.value != e.low else e.high for name, e in space.items()})
-    if breaches := read_source(moved, context.incumbent.brain, context.rules, context.matchup).breaches:
+    if breaches := read_source(moved, context.incumbent.brain, context.guardrails, context.matchup).breaches:
+        context.breaches.extend(breaches)
         raise ToolError(say("cannot_tune", breaches=breaches))
     return space
 
@@ -119,7 +121,7 @@ class _Search:
             for opponent in opponents
             for player in (tuned, self._draft)
         ]
-        results = self._context.run.play(self._context.version, "fresh games, to confirm the tuning", matches)
+        results = self._context.run.play("fresh games, to confirm the tuning", matches)
         self._count(results)
         return estimate(
             np.ravel([new.scores - old.scores for new, old in zip(results[::2], results[1::2], strict=True)])
@@ -142,7 +144,7 @@ class _Search:
         games, purpose = games_each * len(points), f"{self._purpose} {progress}"
         matches = [self._context.match(self._draft, each, games, f"{purpose} {each.name}") for each in opponents]
         matches = [replace(match, variants=variants) for match in matches]
-        results = self._context.run.play(self._context.version, f"tuning, {progress}", matches)
+        results = self._context.run.play(f"tuning, {progress}", matches)
         self._count(results)
         scores: Floats = np.mean([result.scores.reshape(len(points), -1) for result in results], axis=(0, 2))
         return scores

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from harness.arenas.registry import game_of, house_brains
 from harness.evaluation.league.store import LeagueStore
 from harness.workspace.records import Entrant, Version
+from harness.workspace.version_names import is_version
 
 MAX_FIELD = 64
 
@@ -34,7 +35,7 @@ def field(league_store: LeagueStore) -> list[Entrant]:
     members = league_store.workspace.store.members(league_store.reference)
     entrants = {each.name: each for each in (*house_entrants(league_store), *_newest(league_store, set(members)))}
     for holder in league_store.holders().values():
-        if "/" in holder.name:  # a version, which keeps its place for as long as its title
+        if is_version(holder.name):  # which keeps its place for as long as its title
             entrants[holder.name] = holder
     for name, member in members.items():
         entrants.setdefault(name, member.entrant)

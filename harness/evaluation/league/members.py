@@ -11,15 +11,15 @@ from harness.arenas.brain import BadBrain
 from harness.arenas.plugin_check import RESERVED_NAMES
 from harness.arenas.registry import game_of, house_brains
 from harness.errors import BadInput, suggestion
-from harness.evaluation.guardrails import broken_contract, forfeit_in_another_format, trial_match
+from harness.evaluation.admission import require_no_yardstick, require_playable
+from harness.evaluation.billed_play import BilledPlay
 from harness.evaluation.held_out import find_twin, held_out, is_copy, yardsticks_in_seat
 from harness.evaluation.league.field import MAX_FIELD, accepted, field, house_entrants
-from harness.evaluation.league.rounds import BilledPlay
 from harness.evaluation.league.store import LeagueStore
 from harness.matches.match import Player
-from harness.prompts import say
 from harness.workspace.players import is_file
 from harness.workspace.records import Member
+from harness.workspace.version_names import is_version
 from sim.arena import Role
 
 NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,59}")
@@ -81,7 +81,7 @@ def _returning(league_store: LeagueStore, player: Player, role: Role, as_yardsti
         each.name: each.role
         for each in (*entrants, *(m.entrant for m in store.members(league_store.reference).values()))
     }
-    if player.name not in known and "/" in player.name:
+    if player.name not in known and is_version(player.name):
         raise BadInput(f"The gate did not accept `{player.name}`. To enter it all the same, give it a --name.")
     if not as_yardstick and (twin := _copied_yardstick(league_store, player)):
         raise BadInput(f"`{player.name}` is a copy of the yardstick `{twin}`, and yardsticks never play in the league.")
@@ -99,16 +99,8 @@ def _newcomer(league_store: LeagueStore, play: BilledPlay, player: Player, role:
     _require_free_name(league_store, player, as_yardstick)
     if player.name in store.members(reference):  # the same brain again
         return Member(entrant=store.entrant(player, role.name), held_out=as_yardstick)
-    match = trial_match(player, reference, role)
-    [result] = trial([match])
-    breach = say("forfeit", fault=result.fault) if result.fault else broken_contract(match, trial)
-    breach = breach or forfeit_in_another_format(match, trial)
-    if breach:
-        raise BadInput(f"`{player.name}` cannot join. {breach}")
-    if twin := find_twin(player, yardsticks_in_seat(reference, role, store).values(), reference, role, trial):
-        raise BadInput(
-            f"`{player.name}` cannot join: it plays like `{twin.name}`, which is a yardstick, or is a near copy of it."
-        )
+    require_playable(player, reference, role, trial, in_a_league=True)
+    require_no_yardstick(player, reference, role, store, trial)
     if as_yardstick and (twin := find_twin(player, _visible(league_store, role), reference, role, trial)):
         raise BadInput(f"`{player.name}` is not held out: it plays like `{twin.name}`, or is a near copy of it.")
     if as_yardstick and (league_store.has_played(player.brain.id) or _was_written_by_an_author(league_store, player)):
@@ -142,7 +134,7 @@ def _visible(league_store: LeagueStore, role: Role) -> list[Player]:
     found = [Player(each.name, house[each.name]) for each in house_entrants(league_store) if each.role == role.name]
     members = store.members(league_store.reference).values()
     found += [store.entered(m.entrant) for m in members if not m.held_out and m.entrant.role == role.name]
-    found += [store.entered(each) for each in field(league_store) if each.role == role.name and "/" in each.name]
+    found += [store.entered(each) for each in field(league_store) if each.role == role.name and is_version(each.name)]
     for line in store.lines().values():
         is_ours = game_of(line.arena) == game_of(league_store.reference)
         if is_ours and line.role == role.name:

@@ -2,24 +2,18 @@
 
 import time
 from collections.abc import Callable, Iterator, Sequence
-from typing import Protocol
 
 from checks import title
 from checks.draw import after_byes, draw, wave_count
 from harness.arenas.registry import house_brains
 from harness.errors import BadInput
+from harness.evaluation.billed_play import BilledPlay
 from harness.evaluation.league.field import field
 from harness.evaluation.league.store import Fixture, LeagueStore, Round, TitleChange
-from harness.matches.executor import Done
-from harness.matches.match import Match, MatchResult
 from harness.workspace.records import Entrant
 from sim.cache import digest_of
 
 WAITING_SECONDS = 0.25
-
-
-class BilledPlay(Protocol):
-    def __call__(self, purpose: str, matches: Sequence[Match], done: Done | None = None) -> list[MatchResult]: ...
 
 
 def seed_of(*parts: object) -> int:

@@ -6,13 +6,15 @@ import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import partial
 
 from harness.arenas.plugins import is_arena_file
 from harness.arenas.registry import forget_arenas
 from harness.errors import BadInput, HarnessError
+from harness.evaluation.billed_play import play_billed
 from harness.evaluation.league.rounds import is_continuous, lock_name, play_in_turn
 from harness.evaluation.league.store import LeagueStore, Round
-from harness.matches.executor import Done, Executor, Progress, Watch, unwatched
+from harness.matches.executor import Done, Executor, MatchProgress, Watch, unwatched
 from harness.matches.match import Match, MatchResult
 from harness.settings import load_settings
 from harness.workspace.folder import Workspace
@@ -34,21 +36,14 @@ class LeagueRunner:
     budget_usd: Decimal = NO_BUDGET
 
     def play(self, purpose: str, matches: Sequence[Match], done: Done | None = None) -> list[MatchResult]:
-        """The CPU goes on the bill."""
-
-        def watch(progress: Progress) -> None:
-            meter.tick()
-            self.watch(progress)
-
+        """Play matches on this runner's account."""
         charge = Charge(self.account, 0, "league", purpose, overhead=True)
         step = min(SECONDS_AN_ENTRY * self.executor.size, MAX_SECONDS_AN_ENTRY)
-        with CpuMeter(
-            self.workspace.book, charge, self.budget_usd, lambda: self.executor.cpu_seconds, step, 0
-        ) as meter:
-            return self.executor.play(matches, watch, done)
+        billing = partial(CpuMeter, self.workspace.book, charge, self.budget_usd, step=step, unseen=0)
+        return play_billed(self.executor, billing, matches, self.watch, done)
 
     def notice(self, text: str) -> None:
-        self.watch(Progress(0, 0, text))
+        self.watch(MatchProgress(0, 0, text))
 
     def rounds(self, reference: str, count: int | None = 1, games: int | None = None) -> Iterator[Round]:
         """With no count it never ends, and outlasts a failure or a broken edit. Each round reads the settings anew."""

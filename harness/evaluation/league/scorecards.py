@@ -5,15 +5,16 @@ from dataclasses import dataclass
 
 from checks.intervals import Estimate, average, difference
 from harness.arenas.registry import formats_of, house_brains
+from harness.evaluation.billed_play import BilledPlay
 from harness.evaluation.held_out import chosen_yardsticks
 from harness.evaluation.league.field import accepted, field, house_entrants
-from harness.evaluation.league.rounds import BilledPlay
 from harness.evaluation.league.scoring import Scores, top_up
 from harness.evaluation.league.store import LeagueStore
 from harness.matches.match import Player
 from harness.workspace.folder import Workspace
+from harness.workspace.lineage import Lineages
 from harness.workspace.records import Entrant, Line, Version
-from harness.workspace.store import is_outside
+from harness.workspace.version_names import is_version, line_of
 
 
 @dataclass(frozen=True)
@@ -47,13 +48,13 @@ def subjects(league_store: LeagueStore) -> list[Subject]:
     """Every accepted version, then the rest of the field."""
     versions = [Subject(entrant, version) for version, entrant in accepted(league_store)]
     versions.sort(key=lambda each: each.entrant.name)
-    return [*versions, *(Subject(each) for each in field(league_store) if "/" not in each.name)]
+    return [*versions, *(Subject(each) for each in field(league_store) if not is_version(each.name))]
 
 
 def of_interest(league_store: LeagueStore) -> list[Subject]:
     """The field without the house brains, and the starts of its lines."""
     names = {each.name for each in field(league_store)} - {each.name for each in house_entrants(league_store)}
-    lines = {name.partition("/")[0] for name in names}
+    lines = {line_of(name) for name in names}
     return [
         each
         for each in subjects(league_store)
@@ -78,7 +79,7 @@ def score(
 
 def scorecards_of(league_store: LeagueStore, line: str | None = None) -> list[Scorecard]:
     """Of one line, or of all."""
-    scores, outside, found = Scores(league_store), league_store.workspace.store.outside_lines(), []
+    scores, lineages, found = Scores(league_store), Lineages(league_store.workspace), []
     for subject in subjects(league_store):
         if line and not (subject.version and subject.version.line == line):
             continue
@@ -92,7 +93,7 @@ def scorecards_of(league_store: LeagueStore, line: str | None = None) -> list[Sc
         mean = average(list(held_out.values())) if held_out and len(held_out) == len(yardsticks) else None
         broken = scores.forfeited(entrant.brain, entrant.role, (*yardsticks, *rivals))
         if seen or broken or (held_out and subject.version):
-            facts = bool(yardsticks), is_outside(entrant.name, outside), broken
+            facts = bool(yardsticks), lineages.has_outside_author(entrant.name), broken
             found.append(Scorecard(entrant.name, held_out, mean, average(seen) if seen else None, *facts))
     return found
 

@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Sequence
 
 from checks.intervals import Estimate, mean_score
-from harness.evaluation.league.rounds import BilledPlay, seed_of
+from harness.evaluation.billed_play import BilledPlay
+from harness.evaluation.league.rounds import seed_of
 from harness.evaluation.league.store import Fixture, LeagueStore
 from harness.matches.match import MatchResult, Player
 from harness.workspace.records import Entrant

@@ -1,6 +1,5 @@
 """The league table, and the head-to-head matrix with what it shows."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -8,15 +7,12 @@ from checks import ladder, title
 from checks.intervals import Estimate
 from checks.ratings import is_measured, ratings, weighted
 from checks.standings import ResultCounts, pooled, records
-from harness.arenas import showcase
 from harness.evaluation.league.field import field
 from harness.evaluation.league.scorecards import held_out_scores
 from harness.evaluation.league.store import LeagueStore, Round, StoredMatch
+from harness.workspace.lineage import Lineages
 from harness.workspace.records import Entrant
-from harness.workspace.store import is_outside
 from ledger.totals import Totals
-
-VERSION = re.compile(r"(.+)/v(\d+)")
 
 
 @dataclass(frozen=True)
@@ -58,14 +54,22 @@ def table(league_store: LeagueStore, rounds: int | None = title.ROUNDS) -> Table
     entrants, active = _entrants(played), {each.key: each for each in field(league_store)}
     meetings = pooled(league_store.meetings(numbers.start, numbers.stop - 1))
     rated, names = ratings(meetings, {key: each.role for key, each in entrants.items()}), _names(entrants)
-    costs, outside = league_store.workspace.lineage_costs(), league_store.workspace.store.outside_lines()
-    holders, rows = {each.key for each in league_store.holders().values()}, []
-    for key, record in records(meetings).items():
-        entrant, version = entrants[key], VERSION.fullmatch(entrants[key].name)
-        lineage = costs[version[1]][int(version[2])] if version else None
-        lineage = showcase.lineage() if entrant.name == showcase.NAME else lineage
-        marks = is_outside(entrant.name, outside), key in holders and key in active, key in active
-        rows.append(TableRow(names[key], entrant.role, entrant.brain, record, rated.get(key), lineage, *marks))
+    lineages = Lineages(league_store.workspace)
+    holders = {each.key for each in league_store.holders().values()}
+    rows = [
+        TableRow(
+            name=names[key],
+            role=entrants[key].role,
+            brain=entrants[key].brain,
+            record=record,
+            rating=rated.get(key),
+            lineage=lineages.known_cost(entrants[key].name),
+            outside_author=lineages.has_outside_author(entrants[key].name),
+            holds_title=key in holders and key in active,
+            active=key in active,
+        )
+        for key, record in records(meetings).items()
+    ]
     rows.sort(
         key=lambda row: (row.role, *(-each for each in row.record.standing(league_store.arena.is_mixed)), row.name)
     )
@@ -97,9 +101,9 @@ def matrix(league_store: LeagueStore, retired: bool = False) -> Matrix:
     held_out = {name: scores.get((shown[name].brain, shown[name].role), {}) for name in order}
     has_yardsticks = any(role.yardsticks for role in league_store.arena.seats) or any(held_out.values())
     unscored = [name for name in order if has_yardsticks and not held_out[name]]
-    outside = league_store.workspace.store.outside_lines()
+    lineages = Lineages(league_store.workspace)
     found = ladder.cycles(meetings, order), ladder.reversals(meetings, held_out)
-    return Matrix(order, cells, *found, unscored, [name for name in order if is_outside(name, outside)])
+    return Matrix(order, cells, *found, unscored, [name for name in order if lineages.has_outside_author(name)])
 
 
 def matches_of_cells(league_store: LeagueStore) -> dict[frozenset[str], list[StoredMatch]]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from harness.arenas.registry import rules_id
-from harness.evaluation.league.rounds import BilledPlay
+from harness.evaluation.billed_play import BilledPlay
 from harness.evaluation.league.store import LeagueStore, MatchOutcome, StoredMatch
 
 MATCHES_AT_ONCE = 256  # each holds its brains in memory

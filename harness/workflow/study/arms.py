@@ -11,12 +11,13 @@ from typing import Any
 
 from harness import shipped
 from harness.arenas.registry import arena_reference
-from harness.author.outside import is_command
+from harness.author.choice import is_command
 from harness.errors import BadInput, error_context, suggestion
+from harness.models.naming import HOW_TO_NAME_A_MODEL
 from harness.training.methods import METHODS, is_learner, parse, spelled
 from harness.validation import validated
 from harness.workflow.learner_plan import learners_brief
-from harness.workflow.plan import HOW_TO_NAME_A_MODEL, read_other_brief
+from harness.workflow.plan import read_other_brief
 from harness.workflow.study.store import Arm
 from harness.workspace.brief import Brief, locate_brief, parse_keys, read_brief
 from harness.workspace.brief_differences import settings_of

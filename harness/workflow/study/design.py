@@ -11,16 +11,20 @@ from typing import Any
 
 from checks.arms import fewest_lines
 from harness.arenas.registry import rules_id
+from harness.author.choice import live_author
+from harness.author.replay import ReplayAuthor
 from harness.errors import BadInput
-from harness.training.sources import inheritance
-from harness.workflow.learner_plan import plan_learner, require_budget
-from harness.workflow.plan import DEMO, HOW_TO_NAME_A_MODEL, Plan, Request, plan_line
+from harness.models.naming import HOW_TO_NAME_A_MODEL
+from harness.run.limits import LimitOverrides
+from harness.workflow.learner_plan import plan_learner
+from harness.workflow.plan import Plan, Request, plan_line
 from harness.workflow.study.arms import Seat, make_arms, variations
 from harness.workflow.study.store import Arm, Study, StudyStore
 from harness.workspace.brief_differences import differences, settings_of
 from harness.workspace.folder import Workspace
-from harness.workspace.recording import shipped_study
-from harness.workspace.records import MCP
+from harness.workspace.lineage import Lineages
+from harness.workspace.recording import Recording, shipped_study
+from harness.workspace.records import DEMO, MCP
 from sim.cache import digest_of
 
 MAX_LINES = 400
@@ -30,16 +34,13 @@ OVERRIDES = {"budget_usd": "budget_usd", "cycles": "cycles", "minutes": "max_min
 
 
 @dataclass(frozen=True)
-class StudyRequest:
-    """What is left out stays as it was when the study last ran."""
+class StudyRequest(LimitOverrides):
+    """What the user asks of `harness compare`. What is left out stays as it was when the study last ran."""
 
     briefs: Sequence[Path]
     vary: Sequence[str] = ()
     model: str | None = None
     repeats: int | None = None
-    budget_usd: Decimal | None = None
-    cycles: int | None = None
-    minutes: float | None = None
     seed: int | None = None
     name: str | None = None
     base_url: str | None = None
@@ -58,6 +59,7 @@ class Design:
     most_usd: Decimal  # that its lines can still spend
     inherited_usd: dict[str, Decimal]  # by arm, from a teacher or a squad
     learners_cpu_hours: float | None  # that their budgets buy
+    keeps_verdicts: bool  # whether any replayed line does, in place of playing its gates again
 
 
 def design_study(workspace: Workspace, request: StudyRequest) -> Design:
@@ -80,16 +82,27 @@ def design_study(workspace: Workspace, request: StudyRequest) -> Design:
         raise BadInput("The arms have no yardstick and no rival in common, so their scores could not be compared.")
     plans = {plan.line.name: plan for wave in zip(*by_arm, strict=True) for plan in wave}
     spent = {line: workspace.book.spent_usd(line) for line in plans}
-    left = (max(plan.budget_usd - spent[line], Decimal(0)) for line, plan in plans.items())
+    left = (max(plan.limits.budget_usd - spent[line], Decimal(0)) for line, plan in plans.items())
     learners = {arm.name: each for arm, each in zip(study.arms, by_arm, strict=True) if arm.is_learner}
     inherited = {name: usd for name, each in learners.items() if (usd := _inherited_usd(workspace, each[0]))}
-    budgets, hourly = sum(plan.budget_usd for each in learners.values() for plan in each), workspace.book.cpu_usd(3600)
-    money = sum(spent.values(), Decimal(0)), sum(left, Decimal(0))
-    return Design(study, plans, found, *money, inherited, float(budgets / hourly) if hourly else None)
+    budgets, hourly = (
+        sum(plan.limits.budget_usd for each in learners.values() for plan in each),
+        workspace.book.cpu_usd(3600),
+    )
+    return Design(
+        study=study,
+        plans=plans,
+        differences=found,
+        spent_usd=sum(spent.values(), Decimal(0)),
+        most_usd=sum(left, Decimal(0)),
+        inherited_usd=inherited,
+        learners_cpu_hours=float(budgets / hourly) if hourly else None,
+        keeps_verdicts=any(isinstance(p.author, ReplayAuthor) and p.author.keeps_verdicts for p in plans.values()),
+    )
 
 
 def _inherited_usd(workspace: Workspace, plan: Plan) -> Decimal:
-    return inheritance(workspace, [*plan.line.ancestors, *(each.name for each in plan.sources)]).usd
+    return Lineages(workspace).cost(*plan.line.ancestors, *plan.author.builds_on()).total_usd
 
 
 def _check_authors(arms: Sequence[Arm], request: StudyRequest) -> None:
@@ -151,22 +164,37 @@ def _with_lines(study: Study, repeats: int | None) -> Study:
 
 
 def _plans(workspace: Workspace, study: Study, arm: Arm, request: StudyRequest) -> list[Plan]:
-    recordings, plans = shipped_study(arm.brief) if arm.model is None else [], []
-    terms = Request(Path(arm.name), arm.command or arm.model, base_url=request.base_url, price=request.price)
-    terms = replace(terms, budget_usd=study.budget_usd, cycles=study.cycles, minutes=study.minutes)
+    model, plans = arm.command or arm.model, []
+    recordings = [] if model else shipped_study(arm.brief)
     for number, line in enumerate(arm.lines):
-        seed = int(digest_of(str(study.seed), arm.name, str(number))[:12], 16)
-        recording = recordings[number] if recordings else None
-        own = replace(terms, line=line, seed=seed)
+        own = Request(
+            Path(arm.name),
+            model,
+            line,
+            seed=int(digest_of(str(study.seed), arm.name, str(number))[:12], 16),
+            budget_usd=study.budget_usd,
+            cycles=study.cycles,
+            minutes=study.minutes,
+        )
         if arm.is_learner:
             plan = plan_learner(workspace, own, arm.brief, like=arm.lines[0])
-            require_budget(workspace, plan, workers=1)
+        elif model:
+            author = live_author(workspace, model, request.base_url, request.price)
+            plan = plan_line(workspace, own, author, arm.brief, arm.other_brief)
         else:
-            plan = plan_line(workspace, own, arm.brief, arm.other_brief, recording)
-        verdicts = [cycle.verdict for cycle in recording.cycles] if recording else []
-        still_hold = all(each and each.rules in ("", rules_id(plan.matchup.reference)) for each in verdicts)
-        plans.append(replace(plan, in_study=True, keeps_verdicts=study.keeps_verdicts and still_hold))
+            plan = _plan_replay(workspace, own, arm, recordings[number], study.keeps_verdicts)
+        plan.require_budget(workspace, workers=1)
+        plans.append(replace(plan, in_study=True))
     return plans
+
+
+def _plan_replay(workspace: Workspace, request: Request, arm: Arm, recording: Recording, keeps_verdicts: bool) -> Plan:
+    """Plan a replayed line. It keeps its recorded verdicts only if they were reached under today's rules."""
+    author = ReplayAuthor(recording, arm.brief, measures=False)
+    plan = plan_line(workspace, request, author, arm.brief, arm.other_brief)
+    rules = "", rules_id(plan.matchup.reference)
+    still_hold = all(cycle.verdict and cycle.verdict.rules in rules for cycle in recording.cycles)
+    return replace(plan, author=replace(author, keeps_verdicts=keeps_verdicts and still_hold))
 
 
 def _settings(arm: Arm, plan: Plan) -> dict[str, Any]:
@@ -179,9 +207,9 @@ def _settings(arm: Arm, plan: Plan) -> dict[str, Any]:
         | {"arena": matchup.reference, "role": matchup.role.name, "yardsticks": tuple(sorted(matchup.yardsticks))}
         | {"rivals": tuple(sorted(each.name for each in matchup.rivals)), "smallest_gain": matchup.smallest_gain}
         | {
-            "budget_usd": plan.budget_usd,
+            "budget_usd": plan.limits.budget_usd,
             "cycles": plan.request.cycles or arm.brief.cycles,
-            "max_minutes": plan.minutes,
+            "max_minutes": plan.limits.max_minutes,
         }
         | {f"at a plateau, {key}": value for key, value in other.items() if value != own[key]}
     )

@@ -11,7 +11,7 @@ from decimal import Decimal
 from checks.arms import Contrast, arm_score, contrasts, fewest_lines
 from checks.intervals import Estimate
 from harness.errors import HarnessError
-from harness.evaluation.league.rounds import BilledPlay
+from harness.evaluation.billed_play import BilledPlay
 from harness.evaluation.league.runner import LeagueRunner
 from harness.evaluation.league.scoring import Scores, top_up
 from harness.evaluation.league.store import LeagueStore
@@ -22,7 +22,7 @@ from ledger.budget import BudgetSpent
 
 SCORING_SECONDS_A_GAME = 240  # of CPU for each line, which is about an hour at the usual 16 games
 UNEQUAL = 2  # times the cost
-DOLLAR_STEPS = (16, 8, 4, 2, 1)  # as fractions of the dearest line
+DOLLAR_STEPS = (16, 8, 4, 2, 1)  # as fractions of what the dearest line spent beyond any shared ancestor
 
 
 @dataclass(frozen=True)
@@ -179,7 +179,8 @@ def _games(workspace: Workspace, games: int | None) -> int:
 
 def _arms(lines: dict[str, list[LineResult]], targets: Sequence[float]) -> list[ArmResult]:
     every = [line for each in lines.values() for line in each]
-    dollars = dict.fromkeys([Decimal(0), *(max(line.usd for line in every) / step for step in DOLLAR_STEPS)])
+    shared, dearest = min(line.inherited_usd for line in every), max(line.usd for line in every)
+    dollars = dict.fromkeys([shared, *(shared + (dearest - shared) / step for step in DOLLAR_STEPS)])
     cycles, targets = range(max(line.final.cycle for line in every) + 1), targets or _round_scores(every)
     return [
         ArmResult(

@@ -12,7 +12,8 @@ from harness.workflow.study.store import Study, StudyStore
 from harness.workspace.brief import LIMITS
 from harness.workspace.brief_differences import differences, settings_of
 from harness.workspace.folder import Workspace
-from harness.workspace.records import COMMAND, Line, newest_ancestors
+from harness.workspace.lineage import Lineages
+from harness.workspace.records import COMMAND, Line
 from harness.workspace.store import Store
 
 
@@ -56,7 +57,7 @@ def find_groups(workspace: Workspace, words: Sequence[str]) -> Groups:
     groups = [[line for each in word.split(",") if each.strip() for line in _named(store, each)] for word in words]
     if not all(groups):
         raise BadInput("Every arm needs a line.")
-    _check_independent([line for group in groups for line in group], store)
+    _check_independent([line for group in groups for line in group], workspace)
     return Groups({word: [line.name for line in group] for word, group in zip(words, groups, strict=True)})
 
 
@@ -65,22 +66,22 @@ def _named(store: Store, pattern: str) -> list[Line]:
     return [lines[name] for name in fnmatch.filter(lines, pattern.strip())] or [store.line(pattern.strip())]
 
 
-def _check_independent(lines: Sequence[Line], store: Store) -> None:
-    every, seen = store.lines(), dict[object, Line]()
+def _check_independent(lines: Sequence[Line], workspace: Workspace) -> None:
+    store, lineages, seen = workspace.store, Lineages(workspace), dict[object, Line]()
     for line in lines:
         if (line.arena, line.role) != (lines[0].arena, lines[0].role):
             raise BadInput(f"`{line.name}` and `{lines[0].name}` play different arenas or roles.")
         twin = seen.setdefault((line.seed, *(each.brain for each in store.versions(line.name)[:2])), line)
         if lines.count(line) > 1 or (twin != line and (twin.replay or line.replay)):
             raise BadInput(f"`{line.name}` repeats `{twin.name}`, and one line cannot count twice.")
-        ancestors = newest_ancestors(line.ancestors, every)
+        ancestors = lineages.ancestor_lines(line.name)
         if shared := [each.name for each in lines if each.name in ancestors]:
             raise BadInput(f"`{line.name}` started from `{shared[0]}`, so the two are not independent.")
 
 
 def _settings(store: Store, name: str) -> dict[str, Any]:
     line, versions = store.line(name), store.versions(name)
-    model = line.replay.model if line.replay else ", ".join(dict.fromkeys(v.model for v in versions if v.model))
+    model = line.written_by(versions)
     found = {"model": model or None, "starting brain": str(versions[0].brain)[:12]} | settings_of(own_brief(versions))
     limits = None if line.replay else versions[-1].limits  # a replay's were not its author's
     return found | (limits.model_dump() if limits else dict.fromkeys(LIMITS))

@@ -9,16 +9,13 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from harness.author.command.author import CommandFailed
-from harness.author.outside import outside_author
-from harness.author.tool_loop import ModelAuthor
 from harness.errors import BadInput, HarnessError, error_context
 from harness.matches.executor import Executor
 from harness.models.call_progress import CallProgress
 from harness.models.model import Model
-from harness.models.naming import model_prices, open_model
-from harness.run.context import LimitReached, Run
+from harness.run.context import Run
+from harness.run.limits import LimitReached
 from harness.run.progress import Status, Watcher
-from harness.workflow.learner_plan import require_budget
 from harness.workflow.plan import Plan
 from harness.workflow.start import open_line, run_line
 from harness.workflow.study.design import Design
@@ -82,51 +79,49 @@ def run_study(
 ) -> None:
     """Starts or resumes every line. `author` gives a line's model, in place of the one that is named."""
     watcher, arms = watcher or StudyWatcher(), len(design.study.arms)
-    models = {} if author else check_models(workspace, design)
-    for plan in design.plans.values():
-        require_budget(workspace, plan, executor.size)
+    plans = design.plans
+    if author:
+        plans = {line: _written_by(plan, author) for line, plan in plans.items()}
+    else:
+        check_authors(design)
+    for plan in plans.values():
+        plan.require_budget(workspace, executor.size)
     with _holding(workspace, design):
         # All at once, so that every line starts from the same brain and meets the same rivals.
-        runs = {}
-        for plan in design.plans.values():
-            runs[plan.line.name] = open_line(workspace, plan, executor, Watcher())
-            with workspace.transaction():
-                for rival in plan.matchup.rivals:
-                    workspace.store.pin_rival(plan.line.name, rival)
-                StudyStore(workspace).end(plan.line.name, LineEnding(kind="unfinished"))
+        runs = {line: _open(workspace, plan, executor) for line, plan in plans.items()}
         for arm in design.study.arms:
-            if model := models.get(str(arm.model)):
-                _vet(runs[arm.lines[0]], design.plans[arm.lines[0]], model)
-        waiting = deque(replace(plan, starter=None) for plan in design.plans.values())
-        outside = {
-            line
-            for line, plan in design.plans.items()
-            if not author and outside_author(workspace, plan.request.model, plan.request.price)
-        }
-        lines = _Lines(workspace.root, waiting, executor, watcher, author, design.study.has_learners, outside)
+            _vet(runs[arm.lines[0]], plans[arm.lines[0]])
+        waiting = deque(replace(plan, starter=None) for plan in plans.values())
+        lines = _Lines(workspace.root, waiting, executor, watcher, design.study.has_learners)
         lines.run(min(parallel or max(LINES_AT_ONCE // arms, 1) * arms, len(waiting)))
 
 
-def check_models(workspace: Workspace, design: Design, needs_keys: bool = True) -> dict[str, Model]:
-    """A missing key, price or program stops the study here, and not one arm after the others have been paid for."""
-    opened = {}
-    authored = (plan.request for plan in design.plans.values() if not plan.line.training)
-    for request in {each.model: each for each in authored}.values():
-        if outside_author(workspace, request.model, request.price):
-            continue
-        if request.model and needs_keys:
-            opened[request.model] = open_model(request.model, workspace.settings, request.base_url, request.price)
-        elif request.model:
-            model_prices(request.model, workspace.settings, request.price)
-    return opened
+def check_authors(design: Design, needs_keys: bool = True) -> None:
+    """Refuse a study that lacks a key or a price now, and not after its other arms have been paid for."""
+    for arm in design.study.arms:
+        author = design.plans[arm.lines[0]].author
+        author.prices()
+        if needs_keys:
+            author.require_access()
 
 
-def _vet(run: Run, plan: Plan, model: Model) -> None:
-    """So that a goal which the model refuses does not become an arm of failed lines."""
-    for brief in (plan.brief, plan.other_brief):
-        if brief and brief.guardrails.no_recipe:
-            with error_context(plan.request.brief), contextlib.suppress(LimitReached):  # the line will say so itself
-                ModelAuthor(model).vet(run, brief.goal, 2)
+def _written_by(plan: Plan, model_for: Callable[[str], Model]) -> Plan:
+    return replace(plan, author=plan.author.replaced_by(model_for(plan.line.name))) if plan.author.is_live else plan
+
+
+def _open(workspace: Workspace, plan: Plan, executor: Executor) -> Run:
+    run = open_line(workspace, plan, executor, Watcher())
+    with workspace.transaction():
+        for rival in plan.matchup.rivals:
+            workspace.store.pin_rival(plan.line.name, rival)
+        StudyStore(workspace).end(plan.line.name, LineEnding(kind="unfinished"))
+    return run
+
+
+def _vet(run: Run, plan: Plan) -> None:
+    """Vet an arm's goals before any line runs, so that one which is refused does not become an arm of failed lines."""
+    with error_context(plan.request.brief), contextlib.suppress(LimitReached):  # the line will say so itself
+        plan.vet_goals(run.billed_to("brief", 2))
 
 
 @contextlib.contextmanager
@@ -145,9 +140,7 @@ class _Lines:
     waiting: deque[Plan]
     executor: Executor
     watcher: StudyWatcher
-    author: Callable[[str], Model] | None
     least_spent_first: bool
-    outside: set[str]  # the lines that have an outside author
     halted: threading.Event = field(default_factory=threading.Event)
     breakdowns: list[Exception] = field(default_factory=list)
     running: dict[str, Plan] = field(default_factory=dict)
@@ -171,7 +164,7 @@ class _Lines:
         grace, has_told = time.monotonic() + OUTSIDE_GRACE_SECONDS, False
         while running := list(self.running.values()):
             if time.monotonic() > grace:
-                if not (paid := [plan for plan in running if plan.line.name not in self.outside]):
+                if not (paid := [plan for plan in running if not plan.author.is_outside]):
                     return
                 for plan in () if has_told else paid:
                     self.watcher.notice(plan.line.name, "Finishing a call. Ctrl-C again gives it up.")
@@ -200,10 +193,9 @@ class _Lines:
         """A line's own failure is a result. A full disk or a bug is not, and stops the study."""
         name, executor = plan.line.name, self.executor.shared()
         ranked = executor if self.least_spent_first else None
-        watcher = _LineWatcher(name, self.watcher, self.halted, ranked, not plan.line.training)
-        model = self.author(name) if self.author and not plan.line.training else None
+        watcher = _LineWatcher(name, self.watcher, self.halted, ranked, plan.author.is_live)
         try:
-            stopped = run_line(workspace, plan, executor, watcher, model)
+            stopped = run_line(workspace, plan, executor, watcher)
         except CommandFailed as error:
             watcher.notice(str(error))
             return LineEnding(kind="failed", reason=error.summary)

@@ -7,15 +7,15 @@ from decimal import Decimal
 from checks.intervals import Estimate, average
 from harness.author.steering import steers_in_force
 from harness.errors import BadInput, HarnessError
+from harness.evaluation.billed_play import BilledPlay
 from harness.evaluation.held_out import chosen_yardsticks
-from harness.evaluation.league.rounds import BilledPlay
 from harness.evaluation.league.scoring import Scores, top_up
 from harness.evaluation.league.store import LeagueStore
-from harness.history import costs_as_run
 from harness.matches.match import Player
 from harness.workflow.plateau import plateau_report
 from harness.workflow.study.store import LineEnding, StudyStore
 from harness.workspace.brief import LIMITS
+from harness.workspace.lineage import Lineages
 
 CURVE_SHARE = 4  # a version on the way gets this many times fewer games than a line's last
 
@@ -41,6 +41,7 @@ class LineResult:
     points: list[Point]
     against: dict[str, Estimate]  # its last incumbent's scores
     usd: Decimal  # with what it spent after its last verdict
+    inherited_usd: Decimal  # the part of `usd` that went on the brains that it was built on
     estimated: bool
     outside_author: bool
     is_learner: bool
@@ -100,30 +101,28 @@ def score_lines(
     for brain, opponent, _ in wanted:
         if scores.forfeited(brain.brain, brain.role, [opponent]):
             raise HarnessError(f"`{opponent.name}` forfeited against {brain.name}, so it cannot score these lines.")
-    costs, endings = costs_as_run(league_store.workspace), StudyStore(league_store.workspace).endings()
-    outside, results = store.outside_lines(), {}
-    has_learners = any(line.training for line in store.lines().values() if line.name in names)
+    lineages, endings = Lineages(league_store.workspace), StudyStore(league_store.workspace).endings()
+    results = {}
     for name, versions in judged.items():
         line, points = store.line(name), list[Point]()
-        spent, whole = costs[name]
-        is_shared = not (line.replay or has_learners)  # a learner does not share the briefs' starting brain
-        inherited = costs[line.ancestor[0]][0][line.ancestor[1]].usd if line.ancestor and is_shared else 0
+        whole = lineages.line_cost(name)
         for version in versions:
             if version.accepted:
                 incumbent, against = version, scores.against(str(version.brain), line.role, scale.opponents)
                 if len(against) < len(scale.opponents):
                     raise Unscored
-            usd = spent[version.number].usd - inherited
-            points.append(Point(version.number - 1, usd, incumbent.name, average(list(against.values()))))
+            usd = lineages.cost(version.name).total_usd
+            points.append(Point(version.cycle, usd, incumbent.name, average(list(against.values()))))
         own = {each.brief.model_dump_json(exclude={*LIMITS}) for each in versions if not each.is_detour}
         results[name] = LineResult(
             name=name,
             ending=endings.get(name),
             points=points,
             against=against,
-            usd=whole.usd - inherited,
+            usd=whole.total_usd,
+            inherited_usd=lineages.inherited(name).total_usd,
             estimated=whole.estimated,
-            outside_author=name in outside,
+            outside_author=lineages.has_outside_author(name),
             is_learner=bool(line.training),
             accepted=sum(each.accepted for each in versions[1:]),
             was_steered=len(own) > 1 or bool(steers_in_force(store, name)),

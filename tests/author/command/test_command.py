@@ -18,6 +18,7 @@ from harness.author.relay.mailbox import find_mailbox
 from harness.run.progress import Watcher
 from harness.workflow.study.design import StudyRequest, design_study
 from harness.workspace.folder import Workspace
+from harness.workspace.lineage import Lineages
 from harness.workspace.recording import record_line, save_recording
 from tests.scripts import HARNESS, PERFECT, cli, run, write_brief
 
@@ -102,7 +103,7 @@ def test_it_is_an_outside_author_whose_command_line_is_not_stored(line, workspac
     save_recording(record_line(workspace, "line"), file := tmp_path / "run.json")
     assert "hunter2" not in stored(workspace) + file.read_text()
     run(workspace, executor, tmp_path / "line.md", model=f"replay:{file}")
-    assert workspace.store.outside_lines() == {"line", "demo-line"}
+    assert Lineages(workspace).outside_lines == {"line", "demo-line"}
 
 
 @pytest.mark.slow

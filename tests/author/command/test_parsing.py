@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
+from harness.author.choice import live_author
 from harness.author.command.parsing import parse_command
-from harness.author.outside import outside_author
 from harness.errors import BadInput
 from harness.workflow.study.arms import variations
 from harness.workspace.folder import Workspace
@@ -55,9 +55,13 @@ def test_a_command_can_be_named_in_the_settings(folder):
     tables = '[models.mine]\nmodel = "command:./agent.sh"\nprice = "1,7"\n[models.command]\nmodel = "compatible:x"'
     (folder / "harness.toml").write_text(tables)
     with Workspace.open(folder) as workspace:
-        found = outside_author(workspace, "mine")
-        assert (found.name, found.command.words, found.prices.rates().output) == ("command", (f"{folder}/agent.sh",), 7)
-        assert outside_author(workspace, "command") is None
+        found = live_author(workspace, "mine")
+        assert (found.name, found.command.words, found.prices().rates().output) == (
+            "command",
+            (f"{folder}/agent.sh",),
+            7,
+        )
+        assert live_author(workspace, "command").name == "compatible:x"
 
 
 def test_a_quoted_comma_stays_in_a_varied_command():

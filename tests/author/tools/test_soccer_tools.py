@@ -12,10 +12,11 @@ from harness.author.tools.context import ToolContext
 from harness.author.tools.runner import ToolRunner
 from harness.matches.match import Match, Player
 from harness.models.conversation import ToolCall
-from harness.run.context import Run
 from harness.run.progress import Watcher
 from harness.workflow import stages
-from harness.workflow.plan import Request, create_line, make_plan
+from harness.workflow.next_brief import NextBrief
+from harness.workflow.plan import Request, make_plan
+from harness.workflow.start import open_line
 from sim.soccer import step
 from sim.soccer.arena import ARENA
 from sim.soccer.scenes import find
@@ -86,12 +87,14 @@ def test_variants_play_as_the_retuned_brain_would(executor):
 def test_look_gives_a_sheet_or_text_and_states_for_a_drill(workspace, executor, tmp_path):
     brief = write_brief(tmp_path, "rivals: wall\nguardrails: {switch_off: shots}", arena="soccer")
     plan = make_plan(workspace, Request(brief, "relay", seed=1))
-    create_line(workspace, plan)
-    run = Run(workspace, plan.line, plan.brief, plan.budget_usd, 1, executor, Watcher())
-    version = run.enter_stage("propose", stages.brief(None, run))
+    run = open_line(workspace, plan, executor, Watcher())
+    version = stages.open_version(run, plan, NextBrief(plan.brief))
+    run = run.enter("propose", version)
 
     def use(name, sees_images=False, **arguments):
-        return ToolRunner(ToolContext(run, version), sees_images).use(ToolCall(id="a", name=name, arguments=arguments))
+        return ToolRunner(ToolContext.of(run, version), sees_images).use(
+            ToolCall(id="a", name=name, arguments=arguments)
+        )
 
     text, sheet = use("look", opponent="wall", save_as="leaks"), use("look", True, opponent="wall", count=6)
     assert text.text.count("Game ") == 4 and "touch by" in text.text and not text.image and len(text.text) < 4000

@@ -45,7 +45,7 @@ def test_the_league_keeps_yardsticks_and_rivals_apart(league_store, host, add):
     add("two", ALWAYS_TWO)
     add("twos", "def move(view):\n    return view.pile % 2 + 1\n", as_yardstick=True)
     refusals = {
-        "plays like `grabber`": lambda: add("three", GRABBER_IN_DISGUISE),
+        "plays exactly like the yardstick `grabber`": lambda: add("three", GRABBER_IN_DISGUISE),
         "not held out": lambda: add("again", TWO_IN_DISGUISE, as_yardstick=True),
         "never play in the league": lambda: members.add(
             league_store, host.play, find_player("grabber", STICKS, role, None), role

@@ -12,6 +12,7 @@ from harness.author.relay.mailbox import find_mailbox, next_request
 from harness.errors import BadInput
 from harness.evaluation.league.runner import LeagueRunner
 from harness.evaluation.league.store import LeagueStore
+from harness.history import history
 from harness.models.model import ModelError
 from harness.models.naming import open_model
 from harness.workflow.study.design import StudyRequest, design_study
@@ -19,6 +20,7 @@ from harness.workflow.study.findings import compare
 from harness.workflow.study.groups import Groups, find_groups
 from harness.workflow.study.runner import run_study
 from harness.workspace.folder import Workspace
+from harness.workspace.lineage import Lineages
 from harness.workspace.recording import record_line, save_recording
 from tests.scripts import CROWD, HARNESS, STICKS, Script, cli, run, write_brief
 from tests.workflow.study.authors import author, brain
@@ -62,8 +64,8 @@ def test_a_study_finds_a_planted_difference(planted):
     assert keen.by_cycles[0].mean == dull.final.mean < keen.by_cycles[1].mean
     assert keen.by_dollars[0] == keen.by_cycles[0] and keen.by_dollars[max(keen.by_dollars)] == keen.final
     assert [(each.lines, each.median_usd) for each in dull.reaches] == [(0, None), (0, None)]
-    costs = workspace.lineage_costs()
-    firsts = sorted(costs[line.name][number].total_usd for line, number in zip(keen.lines, (2, 2, 2), strict=True))
+    costs = Lineages(workspace)
+    firsts = sorted(costs.cost(f"{line.name}/v002").total_usd for line in keen.lines)
     assert (keen.reaches[0].lines, keen.reaches[0].median_usd) == (3, firsts[1])
     assert found.cross_play["keen"]["dull"].low > found.cross_play["dull"]["keen"].high
 
@@ -142,8 +144,16 @@ def test_lines_run_at_once_and_none_passes_its_budget(workspace, executor, tmp_p
     both = threading.Barrier(2, timeout=60)
 
     def meeting(line):
-        both.wait()
-        return author([0.0] * 50)
+        script = author([0.0] * 50)
+        answer = script.answer
+
+        def answer_once_both_have_asked(*question):
+            if not script.heard:
+                both.wait()
+            return answer(*question)
+
+        script.answer = answer_once_both_have_asked
+        return script
 
     found = study(workspace, executor, briefs(tmp_path), meeting, repeats=1, cycles=50, budget_usd=Decimal("0.1"))
     for line in found.lines:
@@ -259,7 +269,9 @@ def test_a_study_that_could_not_be_scored_is_refused_before_it_runs(workspace, t
         )
 
 
-def test_after_the_fact_the_limits_and_costs_are_the_lines_own(workspace, executor, tmp_path):
+def test_after_the_fact_the_limits_are_the_lines_own_and_the_costs_have_their_ancestor_in_them(
+    workspace, executor, tmp_path
+):
     run(workspace, executor, write_brief(tmp_path, KEYS), author([0.5]))
     for name, budget in (("poor", 1), ("rich", 20)):
         brief = write_brief(tmp_path, f"{KEYS}start_from: line", name=name)
@@ -267,7 +279,9 @@ def test_after_the_fact_the_limits_and_costs_are_the_lines_own(workspace, execut
     groups = find_groups(workspace, ["poor", "rich"])
     assert groups.differences(workspace.store) == {"budget_usd": [[1], [20]]}
     for line in compare(LeagueRunner(workspace, executor), groups).lines:
-        assert line.usd == workspace.book.totals(line.name, overhead=False).total_usd
+        own = workspace.book.totals(line.name, overhead=False).total_usd
+        assert line.inherited_usd == Lineages(workspace).cost(workspace.store.incumbent("line").name).total_usd > 0
+        assert line.usd == own + line.inherited_usd == history(workspace, line.name)[-1].lineage.total_usd
 
 
 def test_models_opened_by_many_lines_at_once_all_find_their_key(workspace, monkeypatch):

@@ -22,7 +22,7 @@ def keep_metric(context: ToolContext, name: str, code: str) -> ToolEffect:
     artifact = context.artifact("metric", name, code.strip().encode(errors="replace"))
     if not artifact.content:
         return ToolEffect(say("metric_dropped"), artifacts=(artifact,))
-    if "play" in context.rules.withheld:
+    if "play" in context.guardrails.withheld:
         raise ToolError(say("switched_off", name="play"))
     draft = context.contender("draft")
     reading = read_metrics(context, draft, {name: artifact.content})[name]
@@ -38,7 +38,7 @@ def read_metrics(context: ToolContext, player: Player, scripts: Mapping[str, byt
     arena = context.matchup.arena
     rivals = context.matchup.rivals[: max(limits.max_recorded_ticks(arena) // (limits.METRIC_GAMES * arena.ticks), 1)]
     matches = [replace(context.match(player, rival, limits.METRIC_GAMES), record=True) for rival in rivals]
-    results = context.run.play(context.version, "games for the metrics", matches)
+    results = context.run.play("games for the metrics", matches)
     if broken := next((result for result in results if result.fault), None):
         return dict.fromkeys(scripts, say("nothing_played", result=broken))
     tapes = [tape for result in results for tape in result.tapes]

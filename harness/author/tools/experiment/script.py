@@ -48,12 +48,12 @@ def run_script(context: ToolContext, code: str, serve: Serve, tapes: Sequence[Ta
         process, connection = start_child("harness.author.tools.experiment.process", [], output, MESSAGE_SECONDS)
         watch = _Watch(context, psutil.Process(process.pid), (scratch, plan.compiled))
         try:
-            with context.run.billing_cpu(context.version, "an experiment", watch.cpu_seconds) as meter:
+            with context.run.billing_cpu("an experiment", watch.cpu_seconds) as meter:
                 connection.send((plan, scratch, tapes))
                 finish, values = _converse(connection, watch, meter, serve)
             failure = finish.failure[-limits.MAX_OUTPUT :]
             for attempt in finish.attempts:
-                context.run.log_trespass(context.version, attempt[:256])
+                context.run.log_trespass(attempt[:256])
         except ToolError as excess:
             failure, values = str(excess), []
         except (EOFError, OSError):
@@ -66,9 +66,9 @@ def run_script(context: ToolContext, code: str, serve: Serve, tapes: Sequence[Ta
 
 
 def _lay_out(context: ToolContext, code: str, folder: Path) -> tuple[SeatPlan, Path]:
-    modules = context.matchup.arena.modules.get(context.rules.lookahead, ())
+    modules = context.matchup.arena.modules.get(context.guardrails.lookahead, ())
     plan = SeatPlan(
-        folder / "code", context.matchup.role, modules, context.rules.allow_imports, context.run.executor.sandbox
+        folder / "code", context.matchup.role, modules, context.guardrails.allow_imports, context.run.executor.sandbox
     )
     plan.compiled.mkdir(parents=True)
     files: Mapping[str, bytes] = {f"{name}.py": text for name, text in context.artifacts.kept("module").items()} | {
@@ -95,7 +95,7 @@ class _Watch:
         return self._cpu_seconds
 
     def excess(self) -> str | None:
-        self._context.run.check_time()
+        self._context.run.deadline.check()
         seconds = time.monotonic() - self._started
         if seconds - self.serving_seconds > limits.EXPERIMENT_SECONDS:
             return say("experiment_too_long", limit=limits.EXPERIMENT_SECONDS)

@@ -67,7 +67,7 @@ class _Desk:
         return None
 
     def _require(self, tool: str) -> None:
-        if tool in self._context.rules.withheld:
+        if tool in self._context.guardrails.withheld:
             raise ToolError(say("switched_off", name=tool))
 
     def _play(self, wish: requests.PlayRequest, arrays: requests.Arrays) -> list[dict[str, object]]:
@@ -103,7 +103,7 @@ class _Desk:
         if any(result.forfeits):
             raise ToolError(say("nothing_played", result=result))
         self.games += wish.games
-        names = shown(result.measures, arena, context.rules)
+        names = shown(result.measures, arena, context.guardrails)
         return [
             {
                 **(result.tapes[game] if wish.record else {}),

@@ -1,0 +1,32 @@
+"""A line's limits on money, cycles and time, and the exceptions that stop work at them."""
+
+from dataclasses import dataclass
+from decimal import Decimal
+
+from harness.workspace.brief import Brief
+from harness.workspace.records import LineLimits
+
+
+class LimitReached(Exception):
+    """The run stops here, and the same command with a higher limit carries on."""
+
+
+class Cancelled(Exception):
+    """The tool call that is running must stop. The message tells the author why."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class LimitOverrides:
+    """Limits that a command gives in place of a brief's. The budget and the cycles are totals for a line."""
+
+    budget_usd: Decimal | None = None
+    cycles: int | None = None
+    minutes: float | None = None
+
+    def applied_to(self, brief: Brief) -> LineLimits:
+        """The limits in force under this brief."""
+        return LineLimits(
+            budget_usd=brief.budget_usd if self.budget_usd is None else self.budget_usd,
+            cycles=self.cycles or brief.cycles,
+            max_minutes=self.minutes or brief.max_minutes,
+        )
