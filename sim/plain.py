@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 from sim.adjustable import rules_in
 from sim.arena import UNFINISHED, Arena, Board, Floats, IllegalMove, Role
 
-MOST_TICKS, FORFEIT_LOSS = 10_000, 1e6
+MAX_TICKS, FORFEIT_LOSS = 10_000, 1e6
 ONE_TRIAL = sys.maxsize  # ticks, however long a game is
 GAMES_REPEATED = 2  # of the first batch that a process plays
 
@@ -52,7 +52,7 @@ def plain_arena(
     With `win_rate`, a score is 100 or 0. `more` sets any other field of the `Arena`, such as `rules` and `ticks`.
     """
     start = partial(PlainGames, new_game, seats)
-    arena = Arena(name, 1, tuple(seats), unit, MOST_TICKS, smallest_gain, FORFEIT_LOSS, start)
+    arena = Arena(name, 1, tuple(seats), unit, MAX_TICKS, smallest_gain, FORFEIT_LOSS, start)
     return replace(arena, **{"adjustable": rules_in(new_game), "ticks_a_trial": ONE_TRIAL * win_rate, **more})
 
 

@@ -6,10 +6,10 @@ from dataclasses import replace
 
 from sim.adjustable import rules_in
 from sim.arena import Arena, Board, Field, Games, Role
+from sim.passrush.adjustable import PassRushRules
 from sim.passrush.rules import DT, STATE_SIZE, STEPS, WINDOW
 from sim.passrush.scenes import SCENES
 from sim.passrush.tally import ALIGNMENT_NAMES, TACTIC_NAMES
-from sim.passrush.terms import Rules
 
 REPS, DECISIONS = 50, math.ceil(WINDOW / (STEPS * DT))
 
@@ -42,7 +42,7 @@ GUARD = replace(
 def start(seeds: Sequence[int], ticks: int, boards: Sequence[Board], **changes: float) -> Games:
     from sim.passrush.referee import PassRushGames
 
-    return PassRushGames(seeds, ticks, boards, Rules(**changes))
+    return PassRushGames(seeds, ticks, boards, PassRushRules(**changes))
 
 
 ARENA = Arena(
@@ -56,7 +56,7 @@ ARENA = Arena(
     forfeit_loss=100.0,
     patience=0.02,
     start=start,
-    adjustable=rules_in(Rules),
+    adjustable=rules_in(PassRushRules),
     kernels=("sim.passrush.referee",),
     sealed=("gatekeeper", "schemer"),
     modules={

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from sim.compiled import inlined
+from sim.passrush.adjustable import PassRushRules
 from sim.passrush.rules import TACKLE, TACTICS
-from sim.passrush.terms import Rules
 
 FACTORS = np.array(TACTICS)
 HEAVIEST = 360.0  # the weight that counts as a rating of 100
@@ -23,7 +23,7 @@ class Athlete(NamedTuple):
 
 
 @inlined
-def athlete(rules: Rules, side: int, tactic: int) -> Athlete:
+def athlete(rules: PassRushRules, side: int, tactic: int) -> Athlete:
     strength, technique, speed, weight = (
         (rules.tackle_strength, rules.tackle_technique, rules.tackle_speed, rules.tackle_weight)
         if side == TACKLE

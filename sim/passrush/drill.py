@@ -9,6 +9,7 @@ from sim.arena import Floats
 from sim.chance import uniform
 from sim.compiled import inlined, kernel, reads, stack_array, writes
 from sim.passrush import footwork, tally
+from sim.passrush.adjustable import STANDARD, PassRushRules
 from sim.passrush.athletes import Athlete, athlete, guards_odds, risk
 from sim.passrush.rules import (
     AGE,
@@ -32,7 +33,6 @@ from sim.passrush.rules import (
     X,
     Y,
 )
-from sim.passrush.terms import STANDARD, Rules
 
 RULES = numba.typeof(STANDARD)
 # The cosines of the angle, at the tackle, between the guard and the quarterback.
@@ -49,7 +49,9 @@ def _part(state: Floats) -> None:
 
 
 @inlined
-def _check(state: Floats, tackle: Athlete, guard: Athlete, rules: Rules, key: int, count: int, counts: Floats) -> None:
+def _check(
+    state: Floats, tackle: Athlete, guard: Athlete, rules: PassRushRules, key: int, count: int, counts: Floats
+) -> None:
     if uniform(key, 2 * count) < risk(state[CHECKED], state[AGE], rules.timescale):
         winner = GUARD if uniform(key, 2 * count + 1) < guards_odds(tackle, guard) else TACKLE
         footwork.release(state, winner)
@@ -61,7 +63,14 @@ def _check(state: Floats, tackle: Athlete, guard: Athlete, rules: Rules, key: in
 
 @inlined
 def _step(
-    state: Floats, tackle: Athlete, guard: Athlete, moves: Floats, rules: Rules, key: int, count: int, counts: Floats
+    state: Floats,
+    tackle: Athlete,
+    guard: Athlete,
+    moves: Floats,
+    rules: PassRushRules,
+    key: int,
+    count: int,
+    counts: Floats,
 ) -> None:
     was_engaged, guards_y = state[ENGAGED] != 0, state[4 + Y]
     if was_engaged:
@@ -100,7 +109,9 @@ def _tactic(number: float) -> int:
 
 
 @kernel(writes(1), reads(2), RULES, int64, int64, writes(1), writes(2))
-def decide(state: Floats, wishes: Floats, rules: Rules, key: int, first: int, counts: Floats, path: Floats) -> None:
+def decide(
+    state: Floats, wishes: Floats, rules: PassRushRules, key: int, first: int, counts: Floats, path: Floats
+) -> None:
     """`first` counts the steps that this key has served. `path` gets both players' places after each step."""
     moves = two_moves()
     for side in (TACKLE, GUARD):

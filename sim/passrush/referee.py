@@ -12,6 +12,7 @@ from sim.arena import AFRESH, Board, Floats, IllegalMove, Ints
 from sim.chance import keys_of, uniform
 from sim.compiled import inlined, kernel, reads, writes
 from sim.passrush import tally
+from sim.passrush.adjustable import STANDARD, PassRushRules
 from sim.passrush.arena import ARENA
 from sim.passrush.drill import RULES, decide, two_moves
 from sim.passrush.rules import (
@@ -34,7 +35,6 @@ from sim.passrush.rules import (
     X,
     Y,
 )
-from sim.passrush.terms import STANDARD, Rules
 
 MY_POS, _, OPP_POS, _, QB_POS, SECONDS, IS_ENGAGED, ENGAGED_FOR, CAN_ENGAGE, MY_TACTIC, OPP_TACTIC, STATE = (
     columns.start for columns in ARENA.seats[0].columns().values()
@@ -47,7 +47,9 @@ TACKLE_DEPTH, GUARD_DEPTH = -1.0, 0.5
 
 
 class PassRushGames:
-    def __init__(self, seeds: Sequence[int], ticks: int, boards: Sequence[Board], rules: Rules = STANDARD) -> None:
+    def __init__(
+        self, seeds: Sequence[int], ticks: int, boards: Sequence[Board], rules: PassRushRules = STANDARD
+    ) -> None:
         games = len(seeds)
         self._tackle, self._guard = boards
         self._rules, self._reps = rules, ARENA.trials(ticks)
@@ -163,7 +165,7 @@ def _play(
     reps: int,
     tackles: Floats,
     guards: Floats,
-    rules: Rules,
+    rules: PassRushRules,
     paths: Floats,
 ) -> int:
     """Returns 2 * game + seat for the first illegal move, or -1."""

@@ -5,9 +5,9 @@ from numba import int64
 from sim.arena import Floats
 from sim.compiled import kernel, reads, stack_array, writes
 from sim.passrush import tally
+from sim.passrush.adjustable import STANDARD
 from sim.passrush.drill import decide
 from sim.passrush.rules import DT, RESULT, STATE_SIZE, STEPS, TIME
-from sim.passrush.terms import STANDARD
 
 __all__ = ["advance"]
 

@@ -33,20 +33,20 @@ TEAM = Role(
 )
 
 
-class Rules(NamedTuple):
+class SoccerRules(NamedTuple):
     player_top_speed: Annotated[float, Span(1, 20, "pixels a tick")] = PLAYER_TOP_SPEED
     ball_top_speed: Annotated[float, Span(1, 30, "pixels a tick")] = BALL_TOP_SPEED
     top_acceleration: Annotated[float, Span(0.01, 20, "a player's, in pixels a tick a tick")] = TOP_ACCELERATION
     kick_off_drift: Annotated[float, Span(0, 20, "the range of the ball's first velocity")] = KICK_OFF_DRIFT
 
 
-STANDARD = Rules()
+STANDARD = SoccerRules()
 
 
 def start(seeds: Sequence[int], ticks: int, boards: Sequence[Board], **changes: float) -> Games:
     from sim.soccer.referee import SoccerGames
 
-    return SoccerGames(seeds, ticks, boards, Rules(**changes))
+    return SoccerGames(seeds, ticks, boards, SoccerRules(**changes))
 
 
 ARENA = Arena(
@@ -59,7 +59,7 @@ ARENA = Arena(
     forfeit_loss=200.0,  # a goal from every kick-off at the ball's top speed comes to about 150
     patience=0.005,
     start=start,
-    adjustable=rules_in(Rules),
+    adjustable=rules_in(SoccerRules),
     kernels=("sim.soccer.referee",),
     sealed=("planner",),
     modules={

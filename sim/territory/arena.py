@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from sim.adjustable import rules_in
 from sim.arena import Arena, Board, Field, Games, Role
+from sim.territory.adjustable import TerritoryRules
 from sim.territory.rules import DISTRICTS, MOST_CELLS, MOST_OFFERS, SIGHT
 from sim.territory.scenes import SCENES
-from sim.territory.terms import Rules
 
 FEATURES = ("kind", "x", "y", "direction", "land_owner", "attack_wins", "cut_size", "spend")
 
@@ -47,7 +47,7 @@ class Format(NamedTuple):
 def start(form: Format, seeds: Sequence[int], ticks: int, boards: Sequence[Board], **changes: int) -> Games:
     from sim.territory.referee import TerritoryGames
 
-    return TerritoryGames(form, seeds, ticks, boards, Rules(**changes))
+    return TerritoryGames(form, seeds, ticks, boards, TerritoryRules(**changes))
 
 
 def _arena(name: str, form: Format, ticks: int, smallest_gain: float) -> Arena:
@@ -62,7 +62,7 @@ def _arena(name: str, form: Format, ticks: int, smallest_gain: float) -> Arena:
         forfeit_loss=100.0,
         patience=0.005,
         start=partial(start, form),
-        adjustable=rules_in(Rules),
+        adjustable=rules_in(TerritoryRules),
         kernels=("sim.territory.referee",),
         sealed=("warlord",),
         modules={

@@ -6,10 +6,10 @@ from numba import int32
 from sim.arena import Ints
 from sim.chance import uniform
 from sim.compiled import inlined, stack_array
+from sim.territory.adjustable import TerritoryRules
 from sim.territory.rules import MOST_CELLS, MOST_SPENT, MOST_STRIKE_OFFERS
 from sim.territory.shapes import Cells, read
 from sim.territory.tally import ENERGY, SIZE
-from sim.territory.terms import Rules
 from sim.territory.tick import CELL, DIRECTION, SPEND
 from sim.territory.world import OUTSIDE, TICK, World, steps_of
 
@@ -63,7 +63,7 @@ def _draw(items: Cells, index: int, count: int, key: int, draw: int) -> int:
 
 
 @inlined
-def draw_offers(world: World, player: int, rules: Rules, key: int, offers: Ints) -> int:
+def draw_offers(world: World, player: int, rules: TerritoryRules, key: int, offers: Ints) -> int:
     """Fills a row for each, as a move, and returns how many there are."""
     border, strikes = _border_list(), _strike_list()
     cells = _border(world, player, border)

@@ -12,12 +12,12 @@ from sim.arena import GAME_BITS, LONGEST_ROTATION, Board, Floats, IllegalMove, I
 from sim.chance import keys_of
 from sim.compiled import inlined, kernel, reads, stack_array, writes
 from sim.territory import tally, views
+from sim.territory.adjustable import STANDARD, TerritoryRules
 from sim.territory.arena import Format
 from sim.territory.offers import draw_offers
 from sim.territory.rules import MOST_OFFERS, SIGHT
-from sim.territory.terms import STANDARD, Rules
 from sim.territory.tick import play_tick
-from sim.territory.world import MOST_PLAYERS, RULES, SHIFT, WORLDS, World, new_worlds, one_of, settle, wall_in
+from sim.territory.world import MAX_PLAYERS, RULES, SHIFT, WORLDS, World, new_worlds, one_of, settle, wall_in
 
 FIRST_BODY = [(dx, dy) for dy in (-1, 0, 1) for dx in (-1, 0, 1)]
 START_GAP = 7  # the least between two starts, along x or along y
@@ -27,7 +27,7 @@ EVENTS = {
     "land_lost": tally.LAND_LOST,
 }
 
-_centres, _moves = stack_array((MOST_PLAYERS, 2)), stack_array((MOST_PLAYERS, 3), int64)
+_centres, _moves = stack_array((MAX_PLAYERS, 2)), stack_array((MAX_PLAYERS, 3), int64)
 
 
 def starting_places(form: Format, seed: int) -> Ints:
@@ -48,7 +48,7 @@ def _layout(form: Format, match: int, number: int) -> Ints:
 
 class TerritoryGames:
     def __init__(
-        self, form: Format, seeds: Sequence[int], ticks: int, boards: Sequence[Board], rules: Rules = STANDARD
+        self, form: Format, seeds: Sequence[int], ticks: int, boards: Sequence[Board], rules: TerritoryRules = STANDARD
     ) -> None:
         games, (self._first, self._others) = len(seeds), boards
         self._form, self._rules, self._length, self._tick = form, rules, ticks, 0
@@ -123,7 +123,7 @@ def _show(
     offers: Ints,
     offered: Ints,
     toward: Floats,
-    rules: Rules,
+    rules: TerritoryRules,
     keys: Ints,
     ticks: int,
     first: Floats,
@@ -149,7 +149,7 @@ def _show(
 
 @kernel(*TURN, reads(1), reads(1))
 def _play(
-    worlds: World, offers: Ints, offered: Ints, toward: Floats, rules: Rules, first: Floats, others: Floats
+    worlds: World, offers: Ints, offered: Ints, toward: Floats, rules: TerritoryRules, first: Floats, others: Floats
 ) -> int:
     """Returns game * players + player for an illegal move, or -1. The first seat's is reported before any other."""
     games, players = offered.shape

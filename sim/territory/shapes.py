@@ -5,9 +5,9 @@ from numba import int32
 from numpy.typing import NDArray
 
 from sim.compiled import inlined, stack_array
+from sim.territory.adjustable import DEEPEST_A_CHARGE
 from sim.territory.rules import DIRECTIONS, MOST_CELLS, MOST_SPENT
 from sim.territory.tally import SIZE
-from sim.territory.terms import DEEPEST_A_CHARGE
 from sim.territory.world import SHIFT, World, cell_at, is_on_board, place_of, steps_of
 
 Cells = NDArray[np.int32]

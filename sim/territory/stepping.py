@@ -7,10 +7,10 @@ from numba.extending import register_jitable
 
 from sim.arena import Floats, Ints
 from sim.compiled import inlined, kernel, reads, stack_array
+from sim.territory.adjustable import STANDARD
 from sim.territory.rules import ENEMY, ENERGY_A_CHARGE, MINE, MOST_SPENT, SIGHT
 from sim.territory.shapes import read
 from sim.territory.tally import ENERGY, LAND, SIZE
-from sim.territory.terms import STANDARD
 from sim.territory.tick import CELL, DIRECTION, SPEND, play_tick
 from sim.territory.world import (
     SHIFT,
@@ -41,7 +41,7 @@ def world_of(view: Any) -> World:
     """
     world = new_worlds(2, int(view.board[0]), int(view.board[1]), 2)
     facts = view.size, view.enemy_size, view.energy, view.enemy_charges * ENERGY_A_CHARGE, view.tick
-    _furnish(world, view.land, view.centre, view.my_cells, view.enemy_cells, *facts)
+    _fill_world(world, view.land, view.centre, view.my_cells, view.enemy_cells, *facts)
     return world
 
 
@@ -70,7 +70,7 @@ def restore(world: World) -> None:
 
 
 @kernel(WORLDS, reads(2), reads(1), reads(2), reads(2), *[int64] * 5)
-def _furnish(
+def _fill_world(
     world: World,
     land: Floats,
     centre: Floats,

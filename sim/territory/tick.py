@@ -5,24 +5,24 @@ from numba import int64
 from sim.arena import Ints
 from sim.compiled import inlined, kernel, reads, stack_array
 from sim.territory import tally
+from sim.territory.adjustable import TerritoryRules
 from sim.territory.shapes import body_list, has_majority, lift_body, may_split, read, spike, spike_list
 from sim.territory.tally import ENERGY, SHAKEN, SIZE
-from sim.territory.terms import Rules
-from sim.territory.world import MOST_PLAYERS, RULES, SHIFT, TICK, WORLDS, World, give_land, grow, one_of, place_of
+from sim.territory.world import MAX_PLAYERS, RULES, SHIFT, TICK, WORLDS, World, give_land, grow, one_of, place_of
 
 CELL, DIRECTION, SPEND = range(3)  # of a move. Cell 0 is a pass, and a move that spends nothing takes the cell
 LAND_ENERGY, ATTACK_ENERGY = 1, 2
 
-_flags = stack_array((MOST_PLAYERS,), int64)
+_flags = stack_array((MAX_PLAYERS,), int64)
 
 
 @inlined
-def _scar(world: World, cell: int, rules: Rules) -> None:
+def _scar(world: World, cell: int, rules: TerritoryRules) -> None:
     world.body[cell], world.scars[cell] = 0, world.facts[TICK] + 1 + rules.scar_ticks
 
 
 @inlined
-def _lose(world: World, cell: int, rules: Rules) -> None:
+def _lose(world: World, cell: int, rules: TerritoryRules) -> None:
     world.counts[read(world.body, cell) - 1, SHAKEN] |= may_split(world.body, 1 << world.facts[SHIFT], cell)
     _scar(world, cell, rules)
 
@@ -70,7 +70,7 @@ def _take(world: World, cell: int, player: int) -> None:
 
 
 @inlined
-def _hit(world: World, cell: int, player: int, rules: Rules) -> None:
+def _hit(world: World, cell: int, player: int, rules: TerritoryRules) -> None:
     victim = read(world.body, cell)
     if victim and victim != player + 1:
         world.counts[victim - 1, tally.LOST_TO_ENEMIES] += 1
@@ -82,7 +82,7 @@ def _hit(world: World, cell: int, player: int, rules: Rules) -> None:
 
 
 @inlined
-def _strike(world: World, moves: Ints, rules: Rules) -> None:
+def _strike(world: World, moves: Ints, rules: TerritoryRules) -> None:
     """Three passes over the spikes: to count the overlaps, to land them, and to clear the count."""
     cells = spike_list()
     for stage in range(3):
@@ -96,7 +96,7 @@ def _strike(world: World, moves: Ints, rules: Rules) -> None:
 
 
 @inlined
-def _close_ranks(world: World, player: int) -> None:
+def _drop_lost_cells(world: World, player: int) -> None:
     """Drops from its list the cells that it no longer has."""
     cells, shift = world.cells[player], world.facts[SHIFT]
     size = sum_x = sum_y = 0
@@ -113,7 +113,7 @@ def _close_ranks(world: World, player: int) -> None:
 
 
 @inlined
-def _decay(world: World, player: int, owed: int, rules: Rules) -> None:
+def _decay(world: World, player: int, owed: int, rules: TerritoryRules) -> None:
     counts, cells, left = world.counts[player], world.cells[player], 0
     for age in range(counts[SIZE]):
         left += read(world.body, cells[age]) == player + 1
@@ -134,11 +134,11 @@ def _decay(world: World, player: int, owed: int, rules: Rules) -> None:
                 _scar(world, parts[index], rules)
         counts[SHAKEN] = 0
         counts[tally.LOST_TO_SPLITS] += total - (kept_to - kept_from)
-    _close_ranks(world, player)
+    _drop_lost_cells(world, player)
 
 
 @kernel(WORLDS, int64, reads(2, int64), RULES)
-def play_tick(worlds: World, game: int, moves: Ints, rules: Rules) -> None:
+def play_tick(worlds: World, game: int, moves: Ints, rules: TerritoryRules) -> None:
     """The moves must be ones that could have been offered."""
     world, failed, spent = one_of(worlds, game), _flags(), 0
     _judge_takes(world, moves, failed)

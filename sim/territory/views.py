@@ -4,11 +4,11 @@ import math
 
 from sim.arena import Floats, Ints
 from sim.compiled import inlined
+from sim.territory.adjustable import TerritoryRules
 from sim.territory.arena import PLAYER
 from sim.territory.rules import ATTACK, CLAIM, DISTRICTS, ENEMY, MINE, MOST_CELLS, NOBODY, SIGHT, STRIKE, WALL
 from sim.territory.shapes import around, cut_by, has_majority, read, spike, spike_list
 from sim.territory.tally import ENERGY, LAND, SIZE, SUM_X, SUM_Y
-from sim.territory.terms import Rules
 from sim.territory.tick import CELL, DIRECTION, SPEND
 from sim.territory.world import HEIGHT, OUTSIDE, SHIFT, TICK, WIDTH, World, cell_at, place_of, steps_of
 from sim.vectors import heading
@@ -74,7 +74,7 @@ def _write_land(world: World, player: int, x: int, y: int, view: Floats) -> None
 
 
 @inlined
-def _write_offer(world: World, player: int, offer: Ints, rules: Rules, view: Floats, index: int) -> None:
+def _write_offer(world: World, player: int, offer: Ints, rules: TerritoryRules, view: Floats, index: int) -> None:
     body, row, cells = world.body, 1 << world.facts[SHIFT], spike_list()
     cell, spend, (x, y) = offer[CELL], offer[SPEND], place_of(world.facts[SHIFT], offer[CELL])
     is_held, is_contested, gain = read(body, cell) != 0, False, 0
@@ -98,7 +98,14 @@ def _write_offer(world: World, player: int, offer: Ints, rules: Rules, view: Flo
 
 @inlined
 def write_view(
-    world: World, player: int, offers: Ints, centres: Floats, alive: int, ticks: int, rules: Rules, view: Floats
+    world: World,
+    player: int,
+    offers: Ints,
+    centres: Floats,
+    alive: int,
+    ticks: int,
+    rules: TerritoryRules,
+    view: Floats,
 ) -> None:
     """Every number is written, since the brain may have changed any."""
     for index in range(len(view)):

@@ -14,12 +14,12 @@ from numpy.typing import NDArray
 
 from sim.arena import Ints
 from sim.compiled import inlined, kernel
+from sim.territory.adjustable import STANDARD
 from sim.territory.rules import DISTRICTS, MOST_CELLS, SIGHT
 from sim.territory.tally import COUNTS, LAND, SIZE, SUM_X, SUM_Y
-from sim.territory.terms import STANDARD
 
 OUTSIDE = 255
-MOST_PLAYERS = 32
+MAX_PLAYERS = 32
 WIDTH, HEIGHT, SHIFT, TICK = range(4)
 
 

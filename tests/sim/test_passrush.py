@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from sim.arena import AFRESH, IllegalMove
 from sim.passrush import rules as r
 from sim.passrush import tally
-from sim.passrush.terms import Rules
+from sim.passrush.adjustable import PassRushRules
 from tests.sim.table import Table
 
 pytestmark = pytest.mark.xdist_group("passrush")
@@ -32,7 +32,7 @@ def locked(tactics=(r.POWER, r.POWER)):
 def play(state, moves, decisions, key=0, until=lambda state: False, **changes):
     from sim.passrush.drill import decide
 
-    counts, path, rules = np.zeros(tally.COUNTS), np.zeros((r.STEPS, 4)), Rules(**changes)
+    counts, path, rules = np.zeros(tally.COUNTS), np.zeros((r.STEPS, 4)), PassRushRules(**changes)
     for decision in range(decisions):
         if not until(state):
             decide(state, np.array(moves, float), rules, key, decision * r.STEPS, counts, path)
@@ -58,7 +58,7 @@ def test_the_total_risk_does_not_depend_on_how_often_it_is_checked(check_every):
 def test_equal_attributes_give_even_odds_whatever_the_tactics(values, one, other):
     from sim.passrush.athletes import athlete, guards_odds
 
-    rules = Rules(
+    rules = PassRushRules(
         **{f"{side}_{name}": v for side in ("tackle", "guard") for name, v in zip(ATTRIBUTES, values, strict=True)}
     )
     assert guards_odds.py_func(athlete.py_func(rules, r.TACKLE, one), athlete.py_func(rules, r.GUARD, other)) == 0.5

@@ -6,9 +6,9 @@ from scipy import ndimage
 
 from sim.arena import IllegalMove
 from sim.territory import tally
+from sim.territory.adjustable import TerritoryRules
 from sim.territory.arena import Format
 from sim.territory.rules import ATTACK, CLAIM, DIRECTIONS, STRIKE
-from sim.territory.terms import Rules
 from tests.sim.table import Table
 
 pytestmark = pytest.mark.xdist_group("territory")
@@ -157,7 +157,7 @@ def test_the_engine_plays_by_the_written_rules():
         table, book = Table("territory", [seed], 220, **rules), None
         for _ in table.ticks(brawler(seed)):
             views = {p: table.view(*seat_of(p)) for p in range(6) if table.boards[min(p, 1)].acting[seat_of(p)[1]]}
-            book = book or Rulebook([body_in(view) for view in views.values()], 40, Rules(**rules))
+            book = book or Rulebook([body_in(view) for view in views.values()], 40, TerritoryRules(**rules))
             assert set(views) == {player for player in range(6) if book.border(player)}
             for player, view in views.items():
                 assert (body_in(view), view.energy) == (book.bodies[player], book.energy[player])

@@ -16,7 +16,7 @@ from harness.arenas.pettingzoo.spaces import Spaces
 from harness.errors import BadInput
 from sim.adjustable import Rule, rules_in
 from sim.arena import Arena, Field, Role
-from sim.plain import MOST_TICKS, plain_arena
+from sim.plain import MAX_TICKS, plain_arena
 
 SMALLEST_GAIN = 0.05
 MAX_MANUAL = 12_000
@@ -41,7 +41,7 @@ def adapt(name: str) -> tuple[Arena, Path]:
         unit="reward a game",
         smallest_gain=SMALLEST_GAIN,
         rules=prompts.render("arenas/pettingzoo", manual=manual, **facts),
-        ticks=max(MOST_TICKS, (cycles or 0) * len(agents)),
+        ticks=max(MAX_TICKS, (cycles or 0) * len(agents)),
         adjustable=_rules(make, kind),
         house=shipped.BRAINS / "zoo",
     )

@@ -9,7 +9,7 @@ Rating = Annotated[float, Span(1, 100, "a rating")]
 Pounds = Annotated[float, Span(150, 450, "pounds")]
 
 
-class Rules(NamedTuple):
+class PassRushRules(NamedTuple):
     window: Annotated[float, Span(0.3, 15, "the seconds that the guard must hold")] = WINDOW
     check_every: Annotated[float, Span(0.05, 2, "the seconds between an engagement's checks")] = 0.2
     timescale: Annotated[float, Span(0.1, 20, "the seconds by which 63% of engagements would resolve")] = 1.8
@@ -24,4 +24,4 @@ class Rules(NamedTuple):
     guard_weight: Pounds = 320.0
 
 
-STANDARD = Rules()
+STANDARD = PassRushRules()

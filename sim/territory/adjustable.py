@@ -8,7 +8,7 @@ from sim.territory.rules import BODY_LIMIT, ENERGY_A_CHARGE, MOST_BORDER_OFFERS,
 DEEPEST_A_CHARGE = 8
 
 
-class Rules(NamedTuple):
+class TerritoryRules(NamedTuple):
     body_limit: Annotated[int, Span(9, MOST_CELLS, "cells")] = BODY_LIMIT
     ageing: Annotated[int, Span(1, 10**6, "the ticks between losses of the oldest cell")] = 2
     scar_ticks: Annotated[int, Span(0, 1000, "for which a lost cell cannot be taken")] = 3
@@ -19,4 +19,4 @@ class Rules(NamedTuple):
     spike_depth: Annotated[int, Span(1, DEEPEST_A_CHARGE, "cells for each charge")] = 4
 
 
-STANDARD = Rules()
+STANDARD = TerritoryRules()
