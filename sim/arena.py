@@ -4,15 +4,13 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol, runtime_checkable
+from typing import Any, Literal, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sim.adjustable import Rule
-
-if TYPE_CHECKING:
-    from sim.scenes import Scenes
+from sim.scenes import Scenes
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
@@ -154,7 +152,7 @@ class Arena:
     diagnostic_groups: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # which a brief can switch off
     scoreline: tuple[str, str] | None = None  # the diagnostics that a league table shows as "for" and "against"
     state_shape: tuple[int, ...] | None = None  # if its games are `OpenGames`
-    scenes: "Scenes | None" = None
+    scenes: Scenes | None = None
     adjustable: Mapping[str, Rule] = field(default_factory=dict)
     # Where nothing is hidden, one process can play all of A's opponents. With a crowd of n, A keeps the first of two
     # seats, the second's board has n rows a game, and the arena itself rotates the starting places.

@@ -8,8 +8,6 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from sim.arena import Floats, Ints
-
 # One game as one seat saw it, with a row for each of its moves: the view's fields, `move`, and any `state` and events.
 # A spectator's also has `their_move`, in the opponent's own frame. A pictured one of `GridGames` also has
 # `grid_size` (ticks, height, width) and `grid_changes`, as in `Grid`.
@@ -21,8 +19,8 @@ class Track:
     label: str
     side: Literal["mine", "theirs", "neutral"]
     radius: float
-    points: Floats  # (ticks, 2)
-    pushes: Floats | None = None  # (ticks, 2), as a share of the hardest that it can accelerate
+    points: NDArray[np.float64]  # (ticks, 2)
+    pushes: NDArray[np.float64] | None = None  # (ticks, 2), as a share of the hardest that it can accelerate
 
 
 @dataclass(frozen=True)
@@ -31,7 +29,7 @@ class Grid:
 
     shape: tuple[int, int]  # height, width
     changes: NDArray[np.int32]  # (N, 3): tick, cell and code, in order of time, from an empty board
-    tally: Ints  # (ticks, 2): the figures to show as the score
+    tally: NDArray[np.int64]  # (ticks, 2): the figures to show as the score
 
     def at(self, tick: int) -> NDArray[np.uint8]:
         cells = np.zeros(math.prod(self.shape), np.uint8)

@@ -2,47 +2,22 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
 
 from sim.adjustable import rules_in
-from sim.arena import Arena, Board, Field, Games, Role
+from sim.arena import Arena, Board, Games
 from sim.passrush.adjustable import PassRushRules
-from sim.passrush.rules import DT, STATE_SIZE, STEPS, WINDOW
+from sim.passrush.roles import GUARD, TACKLE
+from sim.passrush.rules import DT, STEPS, WINDOW
 from sim.passrush.scenes import SCENES
 from sim.passrush.tally import ALIGNMENT_NAMES, TACTIC_NAMES
 
 REPS, DECISIONS = 50, math.ceil(WINDOW / (STEPS * DT))
 
-TACKLE = Role(
-    name="tackle",
-    view=(
-        *(Field(name, (2,)) for name in ("my_pos", "my_vel", "opp_pos", "opp_vel", "qb_pos")),
-        Field("time"),
-        Field("engaged", whole=True),
-        Field("engaged_for"),
-        Field("can_engage", whole=True),
-        Field("my_tactic", whole=True),
-        Field("opp_tactic", whole=True),
-        Field("state", (STATE_SIZE,)),
-    ),
-    move_shape=(3,),
-    starter="beeline",
-    rivals=("greeter", "anchor", "mirror", "drifter", "gatekeeper"),
-    yardsticks=("backpedaller", "shapeshifter"),
-)
-GUARD = replace(
-    TACKLE,
-    name="guard",
-    starter="greeter",
-    rivals=("beeline", "bull", "swimmer", "schemer"),
-    yardsticks=("looper", "stutterer"),
-)
-
 
 def start(seeds: Sequence[int], ticks: int, boards: Sequence[Board], **changes: float) -> Games:
     from sim.passrush.referee import PassRushGames
 
-    return PassRushGames(seeds, ticks, boards, PassRushRules(**changes))
+    return PassRushGames(seeds, ARENA.trials(ticks), boards, PassRushRules(**changes))
 
 
 ARENA = Arena(

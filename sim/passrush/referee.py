@@ -11,9 +11,8 @@ from numpy.typing import NDArray
 from sim.arena import AFRESH, Board, Floats, IllegalMove, Ints
 from sim.chance import keys_of, uniform
 from sim.compiled import inlined, kernel, reads, writes
-from sim.passrush import tally
-from sim.passrush.adjustable import STANDARD, PassRushRules
-from sim.passrush.arena import ARENA
+from sim.passrush import roles, tally
+from sim.passrush.adjustable import PassRushRules
 from sim.passrush.drill import RULES, decide, two_moves
 from sim.passrush.rules import (
     AGE,
@@ -37,7 +36,7 @@ from sim.passrush.rules import (
 )
 
 MY_POS, _, OPP_POS, _, QB_POS, SECONDS, IS_ENGAGED, ENGAGED_FOR, CAN_ENGAGE, MY_TACTIC, OPP_TACTIC, STATE = (
-    columns.start for columns in ARENA.seats[0].columns().values()
+    columns.start for columns in roles.TACKLE.columns().values()
 )
 SCENE_KEY, DICE_KEY = 0, 1
 DRAWS_A_REP = 1024  # from each key, so that rep k is the same whatever came before it
@@ -47,12 +46,10 @@ TACKLE_DEPTH, GUARD_DEPTH = -1.0, 0.5
 
 
 class PassRushGames:
-    def __init__(
-        self, seeds: Sequence[int], ticks: int, boards: Sequence[Board], rules: PassRushRules = STANDARD
-    ) -> None:
+    def __init__(self, seeds: Sequence[int], reps: int, boards: Sequence[Board], rules: PassRushRules) -> None:
         games = len(seeds)
         self._tackle, self._guard = boards
-        self._rules, self._reps = rules, ARENA.trials(ticks)
+        self._rules, self._reps = rules, reps
         self._states, self._counts = np.zeros((games, STATE_SIZE)), np.zeros((games, tally.COUNTS))
         self._paths = np.zeros((games, STEPS, 4))
         self._states[:, RESULT] = 1  # so that each starts a rep

@@ -1,46 +1,15 @@
 """Soccer as the harness sees it. Importing this compiles nothing."""
 
 from collections.abc import Sequence
-from typing import Annotated, NamedTuple
 
-from sim.adjustable import Span, rules_in
-from sim.arena import Arena, Board, Field, Games, Role
-from sim.soccer.rules import (
-    BALL_TOP_SPEED,
-    BODIES,
-    KICK_OFF_DRIFT,
-    MATCH_TICKS,
-    PLAYER_TOP_SPEED,
-    TEAM_SIZE,
-    TOP_ACCELERATION,
-)
+from sim.adjustable import rules_in
+from sim.arena import Arena, Board, Games
+from sim.soccer.adjustable import SoccerRules
+from sim.soccer.roles import TEAM
+from sim.soccer.rules import BODIES, MATCH_TICKS
 from sim.soccer.scenes import SCENES
 
-TEAM = Role(
-    name="team",
-    view=(
-        *(Field(name, (TEAM_SIZE, 2)) for name in ("my_pos", "my_vel", "opp_pos", "opp_vel")),
-        Field("ball_pos", (2,)),
-        Field("ball_vel", (2,)),
-        Field("my_score", whole=True),
-        Field("opp_score", whole=True),
-        Field("time"),
-    ),
-    move_shape=(TEAM_SIZE, 2),
-    starter="chaser",
-    rivals=("chaser", "column", "swarm", "sweepers", "bruiser", "wall", "snooker", "planner"),
-    yardsticks=("daa", "deepblock", "bankshot", "passmaster"),
-)
-
-
-class SoccerRules(NamedTuple):
-    player_top_speed: Annotated[float, Span(1, 20, "pixels a tick")] = PLAYER_TOP_SPEED
-    ball_top_speed: Annotated[float, Span(1, 30, "pixels a tick")] = BALL_TOP_SPEED
-    top_acceleration: Annotated[float, Span(0.01, 20, "a player's, in pixels a tick a tick")] = TOP_ACCELERATION
-    kick_off_drift: Annotated[float, Span(0, 20, "the range of the ball's first velocity")] = KICK_OFF_DRIFT
-
-
-STANDARD = SoccerRules()
+__all__ = ["ARENA", "TEAM"]
 
 
 def start(seeds: Sequence[int], ticks: int, boards: Sequence[Board], **changes: float) -> Games:

@@ -8,9 +8,10 @@ from numba import float64, int64
 from sim.arena import Board, Floats, Ints
 from sim.compiled import inlined, kernel, reads, writes
 from sim.soccer import tally as counts
-from sim.soccer.arena import STANDARD, TEAM, SoccerRules
+from sim.soccer.adjustable import SoccerRules
 from sim.soccer.lanes import Limits
 from sim.soccer.physics import LIMITS, advance_within
+from sim.soccer.roles import TEAM
 from sim.soccer.rules import (
     BALL,
     BODIES,
@@ -42,9 +43,7 @@ KICK_OFF[:, :VX] = [
 
 
 class SoccerGames:
-    def __init__(
-        self, seeds: Sequence[int], ticks: int, boards: Sequence[Board], rules: SoccerRules = STANDARD
-    ) -> None:
+    def __init__(self, seeds: Sequence[int], ticks: int, boards: Sequence[Board], rules: SoccerRules) -> None:
         games = len(seeds)
         self._generators = [np.random.default_rng(seed) for seed in seeds]
         self._length, self._tick = ticks, 0

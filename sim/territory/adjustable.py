@@ -1,4 +1,4 @@
-"""Territory's rules that can be changed."""
+"""What can differ between games of Territory: the format, and the rules that can be changed."""
 
 from typing import Annotated, NamedTuple
 
@@ -6,6 +6,12 @@ from sim.adjustable import Span
 from sim.territory.rules import BODY_LIMIT, ENERGY_A_CHARGE, MOST_BORDER_OFFERS, MOST_CELLS, MOST_SPENT
 
 DEEPEST_A_CHARGE = 8
+
+
+class Format(NamedTuple):
+    players: int
+    width: int
+    height: int
 
 
 class TerritoryRules(NamedTuple):

@@ -12,8 +12,7 @@ from sim.arena import GAME_BITS, LONGEST_ROTATION, Board, Floats, IllegalMove, I
 from sim.chance import keys_of
 from sim.compiled import inlined, kernel, reads, stack_array, writes
 from sim.territory import tally, views
-from sim.territory.adjustable import STANDARD, TerritoryRules
-from sim.territory.arena import Format
+from sim.territory.adjustable import Format, TerritoryRules
 from sim.territory.offers import draw_offers
 from sim.territory.rules import MOST_OFFERS, SIGHT
 from sim.territory.tick import play_tick
@@ -48,7 +47,7 @@ def _layout(form: Format, match: int, number: int) -> Ints:
 
 class TerritoryGames:
     def __init__(
-        self, form: Format, seeds: Sequence[int], ticks: int, boards: Sequence[Board], rules: TerritoryRules = STANDARD
+        self, form: Format, seeds: Sequence[int], ticks: int, boards: Sequence[Board], rules: TerritoryRules
     ) -> None:
         games, (self._first, self._others) = len(seeds), boards
         self._form, self._rules, self._length, self._tick = form, rules, ticks, 0

@@ -5,7 +5,7 @@ import math
 from sim.arena import Floats, Ints
 from sim.compiled import inlined
 from sim.territory.adjustable import TerritoryRules
-from sim.territory.arena import PLAYER
+from sim.territory.roles import PLAYER
 from sim.territory.rules import ATTACK, CLAIM, DISTRICTS, ENEMY, MINE, MOST_CELLS, NOBODY, SIGHT, STRIKE, WALL
 from sim.territory.shapes import around, cut_by, has_majority, read, spike, spike_list
 from sim.territory.tally import ENERGY, LAND, SIZE, SUM_X, SUM_Y

@@ -6,8 +6,7 @@ from scipy import ndimage
 
 from sim.arena import IllegalMove
 from sim.territory import tally
-from sim.territory.adjustable import TerritoryRules
-from sim.territory.arena import Format
+from sim.territory.adjustable import Format, TerritoryRules
 from sim.territory.rules import ATTACK, CLAIM, DIRECTIONS, STRIKE
 from tests.sim.table import Table
 
