@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Span:
-    """Describes a rule, as in `goal: Annotated[int, Span(1, 500, "the points that win")] = 100`."""
+    """A rule's range and meaning, as in `goal: Annotated[int, Span(1, 500, "the points that win")] = 100`."""
 
     low: float = -math.inf
     high: float = math.inf
@@ -17,6 +17,8 @@ class Span:
 
 @dataclass(frozen=True)
 class Rule:
+    """An adjustable rule's standard value and its range."""
+
     standard: float
     span: Span
 

@@ -23,13 +23,13 @@ AFRESH = 2  # in `Board.acting`: the brain's memory is cleared before this move
 
 
 def ratio(top: NDArray[Any], bottom: NDArray[Any]) -> Floats:
-    """For diagnostics: NaN where there was nothing to count."""
+    """Divide element by element, with NaN where there was nothing to count."""
     shares: Floats = top / np.where(bottom, bottom, np.nan)
     return shares
 
 
 def _as_tuples(record: object, *names: str) -> None:
-    """A list, or one item whose comma was forgotten, means what it looks like."""
+    """Turn these fields into tuples, so that a list, or one item whose comma was forgotten, also works."""
     for name in names:
         value = getattr(record, name)
         object.__setattr__(record, name, tuple(value) if isinstance(value, list | tuple) else (value,))
@@ -68,7 +68,7 @@ class Role:
             raise TypeError('a view is made of Fields, such as Field("board", (3, 3))')
 
     def columns(self) -> dict[str, slice]:
-        """Where each field lies in a row of `Board.views`."""
+        """The slice that each field takes in a row of `Board.views`."""
         ends = np.cumsum([each.size for each in self.view]).tolist()
         return {each.name: slice(end - each.size, end) for each, end in zip(self.view, ends, strict=True)}
 
@@ -86,7 +86,7 @@ class Board(NamedTuple):
 
 
 class IllegalMove(Exception):
-    """Raised by `Games.advance` to make a seat forfeit."""
+    """The error that `Games.advance` raises to make a seat forfeit."""
 
     def __init__(self, seat: int, game: int, reason: str) -> None:
         super().__init__(reason)
@@ -103,10 +103,10 @@ class Games(Protocol):
         """Play one tick with the moves on those boards."""
 
     def ticks_played(self) -> int:
-        """Summed over the games."""
+        """The ticks played so far, summed over the games."""
 
     def scores(self) -> Floats:
-        """(games, seats) in the arena's unit. More is better."""
+        """The scores, (games, seats), in the arena's unit. More is better."""
 
     def diagnostics(self) -> Mapping[str, Floats]:
         """Named measures of behaviour, each (games, seats). NaN where one does not apply to a game."""
@@ -124,18 +124,24 @@ class OpenGames(Games, Protocol):
 
 @runtime_checkable
 class EventfulGames(Protocol):
+    """Games that report each tick's events."""
+
     def events(self, seat: int) -> Mapping[str, NDArray[Any]]:
-        """What happened in the last tick, with a row for each game. Recordings keep it, and authors read those."""
+        """The last tick's events, with a row for each game. Recordings keep them, and authors read those."""
 
 
 @runtime_checkable
 class GridGames(Protocol):
+    """Games that are played on a grid of cells."""
+
     def cells(self, seat: int) -> NDArray[np.uint8]:
-        """(games, height, width), in the codes of `sim.scenes.Grid`. Only pictures are made of it."""
+        """The grids, (games, height, width), in the codes of `sim.scenes.Grid`. Only pictures use them."""
 
 
 @dataclass(frozen=True)
 class Arena:
+    """A game: its seats, how it is started and scored, and what its brains may import."""
+
     name: str
     rules_version: int  # raise it when the same seed would play differently
     seats: tuple[Role, ...]
@@ -182,11 +188,11 @@ class Arena:
         return [seat for seat, each in enumerate(self.seats) if each.name == role][: 1 if self.crowd else None]
 
     def rotation(self, role: str) -> int:
-        """The games in which a brain takes each of its places once."""
+        """The number of games in which a brain takes each of its places once."""
         return min(self.players, LONGEST_ROTATION) if self.crowd else len(self.places(role))
 
     def whole_rotations(self, games: int, role: str) -> int:
-        """At least so many, with the same number in each of a role's places, where there are over two."""
+        """Round a number of games up to whole rotations, if a rotation is longer than two games."""
         length = self.rotation(role)
         return -(-games // length) * length if length > 2 else games
 
@@ -195,11 +201,11 @@ class Arena:
         return self.players - (len(self.places(role)) if self.is_mixed else 1)
 
     def rows(self, seat: int) -> int:
-        """On that seat's board, for each game."""
+        """The number of rows that each game has on a seat's board."""
         return self.crowd if self.crowd and seat == 1 else 1
 
     def trials(self, ticks: int) -> int:
-        """In one game. 0 if its score is no win rate."""
+        """The number of trials in a game of this length, or 0 if its score is no win rate."""
         return max(ticks // self.ticks_a_trial, 1) if self.ticks_a_trial else 0
 
     @property

@@ -15,13 +15,17 @@ def digest_of(*parts: str | bytes) -> str:
 
 
 def cache_root() -> Path:
+    """The folder that holds all caches and locks."""
     base = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
     return Path(os.environ.get("HARNESS_CACHE") or base / "brain-harness").absolute()
 
 
 @functools.cache
 def cache_folder() -> Path:
-    """Keyed by all of the simulator's source, because numba misses changes in imported functions."""
+    """The folder for compiled code.
+
+    It is keyed by all of the simulator's source, because numba misses changes in imported functions.
+    """
     here = Path(__file__).parent
     sources = (path.read_bytes() for path in sorted(here.rglob("*.py")))
     return cache_root() / digest_of(str(here), sys.version, version("numba"), version("numpy"), *sources)[:16]

@@ -12,13 +12,13 @@ STRIDE, FIRST_MIX, SECOND_MIX = np.array([0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9
 
 
 def keys_of(seeds: Sequence[int], count: int) -> Ints:
-    """(games, count). They are unrelated, so what a brain sees of one tells it nothing of another."""
+    """Random keys, (games, count). They are unrelated, so what a brain sees of one tells it nothing of another."""
     return np.array([np.random.SeedSequence(seed).generate_state(count, np.uint64) for seed in seeds]).view(np.int64)
 
 
 @inlined
 def uniform(key: int, count: int) -> float:
-    """From 0 to just below 1."""
+    """A key's random number for this count, from 0 to just below 1."""
     bits = np.uint64(key) + np.uint64(count + 1) * STRIDE
     bits = (bits ^ (bits >> np.uint64(30))) * FIRST_MIX
     bits = (bits ^ (bits >> np.uint64(27))) * SECOND_MIX

@@ -19,7 +19,7 @@ _INLINED: dict[str, Any] = {"forceinline": True, "no_cpython_wrapper": True}
 
 
 def inlined(function: Function) -> Function:
-    """A step of a kernel. It melts into its caller, so that the caller's loops still vectorise."""
+    """Compile a step of a kernel. It is inlined into its caller, so that the caller's loops still vectorise."""
     return cast(Function, numba.njit(**_OPTIONS, **_INLINED)(function))
 
 
@@ -44,6 +44,7 @@ def reads(dimensions: int, kind: Any = types.float64, layout: Literal["C", "A"] 
 
 
 def writes(dimensions: int, kind: Any = types.float64, layout: Literal["C", "A"] = "C") -> Any:
+    """The type of an array argument that a kernel writes to."""
     return types.Array(kind, dimensions, layout)
 
 

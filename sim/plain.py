@@ -21,16 +21,19 @@ _repeatable: set[object] = set()
 
 
 class Game(Protocol):
-    """It may also have `diagnostics()`, which gives a number for each seat under each name."""
+    """One game in plain Python.
+
+    It may also have `diagnostics()`, which gives a number for each seat under each name.
+    """
 
     def to_move(self) -> Sequence[int]:
         """The seats whose turn it is. Empty when the game is over."""
 
     def view(self, seat: int) -> Mapping[str, ArrayLike]:
-        """All that this seat may know."""
+        """The fields of the seat's view: all that it may know."""
 
     def objection(self, seat: int, move: Any) -> str | None:
-        """Why the move is illegal, if it is. A move is a finite float, or an array of them."""
+        """The reason that a move is illegal, if it is. A move is a finite float, or an array of them."""
 
     def play(self, moves: Mapping[int, Any]) -> None: ...
 
@@ -47,16 +50,30 @@ def plain_arena(
     win_rate: bool = False,
     **more: Any,
 ) -> Arena:
-    """`new_game` takes a NumPy generator. Its other arguments, if they default to numbers, are rules for `--rule`.
+    """Make an arena of a plain `Game`.
+
+    `new_game` takes a NumPy generator. Its other arguments, if they default to numbers, are rules for `--rule`.
 
     With `win_rate`, a score is 100 or 0. `more` sets any other field of the `Arena`, such as `rules` and `ticks`.
     """
-    start = partial(PlainGames, new_game, seats)
-    arena = Arena(name, 1, tuple(seats), unit, MAX_TICKS, smallest_gain, FORFEIT_LOSS, start)
-    return replace(arena, **{"adjustable": rules_in(new_game), "ticks_a_trial": ONE_TRIAL * win_rate, **more})
+    arena = Arena(
+        name=name,
+        rules_version=1,
+        seats=tuple(seats),
+        unit=unit,
+        ticks=MAX_TICKS,
+        smallest_gain=smallest_gain,
+        forfeit_loss=FORFEIT_LOSS,
+        start=partial(PlainGames, new_game, seats),
+        adjustable=rules_in(new_game),
+        ticks_a_trial=ONE_TRIAL if win_rate else 0,
+    )
+    return replace(arena, **more)
 
 
 class PlainGames:
+    """A batch of plain games. It replays a process's first few, to check that seed and moves decide a game."""
+
     def __init__(
         self,
         new_game: Callable[..., Game],
@@ -84,8 +101,8 @@ class PlainGames:
         turns = {index: _to_move(self._games[index]) for index in self._turns if self._ticks_left}
         self._turns = {index: seats for index, seats in turns.items() if seats}
         moving = {seat for seats in self._turns.values() for seat in seats}
-        if strangers := moving - set(range(len(self._boards))):
-            raise ValueError(f"to_move() named {strangers.pop()!r}, and the seats are 0 to {len(self._boards) - 1}")
+        if unknown := moving - set(range(len(self._boards))):
+            raise ValueError(f"to_move() named {unknown.pop()!r}, and the seats are 0 to {len(self._boards) - 1}")
         for board in self._boards:
             board.acting[:] = 0
         for index, seats in self._turns.items():

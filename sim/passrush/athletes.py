@@ -14,6 +14,8 @@ HEAVIEST = 360.0  # the weight that counts as a rating of 100
 
 
 class Athlete(NamedTuple):
+    """A player's abilities under one tactic."""
+
     weight: float
     contest: float
     power: float
@@ -41,10 +43,11 @@ def athlete(rules: PassRushRules, side: int, tactic: int) -> Athlete:
 
 @inlined
 def guards_odds(tackle: Athlete, guard: Athlete) -> float:
+    """The chance that the guard wins a contest."""
     return guard.contest / (guard.contest + tackle.contest)
 
 
 @inlined
 def risk(checked: float, age: float, timescale: float) -> float:
-    """That a check resolves the engagement. The chances of lasting multiply to exp(-(age / timescale)²)."""
+    """The chance that a check resolves the engagement. The chances of lasting multiply to exp(-(age / timescale)²)."""
     return 1 - math.exp((checked * checked - age * age) / (timescale * timescale))

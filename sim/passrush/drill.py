@@ -112,7 +112,10 @@ def _tactic(number: float) -> int:
 def decide(
     state: Floats, wishes: Floats, rules: PassRushRules, key: int, first: int, counts: Floats, path: Floats
 ) -> None:
-    """`first` counts the steps that this key has served. `path` gets both players' places after each step."""
+    """Play one decision of a rep in place.
+
+    `first` counts the steps that this key has served. `path` gets both players' places after each step.
+    """
     moves = two_moves()
     for side in (TACKLE, GUARD):
         moves[side, 1] = min(max(wishes[side, 1], -FIELD_SIDE), FIELD_SIDE)

@@ -17,18 +17,19 @@ RELEASE_SPEED = 2.5
 
 @inlined
 def offset(state: Floats, side: int, x: float, y: float) -> tuple[float, float]:
+    """The vector from a player to a point."""
     return x - state[4 * side + X], y - state[4 * side + Y]
 
 
 @inlined
 def axis(state: Floats) -> tuple[float, float, float]:
-    """From the tackle to the guard: a unit vector, and the distance."""
+    """The direction from the tackle to the guard as a unit vector, and the distance."""
     return heading(state[4 + X] - state[X], state[4 + Y] - state[Y])
 
 
 @inlined
 def route(state: Floats) -> tuple[float, float, float]:
-    """From the tackle to the quarterback."""
+    """The direction from the tackle to the quarterback as a unit vector, and the distance."""
     return heading(-state[X], state[DROP] - state[Y])
 
 
@@ -40,6 +41,7 @@ def _push(state: Floats, side: int, dx: float, dy: float) -> None:
 
 @inlined
 def run(state: Floats, side: int, player: Athlete, x: float, y: float) -> None:
+    """Accelerate a free player towards a point."""
     dx, dy = offset(state, side, x, y)
     vx, vy = capped(dx / ARRIVAL, dy / ARRIVAL, player.top_speed)
     dx, dy = capped(vx - state[4 * side + VX], vy - state[4 * side + VY], player.acceleration * DT)
@@ -48,7 +50,7 @@ def run(state: Floats, side: int, player: Athlete, x: float, y: float) -> None:
 
 @inlined
 def _effort(state: Floats, side: int, moves: Floats, nx: float, ny: float) -> tuple[float, float]:
-    """Along the axis and across it."""
+    """An engaged player's effort along the axis and across it."""
     dx, dy = offset(state, side, moves[side, 1], moves[side, 2])
     dx, dy = capped(dx / FULL_EFFORT, dy / FULL_EFFORT, 1.0)
     return dx * nx + dy * ny, dy * nx - dx * ny
@@ -62,6 +64,7 @@ def _ease(state: Floats, side: int, along: float, across: float, nx: float, ny: 
 
 @inlined
 def wrestle(state: Floats, tackle: Athlete, guard: Athlete, moves: Floats) -> None:
+    """Change both engaged players' velocities by their efforts and their power."""
     nx, ny, _ = axis(state)
     press, slip = _effort(state, TACKLE, moves, nx, ny)
     give, slide = _effort(state, GUARD, moves, nx, ny)
@@ -73,7 +76,7 @@ def wrestle(state: Floats, tackle: Athlete, guard: Athlete, moves: Floats) -> No
 
 @inlined
 def collide(state: Floats, tackle: Athlete, guard: Athlete) -> None:
-    """If they are closing, they share their momentum along the axis."""
+    """Share the players' momentum along the axis, if they are closing."""
     nx, ny, _ = axis(state)
     closing = max((state[VX] - state[4 + VX]) * nx + (state[VY] - state[4 + VY]) * ny, 0.0)
     lost = closing * guard.weight / (tackle.weight + guard.weight)
@@ -83,7 +86,7 @@ def collide(state: Floats, tackle: Athlete, guard: Athlete) -> None:
 
 @inlined
 def travel(state: Floats, tackle: Athlete, guard: Athlete) -> None:
-    """Of any overlap, the heavier player gives up less."""
+    """Move both players one step, and part them. Of any overlap, the heavier player gives up less."""
     for at in (0, 4):
         state[at + X] += state[at + VX] * DT
         state[at + Y] += state[at + VY] * DT
@@ -98,7 +101,10 @@ def travel(state: Floats, tackle: Athlete, guard: Athlete) -> None:
 
 @inlined
 def release(state: Floats, winner: int) -> None:
-    """A tackle that wins turns the corner on its open side. One that loses is thrown back and wide."""
+    """Set the players' velocities after a contest.
+
+    A tackle that wins turns the corner on its open side. One that loses is thrown back and wide.
+    """
     nx, ny, _ = axis(state)
     to_x, to_y, _ = route(state)
     opening = RELEASE_SPEED * (1.0 if to_y * nx - to_x * ny >= 0 else -1.0)

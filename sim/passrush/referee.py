@@ -85,7 +85,7 @@ class PassRushGames:
 
 @inlined
 def _line_up(state: Floats, key: int, count: int) -> int:
-    """Returns the alignment."""
+    """Set up a new rep, and return its alignment."""
     for index in range(STATE_SIZE):
         state[index] = 0
     alignment, side = int(3 * uniform(key, count)), 1 if uniform(key, count + 1) < 0.5 else -1
@@ -125,7 +125,7 @@ def _show(
     tackle_acts: Ints,
     guard_acts: Ints,
 ) -> int:
-    """Returns how many games are still on."""
+    """Write both views, starting a rep where one has ended, and return how many games are still on."""
     playing = 0
     for game in range(len(states)):
         state, rep = states[game], int(counts[game, tally.REPS])
@@ -165,7 +165,7 @@ def _play(
     rules: PassRushRules,
     paths: Floats,
 ) -> int:
-    """Returns 2 * game + seat for the first illegal move, or -1."""
+    """Play one decision of each game. Returns 2 * game + seat for the first illegal move, or -1."""
     moves = two_moves()
     for game in range(len(states)):
         state, rep = states[game], int(counts[game, tally.REPS])

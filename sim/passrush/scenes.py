@@ -12,7 +12,7 @@ SCRIMMAGE = (0, -TOP * SCALE, WIDTH, -TOP * SCALE)
 
 
 def find(tape: Tape, moment: str, ticks: int) -> list[range]:
-    """Each moment is a whole rep, or its end."""
+    """The rows of each such moment: a whole rep, or its end."""
     ends = tape["result"].nonzero()[0]
     wanted = {"lost": (-1,), "won": (1,), "any": (-1, 1)}[moment]
     reps = zip(np.append(0, ends + 1), ends, strict=False)
@@ -20,7 +20,7 @@ def find(tape: Tape, moment: str, ticks: int) -> list[range]:
 
 
 def sketch(tape: Tape, rows: range) -> Sketch:
-    """It has a tick for every step, and so several for each decision."""
+    """A sketch of these rows. It has a tick for every step, and so several for each decision."""
     part = slice(rows.start, rows.stop)
     players = (tape["path"][part].reshape(-1, 2, 2) - (LEFT, TOP)) * SCALE
     passer = (tape["qb_pos"][part].repeat(STEPS, axis=0) - (LEFT, TOP)) * SCALE

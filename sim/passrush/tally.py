@@ -14,7 +14,7 @@ COUNTS = 24
 
 
 def diagnostics(counts: Floats, window: float) -> dict[str, Floats]:
-    """Each (games, 2)."""
+    """The named diagnostics, each (games, 2)."""
 
     def for_both(top: int, bottom: int, scale: float = 1) -> Floats:
         return scale * ratio(counts[:, [top, top]], counts[:, [bottom, bottom]])

@@ -48,17 +48,20 @@ def capped_ball(ball: Body) -> Body:
 
 @inlined
 def pushed(player: Body, ax: float, ay: float) -> Body:
+    """The player after an acceleration, within its top speed."""
     vx, vy = capped(player[VX] + ax, player[VY] + ay, PLAYER_TOP_SPEED)
     return player[X], player[Y], vx, vy
 
 
 @inlined
 def coasted(body: Body, ticks: float) -> Body:
+    """The body after moving in a straight line for so many ticks."""
     return body[X] + body[VX] * ticks, body[Y] + body[VY] * ticks, body[VX], body[VY]
 
 
 @inlined
 def off_walls(body: Body, radius: float) -> Body:
+    """The body with its velocity turned by any wall that it has met."""
     vx, vy = mechanics.off_walls(body[X], body[Y], body[VX], body[VY], radius)
     return body[X], body[Y], vx, vy
 
@@ -111,6 +114,7 @@ def ball_sub_step(ball: Body) -> Body:
 
 @inlined
 def ball_tick(ball: Body) -> Body:
+    """The free ball one tick later. It stops in a goal."""
     ball = capped_ball(ball)
     for _ in range(SUB_STEPS):
         ball = ball_sub_step(ball)

@@ -33,6 +33,8 @@ trailing_zeros = cast(Callable[[int], int], numbers.trailing_zeros)
 
 
 class Block(NamedTuple):
+    """The arrays of the worlds that are stepped together, with a lane for each."""
+
     ball: int  # the last body in use
     lanes: int
     limits: Limits
@@ -77,6 +79,7 @@ def goal_in(block: Block, lane: int) -> int:
 
 @inlined
 def find_playing(block: Block) -> None:
+    """Mark the lanes whose ball is not in a goal."""
     for lane in range(block.lanes):
         block.playing[lane] = goal_in(block, lane) == 0
 
@@ -163,7 +166,10 @@ def _hit_player(block: Block, lane: int, body: int, player: int, hits: int) -> i
 
 @inlined
 def _note(block: Block, hit: int, body: int, lane: int, share: float, dx: float, dy: float, time: float) -> None:
-    """Written even for a miss, and then overwritten: that is quicker than a branch that is hard to predict."""
+    """Write a hit to the list.
+
+    A miss is written too, and then overwritten, which is quicker than a branch that is hard to predict.
+    """
     block.hit_places[hit, 0], block.hit_places[hit, 1] = body, lane
     block.hit_losses[hit, 0], block.hit_losses[hit, 1], block.hit_losses[hit, 2] = share * dx, share * dy, time
 

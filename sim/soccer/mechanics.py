@@ -30,6 +30,7 @@ SHRINK = 2.0**-350
 
 @inlined
 def legal_acceleration(x: float, y: float, cap: float) -> tuple[float, float]:
+    """An acceleration within the cap, in which a part that is not finite counts as 0."""
     x = x if abs(x) < math.inf else 0.0  # false for NaN too
     y = y if abs(y) < math.inf else 0.0
     for _ in range(2):
@@ -59,7 +60,7 @@ def contact(px: float, py: float, vx: float, vy: float, reach: float) -> tuple[b
 
 @inlined
 def from_nearest_post(x: float, y: float) -> tuple[float, float]:
-    """Posts are so far apart that only the nearest can be hit."""
+    """A point's offset from the nearest post. Posts are so far apart that only the nearest can be hit."""
     post_x = GOAL_DEPTH if x < PITCH_LENGTH / 2 else PITCH_LENGTH - GOAL_DEPTH
     post_y = MOUTH_LOW if y < PITCH_WIDTH / 2 else MOUTH_HIGH
     return x - post_x, y - post_y

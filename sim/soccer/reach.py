@@ -67,6 +67,7 @@ def in_range(player: Body, path: Floats, tick: int) -> bool:
 
 @inlined
 def earliest_tick(player: Body, path: Floats, ticks: int) -> float:
+    """A lower bound on the tick of the player's first touch, or infinity if the ball stays out of reach."""
     vx, vy = capped(player[VX], player[VY], PLAYER_TOP_SPEED)
     player, free = (player[X], player[Y], vx, vy), min(ticks_from_ends(player), _ticks_from_sides(player))
     speed = math.sqrt(vx * vx + vy * vy)
@@ -78,7 +79,7 @@ def earliest_tick(player: Body, path: Floats, ticks: int) -> float:
 
 @inlined
 def _could_touch(player: Body, speed: float, free: float, path: Floats, tick: int) -> bool:
-    """To touch the ball, a player must draw level with it along every direction. This tries one."""
+    """Whether the player can draw level with the ball along one direction, as a touch needs along all."""
     ball = bodies.capped_ball(bodies.load(path, tick - 1))
     ux, uy = _direction(bodies.coasted(player, min(tick - DT, TURNING_TICKS)), bodies.coasted(ball, DT))
     towards = ux * player[VX] + uy * player[VY]
@@ -102,7 +103,10 @@ def _direction(start: Body, end: Body) -> tuple[float, float]:
 
 @inlined
 def _most_gained(towards: float, speed: float, free: float, ticks: float) -> float:
-    """Along one direction. After the `free` ticks, a bounce may have turned all of its speed that way."""
+    """The most ground that a player gains along one direction.
+
+    After the `free` ticks, a bounce may have turned all of its speed that way.
+    """
     before = min(free, ticks)
     return _sprint(towards, before) + _sprint(speed, ticks) - _sprint(speed, before)
 

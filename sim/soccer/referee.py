@@ -87,7 +87,8 @@ class SoccerGames:
 
     def events(self, seat: int) -> Mapping[str, Ints]:
         touches = self._touched & counts.TEAM_BITS, self._touched >> TEAM_SIZE
-        goal = self._goal * ((1 - 2 * seat) * (self._tick < self._length))
+        sign = 1 if seat == BLUE else -1
+        goal = sign * self._goal if self._tick < self._length else np.zeros_like(self._goal)
         return {"my_touch": touches[seat], "opp_touch": touches[1 - seat], "goal": goal}
 
     def ticks_played(self) -> int:
@@ -102,7 +103,10 @@ class SoccerGames:
 
 
 def _as_seen_by(seat: int, states: Floats) -> Floats:
-    """Mirroring twice changes nothing, so this also turns a seat's states into blue's."""
+    """Blue's states in a seat's frame.
+
+    Mirroring twice changes nothing, so this also turns a seat's states into blue's.
+    """
     if seat == BLUE:
         return states.copy()
     mirrored: Floats = states[:, SIDES_SWAPPED] * (-1, 1, -1, 1) + (PITCH_LENGTH, 0, 0, 0)
@@ -155,7 +159,7 @@ def _play_tick(
     length: int,
     limits: Limits,
 ) -> int:
-    """Returns how many games need a kick-off. A goal in the last tick is not counted."""
+    """Play one tick, and return how many games need a kick-off. A goal in the last tick is not counted."""
     for game in range(len(states)):
         for player in range(TEAM_SIZE):
             accelerations[game, player, X] = blue[game, player, X]

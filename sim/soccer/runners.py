@@ -27,7 +27,7 @@ _block_of_runners = stack_array((10, LANES))
 
 @inlined
 def last_chance(player: Body, path: Floats) -> int:
-    """No touch can come after this tick."""
+    """The last tick in which a touch can come."""
     tick = reach.ticks_in_play(path)
     while tick > 0 and not reach.in_range(player, path, tick):
         tick -= 1
@@ -84,7 +84,10 @@ def _line_up(runners: Floats, lanes: int, player: Body, pushes: Floats) -> None:
 
 @inlined
 def _run_tick(runners: Floats, lanes: int, ball: Body, near_end: bool, near_ball: bool) -> int:
-    """Constant flags give each case a loop of its own, without the checks that cannot matter."""
+    """Move the runners one tick.
+
+    Constant flags give each case a loop of its own, without the checks that cannot matter.
+    """
     if not (near_end or near_ball):
         return _run_lanes(runners, lanes, ball, ball, False, False)
     if not near_ball:

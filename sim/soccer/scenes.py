@@ -24,7 +24,10 @@ MARKINGS = (
 
 
 def find(tape: Tape, moment: str, ticks: int) -> list[range]:
-    """A moment ends its rows, except that a kick-off starts them. None spans a kick-off."""
+    """The rows of each such moment.
+
+    A moment ends its rows, except that a kick-off starts them. None spans a kick-off.
+    """
     goal, length = tape["goal"], len(tape["goal"])
     starts = np.append(0, goal[:-1].nonzero()[0] + 1)
     if moment == "kick_off":

@@ -33,6 +33,7 @@ def has_touched(touchers: int, side: int) -> bool:
 
 @inlined
 def start_spell(spell: Floats, states: Floats, game: int, touchers: int, tick: int) -> None:
+    """Start the record of the ball's run from a touch or a kick-off."""
     ball = bodies.load(states[game], BALL)
     _, end = flight.to_an_end(ball, SHOT_TICKS)
     spell[game, SINCE], spell[game, TOUCHERS], spell[game, COURSE] = tick, touchers, bodies.goal_of(end)
@@ -44,6 +45,7 @@ def start_spell(spell: Floats, states: Floats, game: int, touchers: int, tick: i
 
 @inlined
 def end_spell(tally: Floats, spell: Floats, game: int, tick: int) -> None:
+    """Add the ball's run to the counts of possession and speed."""
     ticks, spell[game, SINCE] = tick - spell[game, SINCE], tick
     for side in range(2):
         tally[game, side, TICKS_IN_POSSESSION] += ticks * has_touched(int(spell[game, TOUCHERS]), side)

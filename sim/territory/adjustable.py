@@ -9,6 +9,8 @@ DEEPEST_A_CHARGE = 8
 
 
 class Format(NamedTuple):
+    """The number of players and the size of the board."""
+
     players: int
     width: int
     height: int

@@ -40,7 +40,7 @@ def _border(world: World, player: int, border: Cells) -> int:
 
 @inlined
 def _strikes(world: World, player: int, border: Cells, count: int, charges: int, strikes: Cells) -> int:
-    """Lists each as 16 * cell + 4 * direction + spend - 1."""
+    """List the possible strikes, each as 16 * cell + 4 * direction + spend - 1."""
     body, steps, found = world.body, steps_of(world), 0
     for index in range(count if charges else 0):
         cell = border[index]
@@ -64,7 +64,7 @@ def _draw(items: Cells, index: int, count: int, key: int, draw: int) -> int:
 
 @inlined
 def draw_offers(world: World, player: int, rules: TerritoryRules, key: int, offers: Ints) -> int:
-    """Fills a row for each, as a move, and returns how many there are."""
+    """Fill a row of `offers` for each move on offer, and return how many there are."""
     border, strikes = _border_list(), _strike_list()
     cells = _border(world, player, border)
     charges = min(world.counts[player, ENERGY] // rules.energy_a_charge, rules.most_spent)

@@ -30,7 +30,10 @@ _centres, _moves = stack_array((MAX_PLAYERS, 2)), stack_array((MAX_PLAYERS, 3), 
 
 
 def starting_places(form: Format, seed: int) -> Ints:
-    """(players, 2). The games of a rotation share one layout, and each seats the players one place further on."""
+    """Each player's first place, (players, 2).
+
+    The games of a rotation share one layout, and each seats the players one place further on.
+    """
     match, game = divmod(seed, 1 << GAME_BITS)
     return np.roll(_layout(form, match, game // min(form.players, LONGEST_ROTATION)), -game, axis=0)
 
@@ -89,7 +92,7 @@ class TerritoryGames:
         return codes
 
     def on_board(self, plane: NDArray[Any]) -> NDArray[Any]:
-        """(games, height, width)."""
+        """A plane without its margin of walls, as (games, height, width)."""
         padded = plane.reshape(len(plane), -1, 1 << self.worlds.facts[0, SHIFT])
         return padded[:, SIGHT:-SIGHT, SIGHT : SIGHT + self._form.width]
 
@@ -130,7 +133,7 @@ def _show(
     first_acts: Ints,
     others_act: Ints,
 ) -> None:
-    """A player that is out, or has nothing on offer, is not asked."""
+    """Draw each player's offers, and write its view. A player that is out, or has nothing on offer, is not asked."""
     players, centres = offered.shape[1], _centres()
     for game in range(len(offered)):
         world = one_of(worlds, game)
@@ -150,7 +153,10 @@ def _show(
 def _play(
     worlds: World, offers: Ints, offered: Ints, toward: Floats, rules: TerritoryRules, first: Floats, others: Floats
 ) -> int:
-    """Returns game * players + player for an illegal move, or -1. The first seat's is reported before any other."""
+    """Play one tick of each game.
+
+    Returns game * players + player for an illegal move, or -1. The first seat's is reported before any other.
+    """
     games, players = offered.shape
     moves = _moves()[:players]
     for game in range(games):

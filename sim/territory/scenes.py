@@ -12,7 +12,7 @@ GLYPHS = np.array(list(".-+#"))  # by whose land it is
 
 
 def find(tape: Tape, moment: str, ticks: int) -> list[range]:
-    """A moment ends its rows."""
+    """The rows that lead up to each such moment."""
     rows = np.arange(len(tape["move"]))
     if not rows.size:
         return []
@@ -27,7 +27,10 @@ def find(tape: Tape, moment: str, ticks: int) -> list[range]:
 
 
 def sketch(tape: Tape, rows: range) -> Sketch:
-    """The score is the viewer's land, and the most that any other has. Its last row runs on to the game's end."""
+    """A sketch of these rows.
+
+    The score is the viewer's land, and the most that any other has. Its last row runs on to the game's end.
+    """
     (length, height, width), changes = tape["grid_size"].tolist(), tape["grid_changes"]
     first = int(tape["tick"][rows.start]) if rows.start else 0
     end = int(tape["tick"][rows.stop - 1]) + 2 if rows.stop < len(tape["tick"]) else length
@@ -39,7 +42,7 @@ def sketch(tape: Tape, rows: range) -> Sketch:
 
 
 def _land(changes: NDArray[np.int32], length: int) -> Ints:
-    """(ticks, players)."""
+    """Each player's land, (ticks, players)."""
     ticks, cells, codes = changes[np.argsort(changes[:, 1], kind="stable")].T
     owners = (codes + 1) // 2
     before = np.where(np.diff(cells, prepend=-1) == 0, np.roll(owners, 1), 0)

@@ -21,7 +21,7 @@ body_list, spike_list = stack_array((MOST_CELLS + 2,), int32), stack_array((LARG
 
 @inlined
 def read(plane: Plane, cell: int) -> int:
-    """An unsigned index saves the test for a negative one."""
+    """A cell's owner. An unsigned index saves the test for a negative one."""
     return int(np.int64(plane[np.uint64(cell)]))
 
 
@@ -36,12 +36,16 @@ def around(plane: Plane, row: int, cell: int, owner: int) -> int:
 
 @inlined
 def has_majority(body: Plane, row: int, cell: int, player: int) -> bool:
+    """Whether the player has more of a cell's neighbours than the cell's owner has."""
     return around(body, row, cell, player + 1) > around(body, row, cell, read(body, cell))
 
 
 @inlined
 def may_split(body: Plane, row: int, cell: int) -> bool:
-    """False if the owner's cells beside this one are still joined round its corners."""
+    """Whether losing a cell might split its body.
+
+    It cannot if the owner's cells beside it are still joined round its corners.
+    """
     owner, ends = read(body, cell), 0
     for one, other in ((1, row), (row, -1), (-1, -row), (-row, 1)):
         is_joined = (read(body, cell + one + other) == owner) & (read(body, cell + other) == owner)

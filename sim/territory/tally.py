@@ -25,7 +25,7 @@ def neighbours(starts: NDArray[Any]) -> Floats:
 
 
 def diagnostics(counts: Ints, ticks: int, energy_a_charge: int, starts: Ints) -> dict[str, Floats]:
-    """Each (games, players)."""
+    """The named diagnostics, each (games, players)."""
 
     def of(count: int) -> Floats:
         return counts[..., count].astype(float)

@@ -83,7 +83,10 @@ def _hit(world: World, cell: int, player: int, rules: TerritoryRules) -> None:
 
 @inlined
 def _strike(world: World, moves: Ints, rules: TerritoryRules) -> None:
-    """Three passes over the spikes: to count the overlaps, to land them, and to clear the count."""
+    """Land the strikes.
+
+    It makes three passes over the spikes: to count the overlaps, to land them, and to clear the count.
+    """
     cells = spike_list()
     for stage in range(3):
         for player in range(len(moves)):
@@ -97,7 +100,7 @@ def _strike(world: World, moves: Ints, rules: TerritoryRules) -> None:
 
 @inlined
 def _drop_lost_cells(world: World, player: int) -> None:
-    """Drops from its list the cells that it no longer has."""
+    """Drop from a body's list the cells that it no longer has."""
     cells, shift = world.cells[player], world.facts[SHIFT]
     size = sum_x = sum_y = 0
     for age in range(world.counts[player, SIZE]):
@@ -139,7 +142,7 @@ def _decay(world: World, player: int, owed: int, rules: TerritoryRules) -> None:
 
 @kernel(WORLDS, int64, reads(2, int64), RULES)
 def play_tick(worlds: World, game: int, moves: Ints, rules: TerritoryRules) -> None:
-    """The moves must be ones that could have been offered."""
+    """Play one tick of one game in place. The moves must be ones that could have been offered."""
     world, failed, spent = one_of(worlds, game), _flags(), 0
     _judge_takes(world, moves, failed)
     for player in range(len(moves)):

@@ -30,7 +30,7 @@ SIDE = 2 * SIGHT + 1
 
 @inlined
 def find_centres(world: World, centres: Floats) -> int:
-    """Returns how many players are alive. The others are infinitely far away."""
+    """Fill in each body's centre, and return how many players are alive. The others are infinitely far away."""
     alive = 0
     for player in range(len(world.counts)):
         size = world.counts[player, SIZE]
@@ -107,7 +107,7 @@ def write_view(
     rules: TerritoryRules,
     view: Floats,
 ) -> None:
-    """Every number is written, since the brain may have changed any."""
+    """Write one player's view. Every number is written, since the brain may have changed any."""
     for index in range(len(view)):
         view[index] = 0
     mine, x, y = world.counts[player], centres[player, 0], centres[player, 1]

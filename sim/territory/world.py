@@ -24,7 +24,7 @@ WIDTH, HEIGHT, SHIFT, TICK = range(4)
 
 
 class World(NamedTuple):
-    """A batch of worlds is the same, with a first axis for the game."""
+    """One game's arrays. A batch of worlds is the same, with a first axis for the game."""
 
     body: NDArray[np.uint8]  # [cell]
     land: NDArray[np.uint8]  # [cell]
@@ -38,7 +38,7 @@ class World(NamedTuple):
 
 @register_jitable
 def new_worlds(games: int, width: int, height: int, players: int) -> World:
-    """Call `wall_in` on each."""
+    """A batch of empty worlds. Call `wall_in` on each."""
     shift = 0
     while 1 << shift < width + 2 * SIGHT:
         shift += 1
@@ -63,6 +63,7 @@ RULES: Any = numba.typeof(STANDARD)
 
 @inlined
 def one_of(worlds: World, game: int) -> World:
+    """One game's world, out of a batch."""
     body, land, marks, scars, cells, counts, districts, facts = worlds
     return World(
         body[game], land[game], marks[game], scars[game], cells[game], counts[game], districts[game], facts[game]
@@ -76,6 +77,7 @@ def cell_at(world: World, x: int, y: int) -> int:
 
 @inlined
 def place_of(shift: int, cell: int) -> tuple[int, int]:
+    """A cell's x and y."""
     return (cell & ((1 << shift) - 1)) - SIGHT, (cell >> shift) - SIGHT
 
 
@@ -86,7 +88,7 @@ def is_on_board(world: World, x: int, y: int) -> bool:
 
 @inlined
 def steps_of(world: World) -> tuple[int, int, int, int]:
-    """From a cell to its neighbours, in the order of DIRECTIONS."""
+    """The offsets from a cell to its neighbours, in the order of DIRECTIONS."""
     row = 1 << world.facts[SHIFT]
     return 1, row, -1, -row
 
@@ -106,6 +108,7 @@ def give_land(world: World, cell: int, player: int) -> None:
 
 @inlined
 def grow(world: World, cell: int, player: int) -> None:
+    """Add a cell to a player's body and land."""
     world.body[cell] = player + 1
     world.cells[player, world.counts[player, SIZE]] = cell
     world.counts[player, SIZE] += 1
@@ -114,6 +117,7 @@ def grow(world: World, cell: int, player: int) -> None:
 
 @kernel(WORLDS, int64)
 def wall_in(worlds: World, game: int) -> None:
+    """Clear a game's board, and mark its margin as walls."""
     world = one_of(worlds, game)
     width, height, shift = world.facts[WIDTH], world.facts[HEIGHT], world.facts[SHIFT]
     for plane in (world.body, world.land):
