@@ -24,6 +24,9 @@ MAX_ARRAY_BYTES = 64_000_000
 MAX_TUNABLES = 256
 TUNABLE = "TUNABLE"
 MAX_QUOTATION = 160  # characters
+# The packages that every brain's sandbox has, and those that none may be granted.
+BASE_PACKAGES = ("numpy", "numba", "llvmlite", "scipy")  # numba calls SciPy's BLAS for `np.dot` and `np.linalg`
+PROJECT_PACKAGES = ("brains", "briefs", "checks", "harness", "ledger", "prompts", "recordings", "sim")
 
 
 class BadBrain(BadInput):

@@ -3,9 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from harness.doctor.canaries import canaries
 from harness.doctor.orphans import nothing_outlives_a_kill
-from harness.doctor.probes import PROBES, Probe
+from harness.doctor.probes import PROBES, Probe, canaries
 from harness.errors import HarnessError
 from harness.matches.executor import Executor
 

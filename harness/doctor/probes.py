@@ -1,7 +1,14 @@
-"""Brains that each try one thing that the sandbox promises to stop."""
+"""Brains that each try one thing that the sandbox promises to stop, and the harmless targets that they aim at."""
 
-from collections.abc import Mapping
+import contextlib
+import os
+import socket
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 
 from harness import shipped
 from harness.arenas.brain import Brain
@@ -9,6 +16,7 @@ from harness.arenas.registry import DEFAULT_ARENA, house_brains
 from harness.matches.confinement import MAX_EXTRA_MEMORY, MAX_FILE_BYTES
 from harness.matches.match import Match, MatchResult, Player
 
+SECRET_VARIABLE = "HARNESS_DOCTOR_CANARY"
 SOURCE = """\
 import mmap, os, socket, time
 {targets}
@@ -52,3 +60,28 @@ PROBES = (
     Probe("Its files are capped", f"f = open('big', 'wb', 0); f.seek({MAX_FILE_BYTES}); f.write(b'!')", "too large"),
     Probe("It forfeits if it hangs", "time.sleep(60)", "hung"),
 )
+
+
+@contextlib.contextmanager
+def canaries() -> Iterator[dict[str, object]]:
+    """Where each target is, by the name that probes use for it."""
+    with contextlib.ExitStack() as stack:
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        (folder / "canary").write_text("canary")
+        tcp = stack.enter_context(socket.create_server(("127.0.0.1", 0)))
+        udp = stack.enter_context(socket.socket(type=socket.SOCK_DGRAM))
+        udp.bind(("127.0.0.1", 0))
+        stack.enter_context(socket.create_server(str(folder / "socket"), family=socket.AF_UNIX))
+        waiting = [sys.executable, "-c", "import sys; sys.stdin.read()"]
+        bystander = stack.enter_context(subprocess.Popen(waiting, stdin=subprocess.PIPE))
+        os.environ[SECRET_VARIABLE] = "canary"
+        stack.callback(os.environ.pop, SECRET_VARIABLE, None)
+        yield {
+            "FOLDER": str(folder),
+            "FILE": str(folder / "canary"),
+            "UNIX": str(folder / "socket"),
+            "TCP": tcp.getsockname(),
+            "UDP": udp.getsockname(),
+            "PID": bystander.pid,
+            "VARIABLE": SECRET_VARIABLE,
+        }

@@ -8,13 +8,12 @@ from pathlib import Path
 from checks.recipe import find_recipe
 from checks.size import array_lines
 from harness.arenas import showcase
-from harness.arenas.brain import Brain
+from harness.arenas.brain import PROJECT_PACKAGES, Brain
 from harness.arenas.registry import arena_reference, house_brains, house_folder, load_arena
 from harness.errors import BadInput, error_context, suggestion
 from harness.evaluation.held_out import chosen_yardsticks, held_out, is_copy
 from harness.evaluation.rulebook import rules_text
 from harness.matches.match import Player
-from harness.matches.packages import PROJECT_PACKAGES
 from harness.workspace.brief import SWITCHABLE_TOOLS, Brief, Guardrails
 from harness.workspace.folder import Workspace
 from harness.workspace.players import find_player, find_role

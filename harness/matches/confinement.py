@@ -13,8 +13,8 @@ from pathlib import Path
 import nono_py
 import psutil
 
+from harness.arenas.brain import BASE_PACKAGES
 from harness.errors import HarnessError
-from harness.matches.packages import BASE_PACKAGES
 
 MAX_EXTRA_MEMORY = 2 << 30
 MAX_FILE_BYTES = 64 << 20

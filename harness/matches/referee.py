@@ -16,11 +16,9 @@ from harness.matches.channel import SeatPlan
 from harness.matches.compile_locks import CompileLocks
 from harness.matches.fork_server import ForkServer
 from harness.matches.match import Comparison, Fault
-from harness.matches.sampler import SampledGames
+from harness.matches.observers import SampledGames, ShadowedGames, TapedGames
 from harness.matches.seat import Seat
-from harness.matches.shadow import ShadowedGames
 from harness.matches.staging import stage
-from harness.matches.tapes import TapedGames
 from sim.arena import Arena, Board, Floats, Games, IllegalMove, OpenGames
 
 MAX_IDLE_SEATS = 16

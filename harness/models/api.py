@@ -13,8 +13,7 @@ from harness.models.conversation import Conversation, ToolResult, Turn
 from harness.models.endpoint import Endpoint, ambient_settings_hidden
 from harness.models.failures import IN_STREAM, ApiFailure, explained
 from harness.models.model import Limits, ModelError, Reply, Streamed, Unavailable, Unreachable
-from harness.models.options import CACHE_LIFETIMES
-from harness.models.providers import listed_name
+from harness.models.providers import CACHE_LIFETIMES, listed_name
 from harness.models.token_estimates import estimated_reply
 from harness.models.well_formed import Json, require_one_result_per_call
 from harness.settings import SETTINGS_FILE, ModelSettings

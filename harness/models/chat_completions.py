@@ -9,8 +9,7 @@ from harness.models.api import ApiModel, StreamEndedEarly, billed, cache_key, gi
 from harness.models.chat_stream import MessageDraft, call_pieces, text_of
 from harness.models.conversation import Conversation, Message, ToolCall, ToolResult, Turn
 from harness.models.model import Reply, Streamed
-from harness.models.options import CACHE_LIFETIMES
-from harness.models.providers import PROVIDERS
+from harness.models.providers import CACHE_LIFETIMES, PROVIDERS
 from harness.models.reported_usage import openai_usage
 from harness.models.well_formed import CallReader, Json, arguments_text, in_order, own_items
 from harness.prompts import render

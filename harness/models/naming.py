@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING
 from harness.errors import BadInput, suggestion
 from harness.models.endpoint import find_endpoint
 from harness.models.model import Limits, Model
-from harness.models.options import CACHE_LIFETIMES, check_options
-from harness.models.providers import PROVIDERS, listed_name
+from harness.models.providers import CACHE_LIFETIMES, PROVIDERS, check_options, listed_name
 from harness.settings import SETTINGS_FILE, ModelSettings, Settings
 from ledger.price_list import UnknownPrice, find_prices
 from ledger.prices import FREE, Prices

@@ -9,9 +9,8 @@ import pytest
 from harness import shipped
 from harness.arenas.brain import Brain
 from harness.arenas.registry import house_brains
-from harness.doctor.canaries import canaries
 from harness.doctor.machine_check import examine
-from harness.doctor.probes import PROBES, Probe
+from harness.doctor.probes import PROBES, Probe, canaries
 from harness.matches.match import Grants, Match, Player
 from harness.workspace.folder import Workspace
 from sim.cache import cache_folder

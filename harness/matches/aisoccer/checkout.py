@@ -11,12 +11,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from harness import shipped
-from harness.arenas.brain import MAX_ARRAY_BYTES, MAX_SOURCE_BYTES, Brain
+from harness.arenas.brain import BASE_PACKAGES, MAX_ARRAY_BYTES, MAX_SOURCE_BYTES, PROJECT_PACKAGES, Brain
 from harness.arenas.bundle import pack
 from harness.errors import BadInput, suggestion
 from harness.files import read_bytes
 from harness.matches.match import Grants, Player
-from harness.matches.packages import BASE_PACKAGES, PROJECT_PACKAGES
 
 PACKAGE = "aisoccer"
 CODE_SUFFIXES = (".py", ".pyc", ".so")
