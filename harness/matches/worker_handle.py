@@ -2,19 +2,17 @@
 
 import contextlib
 import shutil
-import subprocess
 import tempfile
 import time
 from dataclasses import dataclass
 
-import psutil
-
 from harness.errors import HarnessError
 from harness.matches import operating_system
 from harness.matches.batches import Batch, BatchResult
-from harness.matches.child_process import start_child
+from harness.matches.child_process import ChildProcess
 from sim.cache import cache_root
 
+WORKER_MODULE = "harness.matches.worker"
 COMPILING_SECONDS = 600  # the silence that is allowed after a notice
 
 
@@ -35,9 +33,8 @@ class LocalWorker:
     def __init__(self, sandbox: bool, stall_seconds: float) -> None:
         _require_cache()
         self._scratch, self._stall_seconds = tempfile.mkdtemp(prefix="harness-"), stall_seconds
-        self._process, self.connection = start_child(
-            "harness.matches.worker", [str(int(sandbox)), self._scratch], subprocess.DEVNULL, stall_seconds
-        )
+        self._process = ChildProcess(WORKER_MODULE, [str(int(sandbox)), self._scratch], patience_seconds=stall_seconds)
+        self.connection = self._process.connection
         self._reported_seconds = self.deadline = 0.0
 
     def send(self, batch: Batch) -> None:
@@ -58,18 +55,10 @@ class LocalWorker:
 
     def unreported_seconds(self) -> float:
         """CPU that it and its seats have used since its last report, as the system counts it."""
-        used = 0.0
-        with contextlib.suppress(psutil.Error):
-            referee = psutil.Process(self._process.pid)
-            for process in (referee, *referee.children(recursive=True)):
-                with contextlib.suppress(psutil.Error):
-                    used += sum(process.cpu_times()[:4])  # its own, and its ended children's
-        return max(used - self._reported_seconds, 0)
+        return max(self._process.tree_cpu_seconds() - self._reported_seconds, 0)
 
     def stop(self) -> None:
-        operating_system.kill_group(self._process.pid)
-        self._process.communicate()
-        self.connection.close()
+        self._process.kill()
         shutil.rmtree(self._scratch, ignore_errors=True)
 
 

@@ -4,7 +4,6 @@ import contextlib
 import os
 import shutil
 import signal
-import subprocess
 from pathlib import Path
 
 import psutil
@@ -14,7 +13,7 @@ from harness.author.command import environment
 from harness.author.command.candidate import Candidate
 from harness.author.command.messages import EndWithin, Exit, Start
 from harness.author.command.parsing import Command
-from harness.matches.child_process import start_child
+from harness.matches.child_process import ChildProcess
 from harness.models.naming import OPENING
 from harness.settings import Settings
 
@@ -28,9 +27,10 @@ class CommandProcess:
         self.candidate = candidate
         self._exit: Exit | None = None
         self._scratch = environment.make_scratch(candidate.root)
-        self._supervisor, self._connection = start_child(
-            "harness.author.command.supervisor", [str(self._scratch)], subprocess.DEVNULL, PATIENCE_SECONDS
+        self._supervisor = ChildProcess(
+            "harness.author.command.supervisor", [str(self._scratch)], patience_seconds=PATIENCE_SECONDS
         )
+        self._connection = self._supervisor.connection
         try:
             self._connection.send(self._prepare(command, settings, log, minutes))
         except BaseException:
@@ -54,12 +54,12 @@ class CommandProcess:
     def end(self) -> Exit:
         """Ends it and all of its children now."""
         if self._exit is None:
-            self._supervisor.communicate()  # which closes its lifeline
+            status = self._supervisor.wait()  # it ends the command once its lifeline closes
             try:
                 self._exit = self._connection.recv()
             except (EOFError, OSError):  # the supervisor was killed, and could not end the others
                 _kill_session(self._supervisor.pid)
-            self._exit = self._exit or Exit(self._supervisor.returncode, "")
+            self._exit = self._exit or Exit(status, "")
             self._connection.close()
             shutil.rmtree(self._scratch, ignore_errors=True)
         return self._exit

@@ -12,21 +12,21 @@ from pathlib import Path
 from typing import IO
 
 import numpy as np
-import psutil
 from pydantic import ValidationError
 
 from harness.author.tools import limits
 from harness.author.tools.context import ToolContext
 from harness.author.tools.effect import ToolError
 from harness.author.tools.experiment import requests
-from harness.matches import confinement, operating_system
+from harness.matches import confinement
 from harness.matches.channel import SeatPlan
-from harness.matches.child_process import start_child
+from harness.matches.child_process import ChildProcess
 from harness.matches.seat import DISK_LIMIT, is_flooded
 from harness.prompts import say
 from ledger.meter import CpuMeter
 from sim.scenes import Tape
 
+SCRIPT_MODULE = "harness.author.tools.experiment.process"
 POLL_SECONDS = 0.25
 MESSAGE_SECONDS = 30
 Serve = Callable[[requests.LabRequest, requests.Arrays], object]
@@ -45,12 +45,12 @@ def run_script(context: ToolContext, code: str, serve: Serve, tapes: Sequence[Ta
         confinement.require_support()
     with tempfile.TemporaryDirectory(prefix="harness-") as folder, tempfile.TemporaryFile() as output:
         plan, scratch = _lay_out(context, code, Path(folder).resolve())
-        process, connection = start_child("harness.author.tools.experiment.process", [], output, MESSAGE_SECONDS)
-        watch = _Watch(context, psutil.Process(process.pid), (scratch, plan.compiled))
+        process = ChildProcess(SCRIPT_MODULE, patience_seconds=MESSAGE_SECONDS, output=output)
+        watch = _Watch(context, process.pid, (scratch, plan.compiled))
         try:
-            with context.run.billing_cpu("an experiment", watch.cpu_seconds) as meter:
-                connection.send((plan, scratch, tapes))
-                finish, values = _converse(connection, watch, meter, serve)
+            with context.run.billing_cpu("an experiment", process.cpu_seconds) as meter:
+                process.connection.send((plan, scratch, tapes))
+                finish, values = _converse(process.connection, watch, meter, serve)
             failure = finish.failure[-limits.MAX_OUTPUT :]
             for attempt in finish.attempts:
                 context.run.log_trespass(attempt[:256])
@@ -59,9 +59,7 @@ def run_script(context: ToolContext, code: str, serve: Serve, tapes: Sequence[Ta
         except (EOFError, OSError):
             failure, values = say("experiment_broke_off"), []
         finally:
-            operating_system.kill_group(process.pid)
-            process.communicate()
-            connection.close()
+            process.kill()
         return ScriptResult(_excerpt(output), failure, values)
 
 
@@ -85,19 +83,14 @@ def _lay_out(context: ToolContext, code: str, folder: Path) -> tuple[SeatPlan, P
 class _Watch:
     """Keeps the script within its own time and disk, and within the line's budget and time."""
 
-    def __init__(self, context: ToolContext, process: psutil.Process, folders: Sequence[Path]) -> None:
-        self._context, self.process, self._folders = context, process, folders
-        self._cpu_seconds, self._started, self.serving_seconds = 0.0, time.monotonic(), 0.0
-
-    def cpu_seconds(self) -> float:
-        with contextlib.suppress(psutil.Error):
-            self._cpu_seconds = sum(self.process.cpu_times()[:2])
-        return self._cpu_seconds
+    def __init__(self, context: ToolContext, pid: int, folders: Sequence[Path]) -> None:
+        self._context, self._pid, self._folders = context, pid, folders
+        self._started, self._serving_seconds = time.monotonic(), 0.0
 
     def excess(self) -> str | None:
         self._context.run.deadline.check()
         seconds = time.monotonic() - self._started
-        if seconds - self.serving_seconds > limits.EXPERIMENT_SECONDS:
+        if seconds - self._serving_seconds > limits.EXPERIMENT_SECONDS:
             return say("experiment_too_long", limit=limits.EXPERIMENT_SECONDS)
         return say("experiment_flooded", limit=DISK_LIMIT) if is_flooded(*self._folders) else None
 
@@ -105,12 +98,12 @@ class _Watch:
     def serving(self) -> Iterator[None]:
         """Frozen meanwhile, it cannot work while nobody is watching."""
         started = time.monotonic()
-        os.kill(self.process.pid, signal.SIGSTOP)
+        os.kill(self._pid, signal.SIGSTOP)
         try:
             yield
         finally:
-            os.kill(self.process.pid, signal.SIGCONT)
-            self.serving_seconds += time.monotonic() - started
+            os.kill(self._pid, signal.SIGCONT)
+            self._serving_seconds += time.monotonic() - started
 
 
 def _converse(
