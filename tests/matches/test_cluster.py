@@ -14,6 +14,7 @@ from pathlib import Path
 import psutil
 import pytest
 
+from harness import shipped
 from harness.arenas.brain import Brain
 from harness.arenas.registry import house_brains
 from harness.errors import BadInput, HarnessError
@@ -148,6 +149,35 @@ def test_a_worker_with_other_code_is_refused(remote, monkeypatch):
     monkeypatch.setattr(remote_batch, "engine", lambda: "an older harness")
     with pytest.raises(HarnessError, match=r"this machine an older harness\. Install the same"):
         remote.play([against_erratic(PERFECT, 2)])
+
+
+def test_the_engine_covers_every_module_that_a_referee_loads():
+    modules = "harness.matches.worker, harness.arenas.pettingzoo.adapter, sim.plain, sim.territory.arena"
+    code = f"import sys, {modules}; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
+    ours = {name for name in loaded if name.startswith(("harness.", "checks.", "ledger.", "sim."))}
+    covered = {name.removesuffix(".__init__") for name in remote_batch.engine_sources()}
+    assert "harness.arenas.brain" in ours and ours <= covered
+
+
+@pytest.mark.parametrize(
+    ("file", "decides_games"),
+    [
+        ("harness/arenas/brain.py", True),
+        ("harness/arenas/pettingzoo/spaces.py", True),
+        ("harness/matches/aisoccer/adapter.py", True),
+        ("sim/passrush/drill.py", True),
+        ("harness/models/metered.py", False),
+    ],
+)
+def test_the_engine_changes_only_with_code_that_decides_games(file, decides_games, tmp_path, monkeypatch):
+    before = remote_batch.engine()
+    for package in ("checks", "harness", "sim"):
+        shutil.copytree(shipped.ROOT / package, tmp_path / package, ignore=shutil.ignore_patterns("__pycache__"))
+    with (tmp_path / file).open("a") as source:
+        source.write("EDITED = True\n")
+    monkeypatch.setattr(shipped, "ROOT", tmp_path)
+    assert (remote_batch.engine.__wrapped__() != before) == decides_games
 
 
 def test_a_round_is_the_same_when_a_worker_is_killed_in_the_middle(remote, executor, cluster, tmp_path):

@@ -6,16 +6,15 @@ import itertools
 import keyword
 import re
 import tokenize
-from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from jinja2 import Environment, StrictUndefined
 
 from checks.imports import imported_names
-from harness import shipped
 from harness.errors import BadInput
 from harness.files import write_atomically
+from harness.matches.import_graph import reachable_sources
 from harness.matches.match import MEMORY_FLOATS, Player
 from sim.soccer.arena import TEAM
 
@@ -52,7 +51,8 @@ def export(player: Player, out: Path | None = None) -> Exported:
     is_earlier = out.is_file() and out.read_bytes().startswith(HEADING.encode())
     if not is_earlier and (taken := [file for file in files if file.exists()]):
         raise BadInput(f"{taken[0]} exists, and is not an earlier export. Choose another --out.")
-    package, sources = f"sim_{brain.id[:12]}", _simulator_sources(brain.tree)
+    package = f"sim_{brain.id[:12]}"
+    sources = reachable_sources(imported_names(brain.tree), lambda name: name.partition(".")[0] == "sim")
     imported = {
         name.partition(".")[0] for each in (brain.source, *sources.values()) for name in imported_names(ast.parse(each))
     }
@@ -74,25 +74,6 @@ def export(player: Player, out: Path | None = None) -> Exported:
     for file, content in zip(files, (text.encode(), brain.arrays), strict=False):
         write_atomically(file, content)
     return Exported(files, kind, needs)
-
-
-def _simulator_sources(tree: ast.Module) -> dict[str, str]:
-    sources: dict[str, str] = {}
-    pending = list(_simulator_names(tree))
-    while pending:
-        name = pending.pop()
-        path = shipped.ROOT.joinpath(*name.split("."))
-        file = path / "__init__.py" if path.is_dir() else path.with_suffix(".py")
-        if name not in sources and file.is_file():
-            sources[name] = file.read_text(encoding="utf-8")
-            pending += _simulator_names(ast.parse(sources[name]))
-    return dict(sorted(sources.items()))
-
-
-def _simulator_names(tree: ast.Module) -> Iterator[str]:
-    """Each imported name of the simulator's, and the packages on the way to it."""
-    for parts in (name.split(".") for name in imported_names(tree)):
-        yield from (".".join(parts[:length]) for length in range(1, len(parts) + 1) if parts[0] == "sim")
 
 
 def _renamed(source: str, package: str) -> str:

@@ -10,12 +10,14 @@ from pathlib import Path
 
 from distributed import get_worker
 
+import sim
 from harness import shipped
 from harness.arenas.plugins import is_arena_file
 from harness.errors import HarnessError
 from harness.files import write_atomically
 from harness.matches.batches import Batch
-from harness.matches.worker_handle import LocalWorker, WorkerReport
+from harness.matches.import_graph import reachable_sources
+from harness.matches.worker_handle import WORKER_MODULE, LocalWorker, WorkerReport
 from harness.matches.worker_pool import WorkerHandle, WorkerPool
 from sim.cache import cache_root, digest_of
 
@@ -46,10 +48,23 @@ class RemoteResult:
 
 @functools.cache
 def engine() -> str:
-    """All that a game's result depends on, besides its batch."""
-    files = sorted(path for folder in ("sim", "harness/matches") for path in (shipped.ROOT / folder).rglob("*.py"))
-    code = digest_of(*(path.read_bytes() for path in files))[:8]
+    """A description of all that a game's result depends on, besides its batch."""
+    code = digest_of(*engine_sources().values())[:8]
     return f"harness {code}, numba {version('numba')}, NumPy {version('numpy')}"
+
+
+def engine_sources() -> dict[str, str]:
+    """The source of every module that can decide a game on a cluster worker.
+
+    That is all that this module and the referee import, and the whole simulator, whose arenas are loaded by name.
+    """
+    # The top package is left out, since it only offers the layers above to scripts.
+    imported = reachable_sources([__name__, WORKER_MODULE], lambda name: name.startswith(("harness.", "checks.")))
+    simulator = {
+        ".".join(file.relative_to(shipped.ROOT).with_suffix("").parts): file.read_text(encoding="utf-8")
+        for file in sorted((shipped.ROOT / sim.__name__).rglob("*.py"))
+    }
+    return imported | simulator
 
 
 def run_remote_batch(remote_batch: RemoteBatch) -> RemoteResult:
