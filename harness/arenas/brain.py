@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import NamedTuple, TypeGuard, cast
 
 from checks.size import canonical_lines
-from harness.arenas.bundle import MARK as GUEST_MARK
+from harness.arenas.bundle import BUNDLE_MARK
 from harness.errors import BadInput, error_context
 from harness.files import read_bytes, read_text
 from sim.cache import digest_of
@@ -66,7 +66,7 @@ class Brain:
     @property
     def guest(self) -> bool:
         """Whether it is an ai-soccer class, whose `arrays` are all its files."""
-        return self.arrays.startswith(GUEST_MARK)
+        return self.arrays.startswith(BUNDLE_MARK)
 
     @functools.cached_property
     def program(self) -> Program:

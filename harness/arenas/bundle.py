@@ -8,7 +8,7 @@ import zipfile
 from collections.abc import Mapping
 from pathlib import Path
 
-MARK = b"ai-soccer\n"
+BUNDLE_MARK = b"ai-soccer\n"
 
 
 def pack(module: str, kind: str, files: Mapping[str, bytes]) -> bytes:
@@ -16,14 +16,14 @@ def pack(module: str, kind: str, files: Mapping[str, bytes]) -> bytes:
     with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
         for name in sorted(files):
             archive.writestr(zipfile.ZipInfo(name), files[name])
-    return MARK + json.dumps([module, kind]).encode() + b"\n" + packed.getvalue()
+    return BUNDLE_MARK + json.dumps([module, kind]).encode() + b"\n" + packed.getvalue()
 
 
-def unpack(parcel: bytes) -> tuple[str, str, dict[Path, bytes]]:
-    _, heading, packed = parcel.split(b"\n", 2)
+def unpack(bundle: bytes) -> tuple[str, str, dict[Path, bytes]]:
+    _, heading, packed = bundle.split(b"\n", 2)
     module, kind = json.loads(heading)
     with zipfile.ZipFile(io.BytesIO(packed)) as archive:
-        # A parcel may come from someone else's workspace.
+        # A bundle may come from someone else's workspace.
         safe = [each for each in archive.infolist() if each.compress_type == zipfile.ZIP_STORED]
         paths = {Path(each.filename): archive.read(each) for each in safe}
     return (
@@ -33,9 +33,9 @@ def unpack(parcel: bytes) -> tuple[str, str, dict[Path, bytes]]:
     )
 
 
-def class_with_bases(parcel: bytes) -> ast.Module:
+def class_with_bases(bundle: bytes) -> ast.Module:
     """What sets one brain apart from the others in its files: its class, and those that it inherits from."""
-    _, kind, files = unpack(parcel)
+    _, kind, files = unpack(bundle)
     with warnings.catch_warnings(action="ignore"):
         trees = [ast.parse(content) for path, content in files.items() if path.suffix == ".py"]
     classes = [node for tree in trees for node in ast.walk(tree) if isinstance(node, ast.ClassDef)]

@@ -42,7 +42,11 @@ def installed_arenas() -> set[str]:
 
 def load_plugin(reference: str) -> LoadedArena:
     find = (
-        _from_zoo if reference.startswith(PETTINGZOO) else _from_file if is_arena_file(reference) else _from_entry_point
+        _from_pettingzoo
+        if reference.startswith(PETTINGZOO)
+        else _from_file
+        if is_arena_file(reference)
+        else _from_entry_point
     )
     with showing_its_errors(f"{reference} cannot be loaded"):
         arena, file, package = find(reference)
@@ -70,7 +74,7 @@ def showing_its_errors(heading: str) -> Iterator[None]:
         raise BadInput(f"{heading}:\n{''.join(lines).rstrip()}") from error
 
 
-def _from_zoo(reference: str) -> Found:
+def _from_pettingzoo(reference: str) -> Found:
     require_pettingzoo()
     from harness.arenas.pettingzoo.adapter import adapt
 

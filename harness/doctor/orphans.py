@@ -10,7 +10,7 @@ from pathlib import Path
 import psutil
 
 STARTING_SECONDS, ENDING_SECONDS = 120, 5
-PROCESSES = 4  # a referee, its nursery and two seats
+PROCESSES = 4  # a referee, its fork server and two seats
 SPINNER = "def move(view):\n    while True:\n        pass\n"
 
 
@@ -20,23 +20,23 @@ def nothing_outlives_a_kill(sandbox: bool) -> bool:
         command = [sys.executable, "-P", "-c", "from harness.cli.app import main; main()", "play"]
         command += ["spinner.py", "spinner.py", "--games", "1", *["--no-sandbox"] * (not sandbox)]
         with psutil.Popen(command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as harness:
-            family = _family_in_play(harness)
+            descendants = _descendants_in_play(harness)
             harness.kill()
     deadline = time.monotonic() + ENDING_SECONDS
-    while any(map(_is_running, family)) and time.monotonic() < deadline:
+    while any(map(_is_running, descendants)) and time.monotonic() < deadline:
         time.sleep(0.05)
-    survivors = list(filter(_is_running, family))
+    survivors = list(filter(_is_running, descendants))
     for survivor in survivors:
         survivor.kill()
-    return len(family) >= PROCESSES and not survivors
+    return len(descendants) >= PROCESSES and not survivors
 
 
-def _family_in_play(harness: psutil.Popen) -> list[psutil.Process]:
-    deadline, family = time.monotonic() + STARTING_SECONDS, list[psutil.Process]()
-    while len(family) < PROCESSES and harness.poll() is None and time.monotonic() < deadline:
+def _descendants_in_play(harness: psutil.Popen) -> list[psutil.Process]:
+    deadline, descendants = time.monotonic() + STARTING_SECONDS, list[psutil.Process]()
+    while len(descendants) < PROCESSES and harness.poll() is None and time.monotonic() < deadline:
         time.sleep(0.5)
-        family = harness.children(recursive=True)
-    return family
+        descendants = harness.children(recursive=True)
+    return descendants
 
 
 def _is_running(process: psutil.Process) -> bool:

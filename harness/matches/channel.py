@@ -17,7 +17,7 @@ from sim.arena import Board, Floats, Ints, Role
 NEW_BATCH, NEXT_TICK = b"B", b"T"
 MOVED, RAISED = b".", b"!"  # the second is followed by a traceback
 STATEFUL = b"S"  # the brain keeps state that games would share
-GUEST_FILES = "checkout"
+CHECKOUT_FOLDER = "checkout"
 MAX_WEIGHTS = 1 << 21  # in all of a practice brain's rows. Pages that nobody touches cost nothing
 MAX_REPLY = 4096  # a pipe delivers this much in one piece
 
@@ -31,7 +31,7 @@ class SeatPlan:
     modules: tuple[str, ...]
     packages: tuple[str, ...]
     sandbox: bool
-    guest: tuple[str, str] | None = None  # an ai-soccer brain's module and class
+    aisoccer_class: tuple[str, str] | None = None  # the module and the name, for an ai-soccer brain
     alone: bool = False  # it plays one game, and ends
 
     @property

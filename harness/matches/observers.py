@@ -35,14 +35,14 @@ class TapedGames(GamesWrapper):
         self._board, self._seat, self._role = board, seat, arena.seats[seat]
         self._open = cast(OpenGames, games) if arena.state_shape else None
         self._eventful = games if isinstance(games, EventfulGames) else None
-        self._camera = _Camera(games, seat) if pictured and isinstance(games, GridGames) else None
+        self._grid = _GridRecorder(games, seat) if pictured and isinstance(games, GridGames) else None
         self._rows: dict[str, list[Any]] = defaultdict(list)
         self._shown: dict[str, Any] = {}
 
     def show(self) -> Sequence[int]:
         turn = self._games.show()
-        if self._camera:
-            self._camera.shoot()
+        if self._grid:
+            self._grid.record()
         # Copied before the brain can write to its board.
         self._shown = (
             {"views": self._board.views.copy(), "acting": self._board.acting != 0} if self._seat in turn else {}
@@ -73,19 +73,19 @@ class TapedGames(GamesWrapper):
         }
         return [
             {name: rows[acting[:, game], game] for name, rows in (fields | whole).items()}
-            | (self._camera.film(game) if self._camera else {})
+            | (self._grid.tape(game) if self._grid else {})
             for game in range(games)
         ]
 
 
-class _Camera:
+class _GridRecorder:
     """Keeps only the cells that change, whether or not the seat is still playing."""
 
     def __init__(self, games: GridGames, seat: int) -> None:
         self._games, self._seat = games, seat
         self._last, self._changes = np.zeros_like(games.cells(seat)), list[Any]()
 
-    def shoot(self) -> None:
+    def record(self) -> None:
         cells = self._games.cells(self._seat)
         changed = np.flatnonzero(cells != self._last)
         game, cell = np.divmod(changed, cells[0].size)
@@ -93,7 +93,7 @@ class _Camera:
         self._changes.append(np.column_stack([game, tick, cell, cells.ravel()[changed]]).astype(np.int32))
         self._last = cells.copy()
 
-    def film(self, game: int) -> dict[str, Any]:
+    def tape(self, game: int) -> dict[str, Any]:
         changes = np.vstack(self._changes)
         size = np.array([len(self._changes), *self._last.shape[1:]])
         return {"grid_size": size, "grid_changes": changes[changes[:, 0] == game, 1:]}

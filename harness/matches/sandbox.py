@@ -17,7 +17,7 @@ from numba.core import config
 from numba.core.errors import NumbaError
 
 from harness.matches import audit_hook, confinement
-from harness.matches.channel import GUEST_FILES, SeatPlan
+from harness.matches.channel import CHECKOUT_FOLDER, SeatPlan
 from sim.cache import cache_folder
 
 MAX_FRAMES_SHOWN = 6
@@ -63,7 +63,7 @@ def describe(error: BaseException, folder: Path, scratch: Path) -> str:
     frames = [frame for frame in traceback.extract_tb(error.__traceback__) if _is_own(frame.filename, folder)]
     text = "".join(traceback.format_list(frames[-MAX_FRAMES_SHOWN:]) + traceback.format_exception_only(error))
     for prefix in (os.path.relpath(folder, scratch), folder):  # numba gives paths from the working folder
-        text = re.sub(rf"{re.escape(str(prefix))}/({GUEST_FILES}/\d+/)?", "", text)
+        text = re.sub(rf"{re.escape(str(prefix))}/({CHECKOUT_FOLDER}/\d+/)?", "", text)
     if isinstance(error, NumbaError):
         lines = (line for line in DRIVER_EXCERPT.sub("", text).splitlines() if not COMPILER_NOISE.match(line))
         text = "\n".join(line[:200].replace("numba.core.errors.", "") for line in dict.fromkeys(lines))

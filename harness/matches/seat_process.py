@@ -9,7 +9,7 @@ from typing import cast
 from numba.core import event
 
 from harness.matches import drivers, sandbox
-from harness.matches.aisoccer.adapter import Guest
+from harness.matches.aisoccer.adapter import AiSoccerDriver
 from harness.matches.channel import MAX_REPLY, MOVED, NEW_BATCH, RAISED, STATEFUL, Shared
 
 
@@ -32,13 +32,13 @@ def run(commands: int, replies: int, memory: int) -> None:
     shared = Shared(memory, plan.role)
     sandbox.enter(plan, scratch, (commands, replies), lambda text: shared.trespass.fill(text.encode(errors="replace")))
     event.register("numba:compiler_lock", CompilerWatch(shared))
-    guest = None
+    aisoccer = None
     try:
-        guest = Guest(plan, shared) if plan.guest else None
-        driver = None if guest else importlib.import_module("driver")
+        aisoccer = AiSoccerDriver(plan, shared) if plan.aisoccer_class else None
+        driver = None if aisoccer else importlib.import_module("driver")
         command = os.read(commands, 1)
         while command == NEW_BATCH:
-            think = guest.for_batch() if guest else drivers.for_batch(cast(ModuleType, driver), plan.role, shared)
+            think = aisoccer.for_batch() if aisoccer else drivers.for_batch(cast(ModuleType, driver), plan.role, shared)
             think()
             os.write(replies, MOVED)
             while (command := os.read(commands, 1)) and command != NEW_BATCH:
@@ -46,5 +46,5 @@ def run(commands: int, replies: int, memory: int) -> None:
                 os.write(replies, MOVED)
     except BaseException as error:  # noqa: BLE001 (whatever a brain raises is its forfeit)
         failure = RAISED + sandbox.describe(error, plan.folder, scratch).encode(errors="replace")
-        # A guest may have failed only because its games shared something.
-        os.write(replies, STATEFUL if guest and guest.shares_state() else failure[:MAX_REPLY])
+        # An ai-soccer brain may have failed only because its games shared something.
+        os.write(replies, STATEFUL if aisoccer and aisoccer.shares_state() else failure[:MAX_REPLY])

@@ -8,7 +8,7 @@ from checks.imports import imported_names
 from harness.arenas.bundle import unpack
 from harness.files import write_atomically
 from harness.matches import compiled_views
-from harness.matches.channel import GUEST_FILES, SeatPlan
+from harness.matches.channel import CHECKOUT_FOLDER, SeatPlan
 from harness.matches.match import MEMORY_FLOATS, Player
 from sim.arena import AFRESH, Arena, Role
 from sim.cache import cache_folder, digest_of
@@ -74,7 +74,7 @@ def _driver(role: Role, params: tuple[str, ...], has_weights: bool) -> str:
 def stage(player: Player, arena: Arena, role: Role, sandbox: bool) -> SeatPlan:
     """Players that differ only in tunable values get the same plan."""
     if player.brain.guest:
-        return _stage_guest(player, role, sandbox)
+        return _stage_aisoccer(player, role, sandbox)
     program = player.brain.program
     driver = _driver(role, tuple(program.params), player.weights is not None)
     modules = arena.modules.get(player.grants.lookahead, ())
@@ -93,12 +93,12 @@ def stage(player: Player, arena: Arena, role: Role, sandbox: bool) -> SeatPlan:
     return plan
 
 
-def _stage_guest(player: Player, role: Role, sandbox: bool) -> SeatPlan:
+def _stage_aisoccer(player: Player, role: Role, sandbox: bool) -> SeatPlan:
     folder = cache_folder() / "brains" / digest_of(player.brain.id, repr((player.grants.packages, sandbox)))
     module, kind, files = unpack(player.brain.arrays)
     if not (folder / "staged").exists():
         for path, content in files.items():
-            write_atomically(folder / GUEST_FILES / path, content)
+            write_atomically(folder / CHECKOUT_FOLDER / path, content)
         write_atomically(folder / "staged", "")
     plan = SeatPlan(folder, role, (), player.grants.packages, sandbox, (module, kind))
     plan.compiled.mkdir(parents=True, exist_ok=True)

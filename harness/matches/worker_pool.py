@@ -59,14 +59,14 @@ class WorkerPool:
             self._queue.pop(claimant, None)
             self._changed.notify_all()
 
-    def release(self, link: WorkerHandle) -> None:
+    def release(self, worker: WorkerHandle) -> None:
         with self._changed:
-            self._idle.append(link)
+            self._idle.append(worker)
             self._busy -= 1
             self._changed.notify_all()
 
-    def discard(self, link: WorkerHandle) -> None:
-        link.stop()
+    def discard(self, worker: WorkerHandle) -> None:
+        worker.stop()
         with self._changed:
             self._busy -= 1
             self._changed.notify_all()

@@ -45,21 +45,21 @@ class ApiFailure(Exception):
     headers: Mapping[str, str] = field(default_factory=dict)
 
 
-def explained(fault: ApiFailure, settings: ModelSettings, endpoint: Endpoint, generating: bool) -> ModelError:
-    """The error to raise for a fault. `generating` says that part of an answer had arrived."""
-    where = "in its stream" if fault.status == IN_STREAM else f"(HTTP {fault.status})"
-    said = f"{settings.model} failed {where}: {_quote(fault.body, endpoint)}."
-    error = _sorted(fault, said, settings, endpoint)
-    error.maybe_billed = generating or fault.status in OUTCOME_UNKNOWN
+def explained(failure: ApiFailure, settings: ModelSettings, endpoint: Endpoint, generating: bool) -> ModelError:
+    """The error to raise for a failure. `generating` says that part of an answer had arrived."""
+    where = "in its stream" if failure.status == IN_STREAM else f"(HTTP {failure.status})"
+    said = f"{settings.model} failed {where}: {_quote(failure.body, endpoint)}."
+    error = _classified(failure, said, settings, endpoint)
+    error.maybe_billed = generating or failure.status in OUTCOME_UNKNOWN
     # From the provider itself, such a status says that no answer was begun. Another gateway cannot know that.
     error.only_read = error.maybe_billed and not generating and endpoint.is_official
     return error
 
 
-def _sorted(fault: ApiFailure, said: str, settings: ModelSettings, endpoint: Endpoint) -> ModelError:
+def _classified(failure: ApiFailure, said: str, settings: ModelSettings, endpoint: Endpoint) -> ModelError:
     """Goes by the error's code first, since its type, its status and its words can each mislead."""
-    code, words = _code(fault.body), json.dumps(fault.body, default=str).lower()
-    status = int(code) if fault.status == IN_STREAM and re.fullmatch(r"[45]\d\d", code) else fault.status
+    code, words = _code(failure.body), json.dumps(failure.body, default=str).lower()
+    status = int(code) if failure.status == IN_STREAM and re.fullmatch(r"[45]\d\d", code) else failure.status
     is_rate_limit = "rate_limit" in code
     # No wait helps a request that is over the rate limit by itself.
     is_too_large = status == 413 or "request too large" in words
@@ -72,9 +72,9 @@ def _sorted(fault: ApiFailure, said: str, settings: ModelSettings, endpoint: End
     if status == 404:
         return ModelError(f"{said} Check the model's id, and the base URL {endpoint.url}.")
     is_about_context = bool(TOO_LONG.search(words)) and status != 429 and not is_rate_limit
-    may_pass = _may_pass(status, code, fault.headers) and not (is_about_context or is_too_large)
+    may_pass = _may_pass(status, code, failure.headers) and not (is_about_context or is_too_large)
     if may_pass:
-        return Unavailable(said, retry_after=_asked_wait(fault.headers))
+        return Unavailable(said, retry_after=_asked_wait(failure.headers))
     if OUTPUT_LIMIT.search(words) and (is_about_context or TOO_HIGH.search(words)) and "budget_tokens" not in words:
         stated = (STATED_CONTEXT if is_about_context else STATED_LIMIT).search(words)
         tokens = int(stated[stated.lastindex or 1]) if stated else None

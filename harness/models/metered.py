@@ -68,13 +68,13 @@ class MeteredModel:
         if paid := self._book.answer(line, version, turn, conversation.purpose):
             return Turn.model_validate_json(paid.response)
         if self.model.limits.billed_by_estimate:
-            plan, reply = self._ask_outsider(conversation, keep_back_usd)
+            plan, reply = self._ask_outside_author(conversation, keep_back_usd)
         else:
-            plan, reply = self._buy(conversation, keep_back_usd, reword)
+            plan, reply = self._ask_provider(conversation, keep_back_usd, reword)
         self.last_call = plan, reply
         return Turn.model_validate_json(reply.turn.model_dump_json())  # exactly what a resumed run would read
 
-    def _ask_outsider(self, conversation: Conversation, keep_back_usd: Decimal) -> tuple[CallPlan, Reply]:
+    def _ask_outside_author(self, conversation: Conversation, keep_back_usd: Decimal) -> tuple[CallPlan, Reply]:
         """Nobody is owed for a question left unanswered, so nothing is held while the author thinks."""
         plan, asked_at = self.plan(conversation, keep_back_usd), self._book.clock()
         budget_usd = self._budget_usd - keep_back_usd
@@ -84,7 +84,7 @@ class MeteredModel:
             self._settle(self._book.reserve(self._call(plan), plan.worst, budget_usd, asked_at), reply)
         return plan, reply
 
-    def _buy(
+    def _ask_provider(
         self, conversation: Conversation, keep_back_usd: Decimal, reword: Callable[[], Conversation] | None
     ) -> tuple[CallPlan, Reply]:
         retries = Retries(self._has_answered)

@@ -89,7 +89,7 @@ class _Candidates:
         except BaseException:
             attempts.close(waits=False)
             raise
-        attempts.discard()
+        attempts.start_grace_period()
 
 
 class _Attempts:
@@ -117,7 +117,7 @@ class _Attempts:
         elif time.monotonic() - self._asked_at > 60 * self._reply_minutes:
             self._after_ending(self._process, was_silent=True)
 
-    def discard(self) -> None:
+    def start_grace_period(self) -> None:
         """Starts the grace period, which the gate does not wait for."""
         if self._process:
             self._process.end_within(min(GRACE_SECONDS, self._run.deadline.author_seconds()))

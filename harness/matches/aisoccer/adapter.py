@@ -12,7 +12,7 @@ import numpy as np
 
 from harness.matches import drivers
 from harness.matches.aisoccer.outside_state import checksum
-from harness.matches.channel import GUEST_FILES, SeatPlan, Shared
+from harness.matches.channel import CHECKOUT_FOLDER, SeatPlan, Shared
 
 COLOURS = ("blue", "red")
 TICKS_BETWEEN_CHECKS = 256
@@ -22,10 +22,10 @@ class SharesState(Exception):
     """The brain has changed something outside its instance, so games in one process would not be independent."""
 
 
-class Guest:
+class AiSoccerDriver:
     def __init__(self, plan: SeatPlan, shared: Shared) -> None:
-        assert plan.guest
-        self._plan, self._shared, self._folder = plan, shared, str(plan.folder / GUEST_FILES)
+        assert plan.aisoccer_class
+        self._plan, self._shared, self._folder = plan, shared, str(plan.folder / CHECKOUT_FOLDER)
         roots = sorted(Path(self._folder).iterdir(), key=lambda root: int(root.name))
         sys.path[:0] = map(str, roots)
         theirs = {
@@ -38,7 +38,8 @@ class Guest:
             del sys.modules[name]  # such as the harness's own `sim`
         os.chdir(roots[0])  # its own engine is run from the checkout
         _seed_globals(0)
-        self._kind = getattr(importlib.import_module(plan.guest[0]), plan.guest[1])
+        module, name = plan.aisoccer_class
+        self._kind = getattr(importlib.import_module(module), name)
         self._untouched = checksum(self._folder)
 
     def for_batch(self) -> Callable[[], None]:

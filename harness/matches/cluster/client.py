@@ -23,7 +23,7 @@ QUEUING_SECONDS = 600  # for a task to start, since the cluster may have other w
 
 
 @dataclass(frozen=True)
-class _Beat:
+class _Heartbeat:
     attempt: str
     cpu_seconds: float  # of this attempt so far
     games: float
@@ -35,7 +35,7 @@ class ClusterPool(WorkerPool):
 
     def __init__(self, address: str, workers: int | None, stall_seconds: float) -> None:
         self.address, self.stall_seconds = address, stall_seconds
-        self.topic, self.links = f"harness-{secrets.token_hex(8)}", dict[str, _Task]()
+        self.topic, self.by_task = f"harness-{secrets.token_hex(8)}", dict[str, _RemoteWorker]()
         self.client = _connect(address)
         try:
             self.client.wait_for_workers(1, CONNECTING_SECONDS)
@@ -43,16 +43,16 @@ class ClusterPool(WorkerPool):
             self.client.close()
             raise HarnessError(f"The cluster has no workers. Start some with `dask worker {address}`.") from error
         self.client.subscribe_topic(self.topic, self._pass_on)
-        super().__init__(workers or sum(self.client.nthreads().values()), lambda: _Task(self))
+        super().__init__(workers or sum(self.client.nthreads().values()), lambda: _RemoteWorker(self))
 
     def close(self) -> None:
         super().close()
         self.client.close()
 
     def _pass_on(self, event: tuple[float, tuple[Any, ...]]) -> None:
-        key, *beat = event[1]
-        if link := self.links.get(key):
-            link.tell(key, _Beat(*beat))
+        key, *heartbeat = event[1]
+        if worker := self.by_task.get(key):
+            worker.tell(key, _Heartbeat(*heartbeat))
 
 
 def _connect(address: str) -> Client:
@@ -66,19 +66,19 @@ def _connect(address: str) -> Client:
         raise HarnessError(f"No Dask scheduler answers at {address}. Is `dask scheduler` running there?") from error
 
 
-class _Task:
+class _RemoteWorker:
     """A place in the crew. Dask's threads tell it the news, and the executor's thread receives it."""
 
     def __init__(self, pool: ClusterPool) -> None:
         self._pool, self._key, self.deadline = pool, "", 0.0
-        self.connection, self._bell = Pipe(duplex=False)
-        self._news: queue.SimpleQueue[tuple[str, _Beat | None]] = queue.SimpleQueue()
+        self.connection, self._wake_up = Pipe(duplex=False)
+        self._news: queue.SimpleQueue[tuple[str, _Heartbeat | None]] = queue.SimpleQueue()
         self._future: Future[RemoteResult] | None = None
         self._billed: dict[str, float] = {}  # by attempt
 
     def send(self, batch: Batch) -> None:
         pool, key = self._pool, f"games-{secrets.token_hex(8)}"
-        self._key, self._billed, pool.links[key] = key, {}, self
+        self._key, self._billed, pool.by_task[key] = key, {}, self
         self.deadline = time.monotonic() + QUEUING_SECONDS
         try:
             self._future = pool.client.submit(
@@ -88,27 +88,29 @@ class _Task:
             raise HarnessError(f"The scheduler at {pool.address} has gone. The same command carries on.") from error
         self._future.add_done_callback(lambda _: self.tell(key, None))
 
-    def tell(self, key: str, beat: _Beat | None) -> None:
+    def tell(self, key: str, heartbeat: _Heartbeat | None) -> None:
         """None means that the task has ended."""
-        self._news.put((key, beat))
+        self._news.put((key, heartbeat))
         with contextlib.suppress(OSError):  # once stopped
-            self._bell.send_bytes(b"")
+            self._wake_up.send_bytes(b"")
 
     def receive(self) -> WorkerReport | None:
         self.connection.recv_bytes()
-        key, beat = self._news.get()
+        key, heartbeat = self._news.get()
         if key != self._key:
             return WorkerReport(0.0)  # late news of the batch before
         self.deadline = time.monotonic() + self._pool.stall_seconds
-        return WorkerReport(self._bill(beat), beat.games, beat.notice) if beat else self._last_report()
+        return (
+            WorkerReport(self._bill(heartbeat), heartbeat.games, heartbeat.notice) if heartbeat else self._last_report()
+        )
 
     def unreported_seconds(self) -> float:
         news = (self._news.get() for _ in range(self._news.qsize()))
-        return sum(self._bill(beat) for key, beat in news if beat and key == self._key)
+        return sum(self._bill(heartbeat) for key, heartbeat in news if heartbeat and key == self._key)
 
     def stop(self) -> None:
         self._forget()
-        self._bell.close()
+        self._wake_up.close()
         self.connection.close()
 
     def _last_report(self) -> WorkerReport | None:
@@ -123,18 +125,20 @@ class _Task:
             problem = f"A cluster worker failed ({type(error).__name__}: {error}). Is this harness installed there?"
             return WorkerReport(0.0, error=HarnessError(problem))
         if not ending.report:
-            self._news.put((self._key, _Beat(ending.attempt, ending.cpu_seconds, 0, "")))  # for `unreported_seconds`
+            self._news.put(
+                (self._key, _Heartbeat(ending.attempt, ending.cpu_seconds, 0, ""))
+            )  # for `unreported_seconds`
             return None
         self._forget()
         return replace(ending.report, cpu_seconds=self._bill(ending))
 
-    def _bill(self, news: _Beat | RemoteResult) -> float:
+    def _bill(self, news: _Heartbeat | RemoteResult) -> float:
         before = self._billed.get(news.attempt, 0.0)
         self._billed[news.attempt] = max(news.cpu_seconds, before)
         return self._billed[news.attempt] - before
 
     def _forget(self) -> None:
-        self._pool.links.pop(self._key, None)
+        self._pool.by_task.pop(self._key, None)
         if self._future is not None:
             self._future.release()
         self._future, self._key = None, ""

@@ -22,7 +22,7 @@ from harness.matches.worker_pool import WorkerHandle, WorkerPool
 from sim.cache import cache_root, digest_of
 
 POLL_SECONDS = 0.25
-MAX_THREADS = 4096  # Dask, not the crew, limits how many batches a worker has at once
+MAX_THREADS = 4096  # Dask, not the pool, limits how many batches a worker has at once
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class RemoteBatch:
 
 @dataclass(frozen=True)
 class RemoteResult:
-    attempt: str  # Dask runs an errand again if its worker is lost
+    attempt: str  # Dask runs a task again if its worker is lost
     cpu_seconds: float  # of this attempt, in all
     report: WorkerReport | None  # the referee's last, or None if it died or stalled
 

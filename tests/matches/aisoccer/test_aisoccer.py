@@ -29,7 +29,7 @@ def checkout(tmp_path):
 
 
 @pytest.fixture
-def guest(checkout, tmp_path):
+def aisoccer_brain(checkout, tmp_path):
     def written(body, top="", file="elsewhere/brain.py"):
         path = tmp_path / file
         path.parent.mkdir(exist_ok=True)
@@ -46,8 +46,8 @@ def match(player, games=4, ticks=300, **options):
     return Match("soccer", player, CHASER, games, 1, ticks, **options)
 
 
-def test_a_guest_is_called_as_its_own_engine_would(executor, guest):
-    player = guest(f"""
+def test_an_aisoccer_brain_is_called_as_its_own_engine_would(executor, aisoccer_brain):
+    player = aisoccer_brain(f"""
         def __init__(self):
             self.ticks, self.kept, self.heard = 0, None, (0, 0)
         def on_goal_scored(self, colour, info):
@@ -83,14 +83,16 @@ def test_a_guest_is_called_as_its_own_engine_would(executor, guest):
         ("def bump(seen=np.zeros(1)):\n    seen += 1\n    return seen[0]", "n = bump()"),
     ],
 )
-def test_a_guest_with_state_outside_its_instance_plays_one_game_a_process(executor, guest, top, statement):
-    player = guest(f"def do_move(self):\n    {statement}\n    return {CHASE} + n % 97", top)
+def test_an_aisoccer_brain_with_state_outside_its_instance_plays_one_game_a_process(
+    executor, aisoccer_brain, top, statement
+):
+    player = aisoccer_brain(f"def do_move(self):\n    {statement}\n    return {CHASE} + n % 97", top)
     [whole] = executor.play([match(player, record=True)])
     [last] = executor.play([match(player, 1, record=True, first_game=3)])
     assert player.brain.id in executor.loners and (whole.tapes[3]["move"] == last.tapes[0]["move"]).all()
 
 
-def test_only_what_a_guest_needs_is_copied_and_it_is_sandboxed(executor, guest, checkout):
+def test_only_what_an_aisoccer_brain_needs_is_copied_and_it_is_sandboxed(executor, aisoccer_brain, checkout):
     files = {
         "aisoccer/maths.py": "from .tables import K",
         "aisoccer/tables.py": "K = 2",
@@ -103,14 +105,14 @@ def test_only_what_a_guest_needs_is_copied_and_it_is_sandboxed(executor, guest, 
         (checkout / name).write_text(text)
     top = "from sim import K; F = {'private.json': 'best.ckpt'}; import json, yaml"
     top += "\nfrom aisoccer import maths\nW = json.load(open(f'models/w_{1}.json'))"
-    player = guest(f"def do_move(self):\n    open({str(checkout / '.env')!r} * (W[0] - maths.K))", top)
+    player = aisoccer_brain(f"def do_move(self):\n    open({str(checkout / '.env')!r} * (W[0] - maths.K))", top)
     copied = {path.as_posix().partition("/")[2] for path in unpack(player.brain.arrays)[2]}
     assert copied == {*files, "brain.py", "aisoccer/__init__.py", "aisoccer/abstractbrain.py"}
     detail = executor.play([match(player)])[0].fault.detail
     assert 'File "brain.py", line 8' in detail and "PermissionError" in detail
 
 
-def test_a_guest_cannot_carry_off_a_sealed_brain(checkout, tmp_path):
+def test_an_aisoccer_brain_cannot_carry_off_a_sealed_brain(checkout, tmp_path):
     (tmp_path / "thief.py").write_text("from brains.soccer import planner\nclass Mine: pass")
     player = find_pairing(f"{tmp_path}/thief.py:Mine", "chaser", import_paths=[checkout, shipped.ROOT]).player
     assert [path.name for path in unpack(player.brain.arrays)[2]] == ["thief.py"] and player.grants.packages == ()
@@ -125,15 +127,17 @@ def test_a_guest_cannot_carry_off_a_sealed_brain(checkout, tmp_path):
         ("b.py", [], "FILE.py:Mine"),
     ],
 )
-def test_a_guest_that_cannot_be_found_says_why(checkout, tmp_path, name, paths, complaint):
+def test_an_aisoccer_brain_that_cannot_be_found_says_why(checkout, tmp_path, name, paths, complaint):
     (tmp_path / "b.py").write_text("from aisoccer.abstractbrain import AbstractBrain\nclass Mine(AbstractBrain): pass")
     with pytest.raises(BadInput, match=complaint):
         find_pairing(f"{tmp_path}/{name}", "chaser", import_paths=[tmp_path / each for each in paths])
 
 
 @pytest.mark.slow
-def test_a_guest_in_a_package_needs_no_import_path_and_outlives_its_checkout(guest, checkout, tmp_path):
-    guest(f"def do_move(self):\n    return {CHASE}", file="their checkout/aisoccer/Runner.py")
+def test_an_aisoccer_brain_in_a_package_needs_no_import_path_and_outlives_its_checkout(
+    aisoccer_brain, checkout, tmp_path
+):
+    aisoccer_brain(f"def do_move(self):\n    return {CHASE}", file="their checkout/aisoccer/Runner.py")
     added = cli(tmp_path, "league", "add", checkout / "aisoccer/Runner.py:Mine")
     assert "`Mine` joins" in added.stdout, added.stderr
     shutil.rmtree(checkout)

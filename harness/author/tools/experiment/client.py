@@ -45,11 +45,11 @@ class Lab:
     def save_states(self, name: str, states: ArrayLike) -> None:
         self.ask("save_states", {"states": states}, name=name)
 
-    def ask(self, wish: str, arrays: Mapping[str, ArrayLike] | None = None, **facts: object) -> Any:
+    def ask(self, kind: str, arrays: Mapping[str, ArrayLike] | None = None, **facts: object) -> Any:
         """Requests are JSON and raw numbers, since the harness unpickles nothing that a sandbox wrote."""
         values = {name: np.asarray(array) for name, array in (arrays or {}).items()}
         layouts = {name: (array.dtype.name, array.shape) for name, array in values.items()}
-        self._harness.send_bytes(json.dumps({"wish": wish, "arrays": layouts, **facts}, default=float).encode())
+        self._harness.send_bytes(json.dumps({"kind": kind, "arrays": layouts, **facts}, default=float).encode())
         self._harness.send_bytes(b"".join(array.tobytes() for array in values.values()))
         refusal, answer = self._harness.recv()
         if refusal:

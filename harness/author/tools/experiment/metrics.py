@@ -54,5 +54,5 @@ def _reading(values: Sequence[float], games: int) -> Estimate | None:
     return over_opponents([np.array(values, float)]) if len(values) == games > 0 else None
 
 
-def _refuse(wish: requests.LabRequest, arrays: requests.Arrays) -> object:
+def _refuse(request: requests.LabRequest, arrays: requests.Arrays) -> object:
     raise ToolError(say("metric_asked"))

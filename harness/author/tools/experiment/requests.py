@@ -25,7 +25,7 @@ class _LabRequest(Frozen):
 
 
 class PlayRequest(_LabRequest):
-    wish: Literal["play"]
+    kind: Literal["play"]
     opponent: str
     brain: str
     games: int = Field(ge=1, le=MAX_GAMES)
@@ -37,34 +37,34 @@ class PlayRequest(_LabRequest):
 
 
 class SourceRequest(_LabRequest):
-    wish: Literal["source"]
+    kind: Literal["source"]
     name: str
 
 
 class SaveArrays(_LabRequest):
-    wish: Literal["save_arrays"]
+    kind: Literal["save_arrays"]
 
 
 class SaveStates(_LabRequest):
-    wish: Literal["save_states"]
+    kind: Literal["save_states"]
     name: Name
 
 
 class Finish(_LabRequest):
-    wish: Literal["finish"]
+    kind: Literal["finish"]
     failure: str
     attempts: list[str] = Field(max_length=10)
 
 
 LabRequest = PlayRequest | SourceRequest | SaveArrays | SaveStates | Finish
-LAB_REQUEST: TypeAdapter[LabRequest] = TypeAdapter(Annotated[LabRequest, Field(discriminator="wish")])
+LAB_REQUEST: TypeAdapter[LabRequest] = TypeAdapter(Annotated[LabRequest, Field(discriminator="kind")])
 
 
 def receive(experiment: Connection) -> tuple[LabRequest, Arrays]:
     """Raises ValueError for a request that makes no sense, and OSError or EOFError for a broken one."""
     header, numbers = experiment.recv_bytes(2 * MAX_SOURCE_BYTES), experiment.recv_bytes(MAX_ARRAY_BYTES)
-    wish, arrays, offset = LAB_REQUEST.validate_json(header), {}, 0
-    for name, (kind, shape) in wish.arrays.items():
-        arrays[name] = np.frombuffer(numbers, kind, min(math.prod(shape), len(numbers) + 1), offset).reshape(shape)
+    request, arrays, offset = LAB_REQUEST.validate_json(header), {}, 0
+    for name, (dtype, shape) in request.arrays.items():
+        arrays[name] = np.frombuffer(numbers, dtype, min(math.prod(shape), len(numbers) + 1), offset).reshape(shape)
         offset += arrays[name].nbytes
-    return wish, arrays
+    return request, arrays

@@ -46,11 +46,11 @@ def run_script(context: ToolContext, code: str, serve: Serve, tapes: Sequence[Ta
     with tempfile.TemporaryDirectory(prefix="harness-") as folder, tempfile.TemporaryFile() as output:
         plan, scratch = _lay_out(context, code, Path(folder).resolve())
         process = ChildProcess(SCRIPT_MODULE, patience_seconds=MESSAGE_SECONDS, output=output)
-        watch = _Watch(context, process.pid, (scratch, plan.compiled))
+        monitor = _ScriptMonitor(context, process.pid, (scratch, plan.compiled))
         try:
             with context.run.billing_cpu("an experiment", process.cpu_seconds) as meter:
                 process.connection.send((plan, scratch, tapes))
-                finish, values = _converse(process.connection, watch, meter, serve)
+                finish, values = _serve_requests(process.connection, monitor, meter, serve)
             failure = finish.failure[-limits.MAX_OUTPUT :]
             for attempt in finish.attempts:
                 context.run.log_trespass(attempt[:256])
@@ -80,7 +80,7 @@ def _lay_out(context: ToolContext, code: str, folder: Path) -> tuple[SeatPlan, P
     return plan, scratch
 
 
-class _Watch:
+class _ScriptMonitor:
     """Keeps the script within its own time and disk, and within the line's budget and time."""
 
     def __init__(self, context: ToolContext, pid: int, folders: Sequence[Path]) -> None:
@@ -106,25 +106,25 @@ class _Watch:
             self._serving_seconds += time.monotonic() - started
 
 
-def _converse(
-    connection: Connection, watch: _Watch, meter: CpuMeter, serve: Serve
+def _serve_requests(
+    connection: Connection, monitor: _ScriptMonitor, meter: CpuMeter, serve: Serve
 ) -> tuple[requests.Finish, list[float]]:
     """Raises Misuse if the script must be stopped."""
-    while not (excess := watch.excess()):
+    while not (excess := monitor.excess()):
         meter.tick()
         if not connection.poll(POLL_SECONDS):
             continue
         try:
-            wish, arrays = requests.receive(connection)
+            request, arrays = requests.receive(connection)
         except ValueError as error:
             problems = error.errors()[:5] if isinstance(error, ValidationError) else ()
             connection.send((say("bad_arguments", problems=problems), None))
             continue
-        if isinstance(wish, requests.Finish):
-            return wish, np.ravel(arrays.get("values", ())).tolist()
+        if isinstance(request, requests.Finish):
+            return request, np.ravel(arrays.get("values", ())).tolist()
         try:
-            with watch.serving():
-                answer = "", serve(wish, arrays)
+            with monitor.serving():
+                answer = "", serve(request, arrays)
         except ToolError as error:
             answer = str(error), None
         connection.send(answer)

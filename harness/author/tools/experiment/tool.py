@@ -26,22 +26,22 @@ def experiment(context: ToolContext, call: schemas.ExperimentArguments) -> ToolE
         raise ToolError(say("module_or_metric"))
     if call.metric:
         return keep_metric(context, call.metric, call.code)
-    desk = _Desk(context)
+    handler = _RequestHandler(context)
     if call.module:
         if call.module in (*RESERVED_MODULES, *sys.modules) or importlib.util.find_spec(call.module):
             raise ToolError(say("name_taken", name=call.module))
-        desk.artifacts.append(context.artifact("module", call.module, call.code.strip().encode(errors="replace")))
-    outcome = run_script(context, call.code, desk.serve)
+        handler.artifacts.append(context.artifact("module", call.module, call.code.strip().encode(errors="replace")))
+    outcome = run_script(context, call.code, handler.serve)
     if outcome.failure:
         return ToolEffect(say("experiment_failed", outcome=outcome), failed=True)
-    text = say("experiment_done", outcome=outcome, artifacts=desk.artifacts)
+    text = say("experiment_done", outcome=outcome, artifacts=handler.artifacts)
     measured = say(
-        "experiment_measured", label=context.label(context.own("draft")), games=desk.games, output=outcome.output
+        "experiment_measured", label=context.label(context.own("draft")), games=handler.games, output=outcome.output
     )
-    return ToolEffect(text, draft=desk.draft, measured=measured, artifacts=tuple(desk.artifacts))
+    return ToolEffect(text, draft=handler.draft, measured=measured, artifacts=tuple(handler.artifacts))
 
 
-class _Desk:
+class _RequestHandler:
     """Answers a script's requests. What it saves is kept only if it ends well."""
 
     def __init__(self, context: ToolContext) -> None:
@@ -50,11 +50,11 @@ class _Desk:
         self.artifacts: list[Artifact] = []
         self.games = 0
 
-    def serve(self, wish: requests.LabRequest, arrays: requests.Arrays) -> object:
-        match wish:
+    def serve(self, request: requests.LabRequest, arrays: requests.Arrays) -> object:
+        match request:
             case requests.PlayRequest():
                 self._require("play")
-                return self._play(wish, arrays)
+                return self._play(request, arrays)
             case requests.SourceRequest(name=name):
                 self._require("read_brain")
                 return self._context.readable(name).brain.source
@@ -70,43 +70,45 @@ class _Desk:
         if tool in self._context.guardrails.withheld:
             raise ToolError(say("switched_off", name=tool))
 
-    def _play(self, wish: requests.PlayRequest, arrays: requests.Arrays) -> list[dict[str, object]]:
+    def _play(self, request: requests.PlayRequest, arrays: requests.Arrays) -> list[dict[str, object]]:
         context, arena = self._context, self._context.matchup.arena
         player, opponent = (
             context.unnamed(words, self.draft or context.draft) if "\n" in words else find(words)
             for words, find in (
-                (wish.brain, context.contender),
-                (wish.opponent, lambda name: context.opponents([name])[0]),
+                (request.brain, context.contender),
+                (request.opponent, lambda name: context.opponents([name])[0]),
             )
         )
         if self.draft and player.name.split()[0] == "draft":  # with the arrays that the script has just saved
             player = replace(player, brain=Brain(player.brain.source, self.draft.arrays))
-        ticks = context.length(wish.ticks)
-        if wish.record and wish.games * (ticks or arena.ticks) > max(limits.max_recorded_ticks(arena), arena.ticks):
+        ticks = context.length(request.ticks)
+        if request.record and request.games * (ticks or arena.ticks) > max(
+            limits.max_recorded_ticks(arena), arena.ticks
+        ):
             raise ToolError(say("too_much_to_record", limit=limits.max_recorded_ticks(arena)))
         starts = (
             context.states(arrays["start"])
             if "start" in arrays
-            else context.starts(wish.start, self.artifacts)
-            if wish.start
+            else context.starts(request.start, self.artifacts)
+            if request.start
             else None
         )
         match = context.match(
-            context.retuned(player, wish.params),
+            context.retuned(player, request.params),
             opponent,
-            wish.games,
-            f"practice {wish.seed}" if wish.seed else "practice",
+            request.games,
+            f"practice {request.seed}" if request.seed else "practice",
         )
         [result] = context.play(
-            "an experiment's games", [replace(match, ticks=ticks, starts=starts, record=wish.record)]
+            "an experiment's games", [replace(match, ticks=ticks, starts=starts, record=request.record)]
         )
         if any(result.forfeits):
             raise ToolError(say("nothing_played", result=result))
-        self.games += wish.games
+        self.games += request.games
         names = shown(result.measures, arena, context.guardrails)
         return [
             {
-                **(result.tapes[game] if wish.record else {}),
+                **(result.tapes[game] if request.record else {}),
                 "score": float(score),
                 "diagnostics": {name: float(result.measures[name][game]) for name in names},
             }
