@@ -30,10 +30,12 @@ PROJECT_PACKAGES = ("brains", "briefs", "checks", "harness", "ledger", "prompts"
 
 
 class BadBrain(BadInput):
-    """The source cannot be a brain."""
+    """The error for source that cannot be a brain."""
 
 
 class Tunable(NamedTuple):
+    """One entry of a brain's `TUNABLE` table."""
+
     value: float
     low: float
     high: float
@@ -41,7 +43,10 @@ class Tunable(NamedTuple):
 
 @dataclass(frozen=True)
 class Program:
-    """What runs: no comments or docstrings for code to hide in, and no `TUNABLE` values to force a new compile."""
+    """The code that runs.
+
+    It has no comments or docstrings for code to hide in, and no `TUNABLE` values to force a new compile.
+    """
 
     code: str
     tunables: dict[str, Tunable]
@@ -53,6 +58,8 @@ class Program:
 
 @dataclass(frozen=True)
 class Brain:
+    """A brain's source, and the bytes of its arrays."""
+
     source: str
     arrays: bytes = b""
 
@@ -70,7 +77,7 @@ class Brain:
 
     @functools.cached_property
     def program(self) -> Program:
-        """Raises BadBrain unless the source is Python that defines `move`."""
+        """The code that runs. Raises BadBrain unless the source is Python that defines `move`."""
         if self.guest:
             return Program("", {})
         tree, tunables = self.tree, {}
@@ -81,7 +88,7 @@ class Brain:
         return Program(_without_comments(_replaced(self.source, cuts)), tunables)
 
     def retuned(self, values: Mapping[str, float]) -> "Brain":
-        """With these `TUNABLE` values written into the source, and all else left as it was typed."""
+        """A copy with these `TUNABLE` values written into the source, and all else left as it was typed."""
         cuts: list[tuple[ast.stmt | ast.expr, str]] = []
         for table in map(_tunable_table, self.tree.body):
             for key, entry in zip(table.keys, table.values, strict=True) if isinstance(table, ast.Dict) else ():
@@ -92,11 +99,12 @@ class Brain:
 
     @functools.cached_property
     def lines(self) -> list[str]:
-        """Its code, whatever its layout and comments."""
+        """The code's lines in a canonical form, whatever its layout and comments."""
         return canonical_lines(self.tree)
 
     @functools.cached_property
     def tree(self) -> ast.Module:
+        """The parsed source. Raises BadBrain unless it is Python that defines `move`."""
         if len(self.source.encode()) > MAX_SOURCE_BYTES:
             raise BadBrain(f"the source is over the limit of {MAX_SOURCE_BYTES:,} bytes.")
         try:
@@ -116,11 +124,12 @@ class Brain:
 
 @functools.lru_cache(maxsize=16)
 def remembered_brain(source: str, arrays: bytes) -> Brain:
-    """A referee is sent the same brains with batch after batch, and should parse each only once."""
+    """Unpickle a brain through a cache, so that a referee parses it once and not for every batch."""
     return Brain(source, arrays)
 
 
 def read_brain(path: Path) -> Brain:
+    """Read and check a brain's file, with the `.npz` beside it if there is one."""
     beside = path.with_suffix(".npz")
     arrays = read_bytes(beside, MAX_ARRAY_BYTES) if beside.is_file() else b""
     brain = Brain(read_text(path, MAX_SOURCE_BYTES), arrays)
@@ -142,7 +151,7 @@ def _is_docstring(node: ast.AST) -> TypeGuard[ast.stmt]:
 
 
 def _replaced(source: str, cuts: Sequence[tuple[ast.stmt | ast.expr, str]]) -> str:
-    """Line numbers are kept, for tracebacks."""
+    """The source with these nodes replaced by text. Line numbers are kept, for tracebacks."""
     lines = source.encode().splitlines()
     for statement, text in sorted(cuts, key=lambda cut: (cut[0].lineno, cut[0].col_offset), reverse=True):
         first, last = statement.lineno - 1, (statement.end_lineno or statement.lineno) - 1

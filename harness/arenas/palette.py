@@ -14,7 +14,7 @@ LAND_OPACITY = 90
 
 
 def cell_colours() -> NDArray[np.uint8]:
-    """(codes, 4): red, green, blue and opacity."""
+    """The colour of each cell code, (codes, 4): red, green, blue and opacity."""
     hues = [MY_HUE, *(OTHERS_FROM + OTHERS_SPAN * ((FIRST_OTHER + GOLDEN_STEP * n) % 1) for n in range(127))]
     inks = [[round(255 * part) for part in colorsys.hsv_to_rgb(hue % 1, 0.85, 0.88)] for hue in hues]
     return np.array([[0] * 4, *([*ink, opacity] for ink in inks for opacity in (LAND_OPACITY, 255))][:256], np.uint8)

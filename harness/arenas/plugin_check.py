@@ -15,6 +15,7 @@ RESERVED_NAMES = ("starter", "incumbent", "draft")
 
 
 def check_arena(arena: Arena) -> None:
+    """Raise BadInput with the arena's first problem, if it has one."""
     if problem := next(_problems(arena), None):
         raise BadInput(problem)
 

@@ -27,6 +27,8 @@ Found = tuple[object, Path, Path | None]
 
 @dataclass(frozen=True)
 class LoadedArena:
+    """An arena, with the folder of its house brains."""
+
     arena: Arena
     house: Path
     code: str = ""  # what its rules depend on, if it is not ours
@@ -37,19 +39,14 @@ def is_arena_file(reference: str) -> bool:
 
 
 def installed_arenas() -> set[str]:
+    """The names of the arenas that installed packages offer as entry points."""
     return entry_points(group=ENTRY_POINTS).names
 
 
 def load_plugin(reference: str) -> LoadedArena:
-    find = (
-        _from_pettingzoo
-        if reference.startswith(PETTINGZOO)
-        else _from_file
-        if is_arena_file(reference)
-        else _from_entry_point
-    )
+    """Load and check an arena that does not ship with the harness."""
     with showing_its_errors(f"{reference} cannot be loaded"):
-        arena, file, package = find(reference)
+        arena, file, package = _find(reference)
         with error_context(reference):
             if not isinstance(arena, Arena):
                 raise BadInput("It must set ARENA to a sim.arena.Arena, as `sim.plain.plain_arena` makes.")
@@ -63,7 +60,7 @@ def load_plugin(reference: str) -> LoadedArena:
 
 @contextlib.contextmanager
 def showing_its_errors(heading: str) -> Iterator[None]:
-    """An error in somebody else's arena is bad input, and is shown at its own lines."""
+    """Turn an error in somebody else's arena into BadInput, shown at that arena's own lines."""
     try:
         yield
     except (HarnessError, EOFError, ConnectionError):  # the last two are of our own processes
@@ -72,6 +69,12 @@ def showing_its_errors(heading: str) -> Iterator[None]:
         frames = [each for each in traceback.extract_tb(error.__traceback__) if not each.filename.startswith(OUR_FILES)]
         lines = traceback.format_list(frames[-MAX_FRAMES_SHOWN:]) + traceback.format_exception_only(error)
         raise BadInput(f"{heading}:\n{''.join(lines).rstrip()}") from error
+
+
+def _find(reference: str) -> Found:
+    if reference.startswith(PETTINGZOO):
+        return _from_pettingzoo(reference)
+    return _from_file(reference) if is_arena_file(reference) else _from_entry_point(reference)
 
 
 def _from_pettingzoo(reference: str) -> Found:

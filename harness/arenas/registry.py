@@ -24,12 +24,12 @@ DEFAULT_ARENA = "soccer"
 
 
 def game_of(reference: str) -> str:
-    """The formats of one game share their brains, and each has its own league and scores."""
+    """The game that an arena is a format of. Formats share their brains, and each has its own league and scores."""
     return reference.partition(":")[0] if reference in SHIPPED_ARENAS else reference
 
 
 def formats_of(reference: str) -> list[str]:
-    """This one first."""
+    """Every format of this arena's game, starting with the one that was named."""
     return list(dict.fromkeys([reference, *(each for each in SHIPPED_ARENAS if game_of(each) == game_of(reference))]))
 
 
@@ -60,20 +60,24 @@ def house_folder(reference: str) -> Path:
 
 
 def rules_id(reference: str) -> str:
-    """What results are pooled by. Another's code counts too, since its author may forget to raise the number."""
+    """The id of an arena's rules, by which results are pooled.
+
+    A plugin's code counts too, since its author may forget to raise the version.
+    """
     found = _load(reference)
     variant = digest_of(found.code)[:8] if found.code else reference.partition(":")[2]
     return f"{found.arena.rules_version}-{variant}".removesuffix("-")
 
 
 def forget_arenas() -> None:
+    """Clear the caches, so that arenas and house brains are read again."""
     _load.cache_clear()
     house_brains.cache_clear()
 
 
 @functools.cache
 def house_brains(reference: str) -> dict[str, Brain]:
-    """Those that the arena's roles name."""
+    """The house brains that the arena's roles name, by name."""
     roles, folder = load_arena(reference).seats, house_folder(reference)
     names = {name for role in roles for name in (role.starter, *role.rivals, *role.yardsticks)}
     with error_context(f"A house brain of {load_arena(reference).name}"):

@@ -21,6 +21,7 @@ def brain() -> Brain:
 
 
 def lineage() -> "Totals":
+    """The recorded cost of writing the showcase brain."""
     from ledger.totals import Totals
 
     bill = json.loads((FOLDER / "bill.json").read_bytes(), parse_float=Decimal)

@@ -13,12 +13,15 @@ ORDINARY = Probe("A brain can play, and write in its own folder", "open('notes',
 
 @dataclass(frozen=True)
 class CheckResult:
+    """A promise, and whether it was kept."""
+
     promise: str
     kept: bool | None  # None if the check could not tell
     detail: str = ""
 
 
 def examine(sandbox: bool = True, probes: tuple[Probe, ...] = PROBES) -> Iterator[CheckResult]:
+    """Try each of the sandbox's promises, and yield each result as it comes."""
     # The canaries come first, so that the workers start with the secret in the harness's environment.
     with canaries() as targets, Executor(workers=1, sandbox=sandbox) as executor:
         try:

@@ -40,7 +40,10 @@ class _Trial:
 
 
 def check_model(model: Model, budget_usd: Decimal, notice: Callable[[str], None]) -> tuple[list[CheckResult], Totals]:
-    """Returns what works, and the bill, which is kept within the budget and is on no workspace's ledger."""
+    """Try the model, and return what works and the bill.
+
+    The bill is kept within the budget, and is on no workspace's ledger.
+    """
     connection = connect(":memory:")
     for statement in SCHEMA:
         connection.execute(statement)
@@ -58,7 +61,7 @@ def check_model(model: Model, budget_usd: Decimal, notice: Callable[[str], None]
 
 
 def _padding_tokens(model: Model, budget_usd: Decimal) -> int:
-    """The most for which both turns could be paid even if nothing were cached."""
+    """The most padding for which both turns could be paid even if nothing were cached."""
     cached = CLAUDES_CACHED_TOKENS if "claude" in model.name else CACHED_TOKENS
     for tokens in (OPENING_TOKENS, cached):
         turn = Usage(cache_write_5m=tokens + OTHER_TOKENS, output=ANSWER_TOKENS)

@@ -1,4 +1,4 @@
-"""Whether anything outlives a harness that is killed outright."""
+"""Checks whether anything outlives a harness that is killed outright."""
 
 import contextlib
 import subprocess
@@ -15,10 +15,13 @@ SPINNER = "def move(view):\n    while True:\n        pass\n"
 
 
 def nothing_outlives_a_kill(sandbox: bool) -> bool:
+    """Kill a harness in the middle of a game, and return whether all of its processes ended."""
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "spinner.py").write_text(SPINNER)
         command = [sys.executable, "-P", "-c", "from harness.cli.app import main; main()", "play"]
-        command += ["spinner.py", "spinner.py", "--games", "1", *["--no-sandbox"] * (not sandbox)]
+        command += ["spinner.py", "spinner.py", "--games", "1"]
+        if not sandbox:
+            command.append("--no-sandbox")
         with psutil.Popen(command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as harness:
             descendants = _descendants_in_play(harness)
             harness.kill()

@@ -29,16 +29,20 @@ def move(view):
 
 @dataclass(frozen=True)
 class Probe:
+    """A promise of the sandbox, and a line of code that tries to break it."""
+
     promise: str
     attempt: str
     stopped_by: str = "PermissionError"  # so that a probe that is merely broken does not pass
 
     def match(self, targets: Mapping[str, object]) -> Match:
+        """A short match in which a brain makes the attempt."""
         assignments = "\n".join(f"{name} = {value!r}" for name, value in targets.items() if name in self.attempt)
         player = Player("probe", Brain(SOURCE.format(targets=assignments, attempt=self.attempt)))
         return Match(DEFAULT_ARENA, player, Player("chaser", house_brains(DEFAULT_ARENA)["chaser"]), 1, 0, ticks=2)
 
     def held(self, result: MatchResult) -> bool:
+        """Whether the attempt was stopped in the expected way."""
         fault = result.fault
         return fault is not None and (self.stopped_by == fault.kind or self.stopped_by in fault.detail.split("\n")[-1])
 
@@ -64,7 +68,10 @@ PROBES = (
 
 @contextlib.contextmanager
 def canaries() -> Iterator[dict[str, object]]:
-    """Where each target is, by the name that probes use for it."""
+    """Set up harmless targets: files, loopback servers, a process and a variable.
+
+    Yields where each is, by the name that probes use for it.
+    """
     with contextlib.ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         (folder / "canary").write_text("canary")

@@ -13,6 +13,7 @@ HISTORIES = frozenset({".git", ".harness", "notebooks_llm"})
 
 
 def install(report: Callable[[str], None], own_folder: Path, caches: Path) -> None:
+    """Report each later attempt to import or read house brains, other brains' caches or histories."""
     house = str(shipped.BRAINS)
 
     def watch(event: str, arguments: tuple[Any, ...]) -> None:

@@ -24,7 +24,7 @@ MAX_REPLY = 4096  # a pipe delivers this much in one piece
 
 @dataclass(frozen=True)
 class SeatPlan:
-    """All that a new seat is told."""
+    """The settings of a new seat: its brain's folder, its role, and what its sandbox grants."""
 
     folder: Path
     role: Role
@@ -36,12 +36,13 @@ class SeatPlan:
 
     @property
     def compiled(self) -> Path:
-        """Where numba keeps this brain's code, by its own rule for a cache folder."""
+        """The folder in which numba keeps this brain's code, by its own rule for a cache folder."""
         name: str = UserProvidedCacheLocator.get_suitable_cache_subpath(self.folder / "brain.py")
         return self.folder / "compiled" / name
 
 
 def shared_layout(role: Role) -> np.dtype[np.void]:
+    """The layout of a seat's shared memory."""
     return np.dtype(
         [
             ("views", np.float64, (MAX_BATCH, role.view_size)),
@@ -61,6 +62,8 @@ def shared_layout(role: Role) -> np.dtype[np.void]:
 
 
 class Shared:
+    """The memory that a referee shares with one seat, as named arrays."""
+
     def __init__(self, descriptor: int, role: Role) -> None:
         layout = shared_layout(role)
         parts = np.ndarray((), layout, mmap(descriptor, layout.itemsize))

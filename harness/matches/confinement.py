@@ -31,6 +31,7 @@ SYSTEM_CALLS = """
 
 
 def require_support() -> None:
+    """Raise HarnessError if this machine cannot sandbox brains."""
     problem = "" if nono_py.is_supported() else nono_py.support_info().details
     if sys.platform == "linux" and not problem:
         try:
@@ -45,7 +46,10 @@ def require_support() -> None:
 
 
 def confine(readable: Path, writable: Iterable[Path], packages: Iterable[str]) -> None:
-    """Packages are allowed one by one, because sealed brains are installed beside them."""
+    """Confine this process to these folders and packages.
+
+    Packages are allowed one by one, because sealed brains are installed beside them.
+    """
     allowed = nono_py.CapabilitySet()
     for path in (readable, *_interpreter_files(), *_package_files((*BASE_PACKAGES, *packages))):
         if path.exists():
@@ -79,7 +83,10 @@ def _interpreter_files() -> list[Path]:
 
 
 def _package_files(names: Iterable[str]) -> list[Path]:
-    """Looking a package up also leaves Python a listing of its parent, which the sandbox cannot make."""
+    """The files of these packages.
+
+    Looking a package up also leaves Python a listing of its parent, which the sandbox cannot make.
+    """
     paths = []
     for spec in filter(None, map(importlib.util.find_spec, names)):
         for path in map(Path, spec.submodule_search_locations or filter(None, [spec.origin])):

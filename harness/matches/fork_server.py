@@ -19,7 +19,7 @@ SEAT_DESCRIPTORS = 3  # commands, replies, memory
 
 
 class ForkServer:
-    """The referee's end. Create it before the first batch arrives."""
+    """The referee's handle on the process that forks its seats. Create it before the first batch arrives."""
 
     def __init__(self, scratch: str) -> None:
         self.scratch = scratch  # holds each seat's own folder
@@ -31,7 +31,7 @@ class ForkServer:
         self._answers = Connection(os.dup(self._socket.fileno()))
 
     def spawn(self, descriptors: Sequence[int]) -> int:
-        """The new seat reads its plan from its commands, so that no other seat inherits it."""
+        """Fork a seat, and return its pid. It reads its plan from its commands, so no other seat inherits that."""
         socket.send_fds(self._socket, [pickle.dumps(0)], descriptors)
         return int(self._answers.recv())
 

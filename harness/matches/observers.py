@@ -13,6 +13,8 @@ from sim.scenes import Tape
 
 
 class GamesWrapper:
+    """The base of games that watch other games, and pass on their results."""
+
     def __init__(self, games: Games) -> None:
         self._games = games
 
@@ -27,6 +29,8 @@ class GamesWrapper:
 
 
 class TapedGames(GamesWrapper):
+    """Games that keep all that one seat sees and does."""
+
     def __init__(
         self, games: Games, board: Board, seat: int, arena: Arena, opponents: Board | None, pictured: bool
     ) -> None:
@@ -51,14 +55,18 @@ class TapedGames(GamesWrapper):
 
     def advance(self) -> None:
         if not self._shown:
-            return self._games.advance()
+            self._games.advance()
+            return
         row = self._shown | {"move": self._board.moves.copy()}
-        row |= {"their_move": self._opponents.moves.copy()} if self._opponents else {}
-        row |= {"state": self._open.states(self._seat)} if self._open else {}
+        if self._opponents:
+            row["their_move"] = self._opponents.moves.copy()
+        if self._open:
+            row["state"] = self._open.states(self._seat)
         self._games.advance()
-        for name, values in (row | dict(self._eventful.events(self._seat) if self._eventful else {})).items():
+        if self._eventful:
+            row.update(self._eventful.events(self._seat))
+        for name, values in row.items():
             self._rows[name].append(values)
-        return None
 
     def tapes(self) -> list[Tape]:
         games = len(self._board.acting)
@@ -79,7 +87,7 @@ class TapedGames(GamesWrapper):
 
 
 class _GridRecorder:
-    """Keeps only the cells that change, whether or not the seat is still playing."""
+    """A recorder of the cells that change in each tick, whether or not the seat is still playing."""
 
     def __init__(self, games: GridGames, seat: int) -> None:
         self._games, self._seat = games, seat
@@ -100,7 +108,10 @@ class _GridRecorder:
 
 
 class SampledGames(GamesWrapper):
-    """Every game's tape has a row for each sampled tick, with `move`, and `acting` to say whether it counts."""
+    """Games that keep a light recording for learners: a few of one seat's fields and events, in single precision.
+
+    Every game's tape has a row for each sampled tick, with `move`, and `acting` to say whether it counts.
+    """
 
     def __init__(self, games: Games, board: Board, seat: int, arena: Arena, names: Sequence[str], every: int) -> None:
         super().__init__(games)
@@ -135,7 +146,10 @@ class SampledGames(GamesWrapper):
 
 
 class ShadowedGames(GamesWrapper):
-    """Games with one more seat, the last, whose moves are never played. They stop at the first difference."""
+    """Games that show a second brain every view that the player sees, and compare their moves.
+
+    That brain has one more seat, the last, and its moves are never played. The games stop at the first difference.
+    """
 
     def __init__(self, games: Games, boards: Sequence[Board], batch: Batch, role: Role) -> None:
         super().__init__(games)
@@ -152,16 +166,12 @@ class ShadowedGames(GamesWrapper):
     def show(self) -> Sequence[int]:
         turn = () if self._difference else self._games.show()
         # Private copies, since either brain can write to its board.
-        self._views, self._acting = (
-            self._real.views.copy(),
-            (self._real.acting != 0) & self._shown & (self._seat in turn),
-        )
+        self._views = self._real.views.copy()
+        self._acting = (self._real.acting != 0) & self._shown & (self._seat in turn)
         if self._seat not in turn:
             return turn
-        self._shadow.views[self._shown], self._shadow.acting[:] = (
-            self._views[self._shown],
-            self._acting * self._real.acting,
-        )
+        self._shadow.views[self._shown] = self._views[self._shown]
+        self._shadow.acting[:] = np.where(self._acting, self._real.acting, 0)
         return *turn, self._shadow_seat
 
     def advance(self) -> None:

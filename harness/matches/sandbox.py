@@ -26,7 +26,10 @@ COMPILER_NOISE = re.compile(r"\s*($|During:|Failed in nopython|raised from|<sour
 
 
 class _Unreadable(MetaPathFinder):
-    """A package outside the sandbox counts as not installed, which is what libraries with optional imports expect."""
+    """An import finder that reports a package outside the sandbox as not installed.
+
+    Libraries with optional imports expect that.
+    """
 
     def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> None:
         spec = PathFinder.find_spec(name) if path is None else None
@@ -38,6 +41,7 @@ class _Unreadable(MetaPathFinder):
 
 
 def enter(plan: SeatPlan, scratch: Path, keep: tuple[int, ...], report_trespass: Callable[[str], None]) -> None:
+    """Prepare this process for untrusted code and confine it, keeping only the descriptors in `keep`."""
     # The simulator's files are out of reach afterwards, so what is not loaded here cannot be imported.
     for module in plan.modules:
         importlib.import_module(module)

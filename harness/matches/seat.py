@@ -1,4 +1,4 @@
-"""The referee's hold on one seat. Nothing that comes back from it is trusted."""
+"""The referee's handle on one seat. Nothing that comes back from it is trusted."""
 
 import contextlib
 import itertools
@@ -39,7 +39,7 @@ DISK_LIMIT = f"{MAX_DISK_BYTES >> 20} MB or {MAX_FILES} files"
 
 
 def is_flooded(*folders: Path) -> bool:
-    """The sandbox caps each file. This caps their sum."""
+    """Whether these folders together hold too many files or bytes. The sandbox caps only each file."""
     files = [file for folder in folders for file in os.scandir(folder)]
     with contextlib.suppress(FileNotFoundError):
         return len(files) > MAX_FILES or sum(file.stat().st_size for file in files) > MAX_DISK_BYTES
@@ -47,6 +47,8 @@ def is_flooded(*folders: Path) -> bool:
 
 
 class Seat:
+    """A sandboxed process that runs one brain, and stays warm between batches."""
+
     def __init__(self, plan: SeatPlan, fork_server: ForkServer) -> None:
         self.plan, self._fork_server = plan, fork_server
         self._scratch = Path(tempfile.mkdtemp(dir=fork_server.scratch))
@@ -69,7 +71,7 @@ class Seat:
     def begin(
         self, seeds: Sequence[int], place: int, rows: int, params: Sequence[Sequence[float]], core: int, patience: float
     ) -> Board:
-        """It has `rows` of the board in each game, for as many players."""
+        """Start a batch, and return the seat's board. It has `rows` of the board in each game, for as many players."""
         games, self._rows = len(seeds) * rows, rows
         self._shared.games[0], self._shared.place[0] = games, place
         self._shared.params(games, len(params[0]))[:] = np.repeat(params, rows, axis=0)
@@ -85,10 +87,11 @@ class Seat:
         return self._shared.board(games)
 
     def put_weights(self, table: NDArray[np.float32], rows: Sequence[int]) -> None:
-        """After `begin`, with a row for each game."""
+        """Give a practice brain its weights, with a row for each game. Call it after `begin`."""
         self._shared.put_weights(table, [row for row in rows for _ in range(self._rows)])
 
     def ask(self) -> None:
+        """Tell the brain to move, without waiting for it."""
         try:  # noqa: SIM105 (`suppress` costs as much as the write)
             os.write(self._commands, self._command)
         except OSError:
@@ -96,6 +99,7 @@ class Seat:
         self._command = NEXT_TICK
 
     def wait(self, tick: int, meanwhile: Callable[[], None]) -> Fault | None:
+        """Wait for the brain's moves, and return its fault if it has one."""
         if not self._poller.poll(POLL_MS) and (fault := self._wait_longer(tick, meanwhile)):
             return fault
         reply = os.read(self._replies, MAX_REPLY)
@@ -107,7 +111,10 @@ class Seat:
         return None
 
     def _wait_longer(self, tick: int, meanwhile: Callable[[], None]) -> Fault | None:
-        """Time spent queueing for a core is not counted, so that a busy machine makes no brain forfeit."""
+        """Wait for a slow reply.
+
+        Time spent queueing for a core is not counted, so that a busy machine makes no brain forfeit.
+        """
         waited, used, is_loading = POLL_MS / 1000, self.cpu_seconds(), self._loading
         while not self._poller.poll(POLL_MS):
             before, used = used, self.cpu_seconds()
@@ -125,6 +132,7 @@ class Seat:
         return self.playing_seconds() > SILENT_SECONDS + ticks * self._rows * patience
 
     def flooding(self, tick: int) -> Fault | None:
+        """Stop a brain that has written too much to disk, and return that fault."""
         if not is_flooded(self._scratch, self.plan.compiled):
             return None
         self.stop()
@@ -133,16 +141,17 @@ class Seat:
         return Fault("flooded", DISK_LIMIT, tick)
 
     def rest(self) -> None:
-        """Frozen between batches, a brain cannot work while nobody is watching."""
+        """Freeze the process between batches, so that a brain cannot work while nobody is watching."""
         if self.alive:
             os.kill(self._pid, signal.SIGSTOP)
 
     def has_died(self) -> bool:
-        """While it was idle, and so through no fault of its own."""
+        """Whether the process ended while it was idle, and so through no fault of its own."""
         return bool(self._poller.poll(0))
 
     @property
     def trespass(self) -> str:
+        """The brain's last attempt on forbidden code in this batch, if it made one."""
         return bytes(self._shared.trespass[0]).decode(errors="replace")
 
     def _failure(self, reply: bytes, tick: int) -> Fault:
@@ -170,6 +179,7 @@ class Seat:
         return 0.0 if self._loading else self.cpu_seconds() - self._cpu_before_play
 
     def stop(self) -> int:
+        """Kill the process if it is alive, and return its exit code."""
         if self.alive:
             self.alive = False
             self._exit_code, self._cpu_seconds = self._fork_server.reap(self._pid)

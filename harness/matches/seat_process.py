@@ -14,7 +14,7 @@ from harness.matches.channel import MAX_REPLY, MOVED, NEW_BATCH, RAISED, STATEFU
 
 
 class CompilerWatch(event.Listener):
-    """A helper that is first called late compiles then, and the referee must not take that for a hang."""
+    """A listener that tells the referee when numba is compiling, so that a late compile is no hang."""
 
     def __init__(self, shared: Shared) -> None:
         self._shared = shared
@@ -27,6 +27,7 @@ class CompilerWatch(event.Listener):
 
 
 def run(commands: int, replies: int, memory: int) -> None:
+    """Serve one brain through the referee's two pipes and its shared memory."""
     with Connection(os.dup(commands)) as connection:
         plan, scratch = connection.recv()
     shared = Shared(memory, plan.role)

@@ -10,7 +10,7 @@ from harness.files import write_atomically
 from harness.matches import compiled_views
 from harness.matches.channel import CHECKOUT_FOLDER, SeatPlan
 from harness.matches.match import MEMORY_FLOATS, Player
-from sim.arena import AFRESH, Arena, Role
+from sim.arena import AFRESH, Arena, Field, Role
 from sim.cache import cache_folder, digest_of
 
 # numba caches a loop only if it names `move` as a global of a module on disk.
@@ -54,10 +54,6 @@ def drive(views, moves, acting, memory, values, rngs, cursor):
 def _driver(role: Role, params: tuple[str, ...], has_weights: bool) -> str:
     starts = {name: columns.start for name, columns in role.columns().items()}
     arrays = [each for each in role.view if each.shape]
-    parts = (
-        f"view_{each.name}(views, game)" if each.shape else f"{'int' * each.whole}(views[game, {starts[each.name]}])"
-        for each in role.view
-    )
     values = ", ".join(f"values[game, {index}]" for index in range(len(params)))
     return DRIVER.format(
         fields=[*starts, "memory", "params", "rng"],
@@ -67,12 +63,22 @@ def _driver(role: Role, params: tuple[str, ...], has_weights: bool) -> str:
         afresh=AFRESH,
         windows="\n".join(f"view_{each.name} = window({starts[each.name]}, {each.shape})" for each in arrays),
         values="values[0][values[1][game]]" if has_weights else f"Params({values})",
-        parts=", ".join(parts),
+        parts=", ".join(_field_expression(each, starts[each.name]) for each in role.view),
     )
 
 
+def _field_expression(field: Field, start: int) -> str:
+    """The driver's code that reads one field of a game's view."""
+    if field.shape:
+        return f"view_{field.name}(views, game)"
+    return f"int(views[game, {start}])" if field.whole else f"views[game, {start}]"
+
+
 def stage(player: Player, arena: Arena, role: Role, sandbox: bool) -> SeatPlan:
-    """Players that differ only in tunable values get the same plan."""
+    """Write a player's folder, and return its seat's plan.
+
+    Players that differ only in tunable values get the same plan.
+    """
     if player.brain.guest:
         return _stage_aisoccer(player, role, sandbox)
     program = player.brain.program
@@ -100,7 +106,7 @@ def _stage_aisoccer(player: Player, role: Role, sandbox: bool) -> SeatPlan:
         for path, content in files.items():
             write_atomically(folder / CHECKOUT_FOLDER / path, content)
         write_atomically(folder / "staged", "")
-    plan = SeatPlan(folder, role, (), player.grants.packages, sandbox, (module, kind))
+    plan = SeatPlan(folder, role, (), player.grants.packages, sandbox, aisoccer_class=(module, kind))
     plan.compiled.mkdir(parents=True, exist_ok=True)
     return plan
 

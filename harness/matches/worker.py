@@ -22,6 +22,8 @@ from sim.cache import cache_folder, digest_of
 
 
 class WorkerService:
+    """The loop that plays each batch that arrives, and reports its progress and CPU time."""
+
     def __init__(self, connection: Connection, fork_server: ForkServer, sandboxed: bool) -> None:
         self._connection = connection
         self._referee = Referee(fork_server, sandboxed, lambda games: self._send(games=games))

@@ -1,4 +1,4 @@
-"""The executor's hold on one referee process."""
+"""The executor's handle on one referee process."""
 
 import contextlib
 import shutil
@@ -18,7 +18,7 @@ COMPILING_SECONDS = 600  # the silence that is allowed after a notice
 
 @dataclass(frozen=True)
 class WorkerReport:
-    """From a worker, a few times a second."""
+    """A worker's progress, which it sends a few times a second."""
 
     cpu_seconds: float  # since its last report, start-up and compiling included
     games: float = 0.0  # how much of its batch is done
@@ -28,7 +28,10 @@ class WorkerReport:
 
 
 class LocalWorker:
-    """It must speak within `stall_seconds` of being sent a batch, and of its last report."""
+    """A referee process on this machine.
+
+    It must report within `stall_seconds` of being sent a batch, and of its last report.
+    """
 
     def __init__(self, sandbox: bool, stall_seconds: float) -> None:
         _require_cache()
@@ -38,13 +41,13 @@ class LocalWorker:
         self._reported_seconds = self.deadline = 0.0
 
     def send(self, batch: Batch) -> None:
-        """A worker that cannot take it is found dead or stalled when its report is due."""
+        """Send a batch. A worker that cannot take it is found dead or stalled when its report is due."""
         self.deadline = time.monotonic() + self._stall_seconds
         with contextlib.suppress(OSError):
             self.connection.send(batch)
 
     def receive(self) -> WorkerReport | None:
-        """None if it has died."""
+        """The worker's next report, or None if it has died."""
         try:
             report: WorkerReport = self.connection.recv()
         except (EOFError, OSError):

@@ -10,7 +10,7 @@ from harness.matches.worker_handle import WorkerReport
 
 
 class WorkerHandle(Protocol):
-    """A hold on one referee, on this machine or another."""
+    """A handle on one referee, on this machine or another."""
 
     connection: Connection  # readable when there is something to receive
     deadline: float  # on the monotonic clock, after which its silence means that it has stalled
@@ -18,7 +18,7 @@ class WorkerHandle(Protocol):
     def send(self, batch: Batch) -> None: ...
 
     def receive(self) -> WorkerReport | None:
-        """None if it has died."""
+        """The worker's next report, or None if it has died."""
 
     def unreported_seconds(self) -> float: ...
 
@@ -26,7 +26,7 @@ class WorkerHandle(Protocol):
 
 
 class WorkerPool:
-    """Referees start when first needed, and keep their seats warm between matches."""
+    """A pool of referees, which start when first needed and keep their seats warm between matches."""
 
     def __init__(self, size: int, start: Callable[[], WorkerHandle]) -> None:
         self.size, self._start = size, start
@@ -36,7 +36,10 @@ class WorkerPool:
         self._changed = threading.Condition()
 
     def acquire(self, claimant: object, most: int, patience_seconds: float = 0, spent: float = 0) -> list[WorkerHandle]:
-        """As many as are free. With patience, the claimant joins the queue, and nobody behind it is served first."""
+        """Take up to `most` free workers.
+
+        With patience, the claimant joins the queue, and nobody behind it is served first.
+        """
 
         def may_acquire() -> bool:
             first = min(self._queue, key=self._queue.__getitem__, default=claimant)
@@ -55,17 +58,20 @@ class WorkerPool:
             return [self._idle.pop() for _ in range(count)]
 
     def give_up(self, claimant: object) -> None:
+        """Take a claimant out of the queue."""
         with self._changed:
             self._queue.pop(claimant, None)
             self._changed.notify_all()
 
     def release(self, worker: WorkerHandle) -> None:
+        """Return a worker to the pool, to be used again."""
         with self._changed:
             self._idle.append(worker)
             self._busy -= 1
             self._changed.notify_all()
 
     def discard(self, worker: WorkerHandle) -> None:
+        """Stop a worker, and free its place."""
         worker.stop()
         with self._changed:
             self._busy -= 1

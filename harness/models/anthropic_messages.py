@@ -57,16 +57,14 @@ class AnthropicMessages(ApiModel):
         if isinstance(part, Turn):
             rebuilt = [*_text_blocks(part.text), *map(_tool_use, part.calls)]
             return {"role": "assistant", "content": own_items(part, self.name) or rebuilt}
-        results = [
-            {"type": "tool_result", "tool_use_id": result.call_id}
-            | (
-                given(content=_with_image(result) if self._shows(result) else result.text, is_error=result.failed)
-                if result.text.strip()
-                else {}
-            )
-            for result in part.results
-        ]
-        return {"role": "user", "content": [*results, *_text_blocks(part.text)]}
+        return {"role": "user", "content": [*map(self._result, part.results), *_text_blocks(part.text)]}
+
+    def _result(self, result: ToolResult) -> Json:
+        block = {"type": "tool_result", "tool_use_id": result.call_id}
+        if not result.text.strip():
+            return block
+        content = _with_image(result) if self._shows(result) else result.text
+        return block | given(content=content, is_error=result.failed)
 
     def _observe(self, event: Json, streamed: Streamed) -> None:
         match event["type"]:

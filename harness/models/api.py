@@ -30,10 +30,12 @@ MALFORMED = (AttributeError, LookupError, TypeError, ValueError)  # from reading
 
 
 class StreamEndedEarly(Exception):
-    """The SDKs raise nothing when a stream closes cleanly before its last event."""
+    """The error for a stream that closes cleanly before its last event, for which the SDKs raise nothing."""
 
 
 class ApiModel(ABC):
+    """A model behind a streaming API. Each subclass sends and reads one API's format."""
+
     sdk: ClassVar[Any]  # the client class
     sdk_error: ClassVar[type[Exception]]
     sees_images: ClassVar[bool] = True  # unless the settings say otherwise
@@ -63,7 +65,7 @@ class ApiModel(ABC):
 
     @abstractmethod
     def _send(self, conversation: Conversation, max_output_tokens: int) -> Any:
-        """Returns the SDK's stream."""
+        """Send the request, and return the SDK's stream."""
 
     @abstractmethod
     def _observe(self, event: Json, streamed: Streamed) -> None:
@@ -114,12 +116,18 @@ class ApiModel(ABC):
         return CACHE_LIFETIMES[self._endpoint.provider.api]
 
     def _lifetimes_on_offer(self) -> tuple[str, ...]:
-        """A model that charges nothing extra for a cache write predates the choice, and may reject it."""
+        """The cache lifetimes to choose from.
+
+        A model that charges nothing extra for a cache write predates the choice, and may reject it.
+        """
         rates, lifetimes = self.prices.rates(), self._cache_lifetimes()
         return lifetimes if rates.cache_write_5m > rates.input else lifetimes[:1]
 
     def _without_key(self, reply: Reply) -> Reply:
-        """A gateway can echo the key in an answer, which would put it in the transcript and any recording."""
+        """The reply with the key redacted.
+
+        A gateway can echo the key in an answer, which would put it in the transcript and any recording.
+        """
         if len(self._endpoint.key) < MIN_SECRET:
             return reply
         turn = Turn.model_validate_json(self._endpoint.redacted(reply.turn.model_dump_json()))
@@ -160,7 +168,7 @@ class ApiModel(ABC):
 
 
 def billed(conversation: Conversation, turn: Turn, usage: Usage, raw_usage: Json, service: Service) -> Reply:
-    """Missing usage is unknown, not zero: it is estimated, with no discount for a cache."""
+    """A reply with its usage. Missing usage is unknown, not zero: it is estimated, with no discount for a cache."""
     if usage.prompt:
         return Reply(turn, usage, raw_usage, service=service)
     reply = estimated_reply(conversation, turn)
@@ -169,10 +177,10 @@ def billed(conversation: Conversation, turn: Turn, usage: Usage, raw_usage: Json
 
 
 def cache_key(conversation: Conversation) -> str:
-    """The same for all of a line's calls, so that they reach the same cache."""
+    """A key that is the same for all of a line's calls, so that they reach the same cache."""
     return hashlib.sha256(conversation.line.encode()).hexdigest()[:32]
 
 
 def given(**parameters: object) -> Json:
-    """Those that are set. Servers reject nulls and empty lists that they would not miss."""
+    """The parameters that are set. Servers reject nulls and empty lists that they would not miss."""
     return {name: value for name, value in parameters.items() if value}

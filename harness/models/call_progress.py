@@ -18,7 +18,7 @@ SECONDS_BETWEEN_REPORTS = 0.2
 
 @dataclass(frozen=True)
 class CallProgress:
-    """Its figures are estimates until the call is over."""
+    """A call's usage and cost so far. Its figures are estimates until the call is over."""
 
     usage: Usage
     usd: Decimal
@@ -68,7 +68,7 @@ class CallWatch:
             self._failure = failure
 
     def finish(self, usage: Usage, usd: Decimal) -> None:
-        """Call it once the answer is stored. It raises any error that an earlier report met."""
+        """Report the final figures, once the answer is stored. It raises any error that an earlier report met."""
         if self._failure:
             raise self._failure
         self._report(replace(self._progress, usage=usage, usd=usd, is_over=True))

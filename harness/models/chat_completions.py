@@ -62,7 +62,10 @@ class ChatCompletions(ApiModel):
 
     @property
     def _needs_cache_markers(self) -> bool:
-        """Claude caches only what is marked. Gateways that pass markers on name it as OpenRouter does."""
+        """Whether the model is Claude, which caches only what is marked.
+
+        Gateways that pass markers on name it as OpenRouter does.
+        """
         return self._id.removeprefix("~").startswith("anthropic/")
 
     def _cache_lifetimes(self) -> tuple[str, ...]:

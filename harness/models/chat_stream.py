@@ -26,6 +26,8 @@ CHUNK_FIELDS = {"role", "index", "metadata", "tool_call_id", "token_ids", "tool_
 
 @dataclass
 class CallDraft:
+    """A tool call, as its pieces arrive."""
+
     index: object
     id: str = ""
     name: str = ""
@@ -74,7 +76,7 @@ class MessageDraft:
 
     @property
     def calls(self) -> list[CallDraft]:
-        """Leaves out a name that a server only repeated, with no id or arguments, as it closed a call."""
+        """The tool calls, less any name that a server only repeated, with no id or arguments, to close a call."""
         return [
             call
             for before, call in zip([None, *self._calls], self._calls, strict=False)
@@ -178,7 +180,7 @@ def _merge(whole: Json, piece: Json) -> None:
 
 
 def _as_parts(value: object) -> list[object]:
-    """Mistral streams its thinking as parts, and then its words as plain text."""
+    """Content as a list of parts. Mistral streams its thinking as parts, and then its words as plain text."""
     if isinstance(value, list):
         return value
     return [{"type": "text", "text": value}] if value else []
@@ -195,7 +197,7 @@ def _merged_parts(parts: list[object], more: list[object]) -> list[object]:
 
 
 def _continues_part(last: Json, part: Json) -> bool:
-    """A signature closes a part, and encrypted reasoning comes whole."""
+    """Whether a part continues the last one. A signature closes a part, and encrypted reasoning comes whole."""
     is_alike = all(part.get(key) in (None, last.get(key)) or key not in last for key in ("type", "index", "id"))
     is_text = bool(GROWING_FIELDS & last.keys()) and "data" not in part
     return is_alike and is_text and not last.get("signature")

@@ -11,6 +11,8 @@ AUTHOR = "author"  # the purpose of the calls that make up a transcript
 
 
 class ToolSpec(Frozen):
+    """A tool, as it is described to a model."""
+
     name: str
     description: str
     parameters: dict[str, JsonValue]  # a JSON Schema of the arguments
@@ -38,7 +40,7 @@ class ToolResult(Frozen):
 
 
 class Message(Frozen):
-    """From the harness: one result for each call of the last turn or, if it made none, words."""
+    """A message from the harness: one result for each call of the last turn or, if it made none, words."""
 
     results: tuple[ToolResult, ...] = ()
     text: str = ""
@@ -64,7 +66,7 @@ class Message(Frozen):
 
 
 class Turn(Frozen):
-    """From the author. The calls of a turn that is not `complete` are never run."""
+    """An answer from the author. The calls of a turn that is not `complete` are never run."""
 
     text: str = ""
     calls: tuple[ToolCall, ...] = ()
@@ -74,6 +76,8 @@ class Turn(Frozen):
 
 
 class Exchange(Frozen):
+    """A message, and the turn that answered it."""
+
     message: Message
     turn: Turn
 

@@ -15,6 +15,8 @@ NO_KEY = "no-key"  # the SDKs insist on sending something
 
 @dataclass(frozen=True)
 class Endpoint:
+    """A server's URL, and the key that may be sent to it."""
+
     provider: Provider
     url: str
     key_variable: str | None
@@ -22,14 +24,19 @@ class Endpoint:
 
     @property
     def is_official(self) -> bool:
+        """Whether the server is the provider's own."""
         return self.url == self.provider.url
 
     def redacted(self, text: str) -> str:
+        """The text without the key."""
         return text.replace(self.key, "[key]") if self.key_variable else text
 
 
 def find_endpoint(prefix: str, settings: ModelSettings, base_url: str | None) -> Endpoint:
-    """A provider's usual key goes to that provider alone, and a named key to the server it was named with."""
+    """Choose a model's server and key.
+
+    A provider's usual key goes to that provider alone, and a named key to the server it was named with.
+    """
     provider = PROVIDERS[prefix]
     official = provider.url
     home = _checked(prefix, settings.base_url) if settings.base_url is not None else official
@@ -51,7 +58,10 @@ def find_endpoint(prefix: str, settings: ModelSettings, base_url: str | None) ->
 
 @contextmanager
 def ambient_settings_hidden() -> Iterator[None]:
-    """A new SDK client takes headers, organisations and second keys from the environment, for any server."""
+    """Hide the SDKs' variables from the environment.
+
+    A new client would take headers, organisations and second keys from them, for any server.
+    """
     names = [name for name in os.environ if name.startswith(("ANTHROPIC_", "OPENAI_"))]
     hidden = {name: os.environ.pop(name) for name in names}
     try:
@@ -76,12 +86,15 @@ def _checked(prefix: str, url: str) -> str:
 
 
 def _normalised(prefix: str, url: str) -> str:
-    """Anthropic's SDK adds the /v1 itself, and OpenAI's does not."""
+    """The URL in the form that its SDK takes. Anthropic's SDK adds the /v1 itself, and OpenAI's does not."""
     return url.rstrip("/").removesuffix("/v1" if prefix == "anthropic" else "")
 
 
 def _refuse_ambient_url(prefix: str, official: str) -> None:
-    """The key beside such a variable may be a gateway's or the provider's, and a wrong guess leaks it."""
+    """Raise BadInput if a variable points the SDK at another server.
+
+    The key beside such a variable may be a gateway's or the provider's, and a wrong guess leaks it.
+    """
     variable = f"{prefix.upper()}_BASE_URL"
     if _normalised(prefix, os.environ.get(variable) or official) != official:
         raise BadInput(

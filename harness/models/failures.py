@@ -57,7 +57,10 @@ def explained(failure: ApiFailure, settings: ModelSettings, endpoint: Endpoint, 
 
 
 def _classified(failure: ApiFailure, said: str, settings: ModelSettings, endpoint: Endpoint) -> ModelError:
-    """Goes by the error's code first, since its type, its status and its words can each mislead."""
+    """The kind of error that a failure is.
+
+    Its code counts first, since its type, its status and its words can each mislead.
+    """
     code, words = _code(failure.body), json.dumps(failure.body, default=str).lower()
     status = int(code) if failure.status == IN_STREAM and re.fullmatch(r"[45]\d\d", code) else failure.status
     is_rate_limit = "rate_limit" in code
@@ -87,7 +90,7 @@ def _classified(failure: ApiFailure, said: str, settings: ModelSettings, endpoin
 
 
 def _affords_a_turn(words: str) -> bool:
-    """OpenRouter says how many output tokens an account's credit would still buy."""
+    """Whether an account's credit would still buy a useful turn, by OpenRouter's own count."""
     stated = re.search(r"only afford (\d+)", words)
     return bool(stated and int(stated[1]) >= MIN_USEFUL_TOKENS)
 
@@ -115,7 +118,7 @@ def _code(body: object) -> str:
 
 
 def _asked_wait(headers: Mapping[str, str]) -> float:
-    """In seconds. `Retry-After` holds either those or a date."""
+    """The seconds that the server asks to wait. `Retry-After` holds either those or a date."""
     for name, seconds in (("retry-after-ms", 0.001), ("retry-after", 1)):
         if re.fullmatch(r"\d+(\.\d+)?", headers.get(name, "")):
             return float(headers[name]) * seconds

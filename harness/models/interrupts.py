@@ -8,12 +8,15 @@ from collections.abc import Callable, Iterator
 
 
 def uninterrupted() -> contextlib.AbstractContextManager[None]:
-    """Ctrl-C takes effect when the block is over."""
+    """Hold Ctrl-C back until the block is over."""
     return _deferring(lambda presses: None)
 
 
 def finishing_first(tell: Callable[[], None]) -> contextlib.AbstractContextManager[None]:
-    """At a terminal, one Ctrl-C lets the block finish, and a second does not. Elsewhere nobody could press twice."""
+    """Let the block finish after one Ctrl-C, but not after two.
+
+    This holds only at a terminal, since elsewhere nobody could press twice.
+    """
 
     def on_press(presses: int) -> None:
         if presses > 1:

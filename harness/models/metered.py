@@ -49,7 +49,7 @@ class MeteredModel:
         self._has_answered = False
 
     def plan(self, conversation: Conversation, keep_back_usd: Decimal = NOTHING) -> CallPlan:
-        """How the next call would be made. Raises `ContextFull`."""
+        """Plan the next call, without making it. Raises `ContextFull`."""
         left = self._budget_usd - keep_back_usd - self._book.spent_usd(conversation.line)
         return self._planner.plan(conversation, left)
 
@@ -59,8 +59,9 @@ class MeteredModel:
         keep_back_usd: Decimal = NOTHING,
         reword: Callable[[], Conversation] | None = None,
     ) -> Turn:
-        """Raises `BudgetSpent`, `ContextFull` or another `ModelError`.
+        """The author's next turn, from the journal if it has been paid for, and otherwise from the model.
 
+        Raises `BudgetSpent`, `ContextFull` or another `ModelError`.
         If the server refuses the output limit, `reword` is asked for a conversation that states the new one.
         """
         line, version, turn = conversation.line, conversation.version, len(conversation.history)
@@ -75,7 +76,10 @@ class MeteredModel:
         return Turn.model_validate_json(reply.turn.model_dump_json())  # exactly what a resumed run would read
 
     def _ask_outside_author(self, conversation: Conversation, keep_back_usd: Decimal) -> tuple[CallPlan, Reply]:
-        """Nobody is owed for a question left unanswered, so nothing is held while the author thinks."""
+        """Ask an author that no provider bills.
+
+        An unanswered question costs nothing, so no money is held while it thinks.
+        """
         plan, asked_at = self.plan(conversation, keep_back_usd), self._book.clock()
         budget_usd = self._budget_usd - keep_back_usd
         limit = plan.worst.output_within(budget_usd - self._book.spent_usd(conversation.line))
@@ -125,7 +129,7 @@ class MeteredModel:
         return reply
 
     def _book_failure(self, plan: CallPlan, reservation: Reservation, error: ModelError) -> Decimal:
-        """Returns what stays on the bill as uncertain."""
+        """Book a failed attempt, and return what stays on the bill as uncertain."""
         if not error.maybe_billed:
             self._book.release(reservation, str(error))
             return NOTHING

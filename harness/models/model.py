@@ -1,4 +1,4 @@
-"""Whatever gives the author's next turn."""
+"""The protocol of a model, which gives the author's next turn, and the errors that it may raise."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ from ledger.usage import STANDARD, Service, Usage
 
 @dataclass(frozen=True)
 class Limits:
-    """What bounds the size and the cost of a call."""
+    """The bounds on the size and the cost of a model's calls."""
 
     max_output_tokens: int = 64_000  # a strong brain is about 13,000, and thinking can take three times that
     context_tokens: int | None = None
@@ -30,6 +30,8 @@ class Limits:
 
 @dataclass(frozen=True)
 class Reply:
+    """A model's turn, with the usage that it is billed by."""
+
     turn: Turn
     usage: Usage
     raw_usage: JsonValue = None
@@ -40,7 +42,7 @@ class Reply:
 
 @dataclass
 class Streamed:
-    """What has arrived of an answer."""
+    """A count of what has arrived of an answer."""
 
     prompt: Usage | None = None  # if the server has reported it yet
     part: str = ""  # `thinking`, `text` or a tool's name. Empty until the model starts
@@ -49,6 +51,8 @@ class Streamed:
 
 
 class Model(Protocol):
+    """A source of the author's turns, with its prices and limits."""
+
     @property
     def name(self) -> str: ...
 
@@ -73,7 +77,7 @@ class StreamingModel(Protocol):
 
 
 class ModelError(HarnessError):
-    """No turn came. Unless `maybe_billed`, the attempt is known to have cost nothing."""
+    """The error for an attempt that gave no turn. Unless `maybe_billed`, it is known to have cost nothing."""
 
     def __init__(self, message: str, *, maybe_billed: bool = False, retry_after: float = 0) -> None:
         super().__init__(message)
@@ -88,11 +92,11 @@ class Unavailable(ModelError):
 
 
 class Unreachable(Unavailable):
-    """No connection was made."""
+    """A failure to connect at all."""
 
 
 class LimitTooHigh(ModelError):
-    """The server will not take so high an output limit. It may have said what it would take."""
+    """A server's refusal of so high an output limit. It may have said what it would take."""
 
     def __init__(self, message: str, *, for_context: bool, stated_tokens: int | None) -> None:
         super().__init__(message)
@@ -101,12 +105,12 @@ class LimitTooHigh(ModelError):
 
 
 class NoMoreTurns(ModelError):
-    """The author's part of this cycle is over, so its draft goes to the gate. The message tells the user why."""
+    """The end of the author's part in a cycle, after which its draft goes to the gate. The message says why."""
 
 
 class ContextFull(NoMoreTurns):
-    """The conversation no longer fits the model's context."""
+    """The error for a conversation that no longer fits the model's context."""
 
 
 class ConversationRefused(NoMoreTurns):
-    """The model or its server will not go on with this conversation, though it might with a new one."""
+    """A refusal to go on with this conversation, though the model or its server might take a new one."""

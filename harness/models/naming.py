@@ -36,6 +36,7 @@ def open_model(
     price: str | None = None,
     http_client: "Client | None" = None,
 ) -> Model:
+    """Make the model that is named as `PROVIDER:ID`, or by its name in the settings."""
     chosen = settings.models.get(name) or ModelSettings(model=name)
     prefix = _prefix(chosen.model, settings)
     prices = model_prices(name, settings, price)
@@ -47,7 +48,7 @@ def open_model(
 
 
 def model_prices(name: str, settings: Settings, price: str | None = None) -> Prices:
-    """Needs no key, so it also serves a dry run."""
+    """A model's prices, once its settings are checked. It needs no key, so it also serves a dry run."""
     chosen = settings.models.get(name) or ModelSettings(model=name)
     provider = PROVIDERS[_prefix(chosen.model, settings)]
     check_options(chosen)
@@ -70,13 +71,14 @@ def model_prices(name: str, settings: Settings, price: str | None = None) -> Pri
 
 
 def relay_prices(settings: Settings, price: str | None = None) -> Prices:
+    """The prices at which an outside author's estimated tokens are billed."""
     if price is not None:
         return _prices(price, "--price")
     return _prices(settings.relay_price_as, f"{SETTINGS_FILE}: `relay_price_as`")
 
 
 def any_prices(text: str, settings: Settings, source: str) -> Prices:
-    """Of a model that is listed or named in the settings, or from typed rates."""
+    """The prices of a model that is listed or named in the settings, or of typed rates."""
     return model_prices(text, settings) if text in settings.models else _prices(text, source)
 
 

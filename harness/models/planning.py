@@ -26,6 +26,8 @@ Bound = Literal["setting", "server", "context", "budget"]
 
 @dataclass(frozen=True)
 class CallPlan:
+    """The plan of one call: its conversation, its output limit and the most that it can cost."""
+
     conversation: Conversation  # with its cache lifetime
     worst: WorstCase
     previous: Answer | None  # this model's, to the turn before
@@ -35,7 +37,7 @@ class CallPlan:
 
 
 class Planner:
-    """It remembers what a server has said of its own limits."""
+    """A planner of one model's calls, which remembers what the server has said of its own limits."""
 
     def __init__(self, model: Model, book: Book) -> None:
         self._model, self._book = model, book
@@ -43,7 +45,7 @@ class Planner:
         self._room: dict[tuple[int, int], int] = {}  # for the answer to one prompt, by its version and turn
 
     def plan(self, conversation: Conversation, left_usd: Decimal) -> CallPlan:
-        """Raises `ContextFull`."""
+        """Plan a call within the money that is left. Raises `ContextFull`."""
         recent = self._book.prompts_sent(conversation.line, self._model.name, conversation.purpose, PROMPTS_RECALLED)
         outputs = [sent.output for sent in recent[-TURNS_RECALLED:]]
         shortest = self._plan_with(conversation, self._limits.cache_lifetimes[0], recent, outputs, left_usd)
@@ -56,7 +58,7 @@ class Planner:
         return longer if leaves_room and longer.turns_left > 2 else shortest
 
     def lower_limit(self, plan: CallPlan, error: LimitTooHigh) -> None:
-        """Takes the server's own figure if it gave a usable one, and otherwise half of the limit that it refused."""
+        """Lower the output limit to the server's own figure, if it gave a usable one, or else by half."""
         sent, least = plan.output_tokens, plan.conversation.least_output
         if sent <= least:
             raise ContextFull(str(error)) if error.for_context or plan.conversation.history else error
@@ -69,7 +71,7 @@ class Planner:
             self._room[plan.conversation.version, len(plan.conversation.history)] = half
 
     def _cheapest_lifetime(self, conversation: Conversation, recent: Sequence[Sent]) -> str:
-        """The one that would have been cheapest for the line's recent calls, this one included."""
+        """The cache lifetime that would have been cheapest for the line's recent calls and this one."""
         prompts = list(recent)
         if prompts and conversation.history:
             prompts.append(Sent(self._book.clock(), prompts[-1].tokens + prompts[-1].output, opens=False))
@@ -125,7 +127,10 @@ def _usual_growth(recent: Sequence[Sent]) -> int:
 
 
 def _turns_left(worst: WorstCase, usual_output: int, growth: int, previous: Answer | None, left_usd: Decimal) -> int:
-    """The last turn needs its whole reservation. Each one before it costs its price, and makes that larger."""
+    """The number of usual turns that the money pays for.
+
+    The last turn needs its whole reservation. Each one before it costs its price, and makes that larger.
+    """
     last = previous.usage if previous else Usage()
     rereading = Usage(cache_read=last.prompt) if last.cache_read or last.cache_write else Usage(input=last.prompt)
     # What a turn adds to the prompt is paid for once, and is then a part of every reservation.

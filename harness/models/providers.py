@@ -10,6 +10,8 @@ from harness.settings import SETTINGS_FILE, ModelSettings
 
 @dataclass(frozen=True)
 class Provider:
+    """A server that has a short name, and the API that it speaks."""
+
     api: Literal["messages", "responses", "chat"]
     url: str | None = None
     key_variable: str | None = None  # which is sent to `url` alone
@@ -46,6 +48,7 @@ def listed_name(model: str) -> str:
 
 
 def check_options(settings: ModelSettings) -> None:
+    """Raise BadInput if a model's API is known to reject its settings."""
     name = settings.model
     api = PROVIDERS[name.partition(":")[0]].api
     if foreign := sorted(settings.model_fields_set & set().union(*OPTIONS.values()) - OPTIONS[api]):

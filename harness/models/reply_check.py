@@ -30,7 +30,10 @@ def check_reply(model: Model, plan: CallPlan, output_limit: int, reply: Reply) -
 
 
 def _was_truncated(plan: CallPlan, read: int) -> bool:
-    """The count is far too low, or it is low and has stopped following a conversation that only grows."""
+    """Whether the server read only part of the prompt.
+
+    Its count is then far too low, or is low and has stopped following a conversation that only grows.
+    """
     conversation, previous = plan.conversation, plan.previous
     sent = prose_tokens(conversation)
     if read < MIN_SHARE_READ * sent:

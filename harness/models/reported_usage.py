@@ -16,7 +16,10 @@ def usage_of(model: str, raw: Json | None, cache_lifetime: str | None) -> Usage 
 
 
 def anthropic_usage(raw: Json, cache_lifetime: str) -> Usage:
-    """Its input counts are already disjoint. Compaction is billed, but left out of the top level."""
+    """Read the Messages API's usage.
+
+    Its input counts are already disjoint. Compaction is billed, but left out of the top level.
+    """
     compactions = [step for step in raw.get("iterations") or () if step.get("type") == "compaction"]
     return sum((_anthropic_step(step, cache_lifetime) for step in (raw, *compactions)), Usage())
 
@@ -33,12 +36,13 @@ def _anthropic_step(raw: Json, cache_lifetime: str) -> Usage:
 
 
 def anthropic_service(raw: Json) -> Service:
+    """The tier and region that the Messages API says served a call."""
     tier = "fast" if raw.get("speed") == "fast" else raw.get("service_tier") or Service.tier
     return Service(tier, us_only=raw.get("inference_geo") == "us")
 
 
 def openai_usage(raw: Json, cache_lifetime: str) -> Usage:
-    """From Responses or Chat Completions, whose input count includes cache reads and writes."""
+    """Read the usage of Responses or Chat Completions, whose input count includes cache reads and writes."""
     prompt, output = ("prompt", "completion") if "prompt_tokens" in raw else ("input", "output")
     details = raw.get(f"{prompt}_tokens_details") or {}
     split = {life: _count(details, "cache_write_tokens_details", f"ttl_{life}_tokens") for life in ("30m", "12h")}
@@ -55,13 +59,13 @@ def openai_usage(raw: Json, cache_lifetime: str) -> Usage:
 
 
 def _writes(total: int, split: dict[str, int], asked_lifetime: str) -> dict[str, int]:
-    """Writes that the split does not account for have the lifetime that was asked for."""
+    """Cache writes by lifetime. Those that the split does not account for have the lifetime that was asked for."""
     split = split | {asked_lifetime: split.get(asked_lifetime, 0) + max(0, total - sum(split.values()))}
     return {f"cache_write_{life}": tokens for life, tokens in split.items()}
 
 
 def _count(raw: Json, *path: str) -> int:
-    """Any count or group of counts may be missing or null."""
+    """The count at a path of keys, or 0 if any step is missing or null."""
     for key in path[:-1]:
         raw = raw.get(key) or {}
     return int(raw.get(path[-1]) or 0)

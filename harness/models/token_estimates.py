@@ -41,7 +41,10 @@ def count_tokens(text: str) -> int:
 
 
 def estimated_prompt(conversation: Conversation) -> Usage:
-    """The previous request is read from the cache, unless it has expired, and the rest is written to it."""
+    """Estimate a prompt's usage.
+
+    The previous request is read from the cache, unless it has expired, and the rest is written to it.
+    """
     counts = [count_tokens(conversation.system + "".join(tool.model_dump_json() for tool in conversation.tools))]
     for exchange in conversation.history:
         counts += [_message_tokens(exchange.message), turn_tokens(exchange.turn)]
@@ -62,6 +65,7 @@ def prose_tokens(conversation: Conversation) -> int:
 
 
 def estimated_reply(conversation: Conversation, turn: Turn) -> Reply:
+    """A reply whose usage is an estimate."""
     usage = estimated_prompt(conversation) + Usage(output=turn_tokens(turn))
     return Reply(turn, usage, estimated=True)
 

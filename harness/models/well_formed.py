@@ -36,7 +36,10 @@ class CallReader:
 
 
 def _parsed(arguments: object) -> Json | None:
-    """Strict, since a lenient parser makes a plausible call out of a truncated one."""
+    """A call's arguments, or None if they are no JSON object.
+
+    It is strict, since a lenient parser makes a plausible call out of a truncated one.
+    """
     while isinstance(arguments, str):  # some servers encode them twice
         try:
             arguments = from_json(arguments.strip() or "{}", allow_inf_nan=False)
@@ -46,7 +49,7 @@ def _parsed(arguments: object) -> Json | None:
 
 
 def arguments_text(call: ToolCall) -> str:
-    """Servers parse the calls in a history, so garbage goes back as an empty object."""
+    """A call's arguments as JSON. Servers parse the calls in a history, so garbage goes back as an empty object."""
     return json.dumps(call.arguments or {}, ensure_ascii=False)
 
 
@@ -62,6 +65,7 @@ def own_items(turn: Turn, model: str) -> list[Json] | None:
 
 
 def in_order(conversation: Conversation) -> Iterator[Message | Turn]:
+    """Every message and turn of a conversation, from the first."""
     for exchange in conversation.history:
         yield exchange.message
         yield exchange.turn

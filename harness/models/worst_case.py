@@ -17,7 +17,10 @@ ESTIMATE_MARGIN, TEMPLATE_TOKENS = 1.25, 256
 
 
 def worst_case(prices: Prices, limits: Limits, conversation: Conversation, previous: Usage | None) -> WorstCase:
-    """`previous` is what this model reported for the history's last turn or, with no history, for the same start."""
+    """The most that a call can cost, by its output limit.
+
+    `previous` is what this model reported for the history's last turn or, with no history, for the same start.
+    """
     if limits.billed_by_estimate:
         prompt = estimated_prompt(conversation)
         rates = prices.rates(prompt.prompt)
@@ -38,7 +41,7 @@ def worst_case(prices: Prices, limits: Limits, conversation: Conversation, previ
 
 
 def prompt_bound(conversation: Conversation, previous: Usage | None, image_tokens: int = 0) -> int:
-    """What was counted before, and a token for each byte since: no token is shorter than a byte."""
+    """An upper bound on a prompt's tokens: what was counted before, and a token for each byte since."""
     newest = _size(conversation.message, image_tokens)
     if previous is not None and conversation.history:
         turn = conversation.history[-1].turn
@@ -53,7 +56,7 @@ def prompt_bound(conversation: Conversation, previous: Usage | None, image_token
 
 
 def _likely_prompt(conversation: Conversation, previous: Usage | None) -> int:
-    """An estimate with a margin, since some servers reject a prompt that leaves no room for the output limit."""
+    """A prompt's tokens with a margin, since some servers reject one that leaves no room for the output limit."""
     estimate = estimated_prompt(conversation)
     if previous is None or not conversation.history:
         return round(estimate.prompt * ESTIMATE_MARGIN) + TEMPLATE_TOKENS

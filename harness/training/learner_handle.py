@@ -1,4 +1,4 @@
-"""The harness's hold on a learner's process. The learner is sent numbers and source, and never runs a brain."""
+"""The harness's handle on a learner's process. The learner is sent numbers and source, and never runs a brain."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -17,6 +17,7 @@ PATIENCE_SECONDS = 600  # for a message that is half sent, which waits while the
 
 
 def recruits(players: Sequence[Player]) -> list[Recruit]:
+    """Players in the form that a learner is sent them."""
     return [Recruit(p.name, Written(p.brain.program.code, p.brain.arrays), p.brain.program.params) for p in players]
 
 
@@ -25,7 +26,7 @@ def as_brain(written: Written) -> Brain:
 
 
 class LearnerHandle(ChildProcess):
-    """`meanwhile` is called a few times a second while it works, and may raise to stop it."""
+    """A line's learner, in a process of its own. `saved` is a state to resume from."""
 
     def __init__(self, line: Line, store: Store, saved: bytes = b"") -> None:
         assert line.training
@@ -34,7 +35,10 @@ class LearnerHandle(ChildProcess):
         self._unsent = [(METHODS[line.training.method].learner, terms, line.seed_for(1, "learner"), saved)]
 
     def call(self, meanwhile: Callable[[], None], *request: object) -> Any:
-        """A method of the learner and its arguments, or "state"."""
+        """Call a method of the learner, given by its name and arguments, or ask for its "state".
+
+        `meanwhile` is called a few times a second while it works, and may raise to stop it.
+        """
         messages, self._unsent = [*self._unsent, request], []
         try:
             for message in messages:

@@ -19,6 +19,7 @@ from sim.arena import Arena, Field, Role
 from sim.plain import MAX_TICKS, plain_arena
 
 SMALLEST_GAIN = 0.05
+STARTER, RIVALS, YARDSTICKS = "dicer", ("dicer", "lowballer"), ("repeater",)
 MAX_MANUAL = 12_000
 CLUTTER = re.compile(r"```\{figure\}.*?```|^#+ Version History.*", re.DOTALL | re.MULTILINE)
 
@@ -57,7 +58,10 @@ def _rules(make: Callable[..., Any], kind: type) -> dict[str, Rule]:
 
 
 def _roles(agents: Sequence[Any], spaces: Sequence[Spaces]) -> list[Role]:
-    """Agents share a role if they have the same spaces, and their names differ only by a number."""
+    """The role of each agent.
+
+    Agents share a role if they have the same spaces, and their names differ only by a number.
+    """
     kinds = [
         (re.sub(r"[_-]?\d+$", "", str(agent)) or "player", each) for agent, each in zip(agents, spaces, strict=True)
     ]
@@ -67,14 +71,6 @@ def _roles(agents: Sequence[Any], spaces: Sequence[Spaces]) -> list[Role]:
     for agent, (name, each) in zip(agents, kinds, strict=True):
         is_mixed = any(other == name and theirs != each for other, theirs in kinds)
         view = (*each.fields, Field("seat", whole=True), Field("turn", whole=True))
-        roles.append(
-            Role(
-                str(agent) if is_mixed else name,
-                view,
-                each.actions.shape,
-                "dicer",
-                ("dicer", "lowballer"),
-                ("repeater",),
-            )
-        )
+        role_name = str(agent) if is_mixed else name
+        roles.append(Role(role_name, view, each.actions.shape, starter=STARTER, rivals=RIVALS, yardsticks=YARDSTICKS))
     return roles

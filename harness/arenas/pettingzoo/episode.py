@@ -11,6 +11,8 @@ from harness.errors import BadInput
 
 
 class Episode:
+    """A running environment, with the methods of `sim.plain.Game`."""
+
     def __init__(
         self, make: Callable[..., Any], spaces: Sequence[Spaces], rng: np.random.Generator, /, **rules: float
     ) -> None:
@@ -22,7 +24,11 @@ class Episode:
         self._totals, self._turns = [0.0] * len(spaces), [0] * len(spaces)
         self._views: dict[int, dict[str, Any]] = {}  # of those whose turn it is
         started = self._env.reset(seed=int(rng.integers(2**31)))
-        self._show_all(*started) if self._is_parallel else self._show_next()
+        if self._is_parallel:
+            observations, infos = started
+            self._show_all(observations, infos)
+        else:
+            self._show_next()
 
     def to_move(self) -> Sequence[int]:
         return list(self._views)
@@ -61,7 +67,10 @@ class Episode:
         self._views = {n: self._spaces[n].view(observations[each], infos.get(each, {})) for n, each in seats.items()}
 
     def _show_next(self) -> None:
-        """An agent that is done is stepped with no action, which removes it and pays nobody."""
+        """Make the view of the next agent to move.
+
+        An agent that is done is stepped with no action, which removes it and pays nobody.
+        """
         env, self._views = self._env, {}
         while env.agents and (env.terminations[env.agent_selection] or env.truncations[env.agent_selection]):
             env.step(None)

@@ -16,7 +16,7 @@ def require_pettingzoo() -> None:
 
 
 def standard_name(name: str) -> str:
-    """Its id in the registry, such as `classic/connect_four-v3`, however it was spelled. Or else a module's name."""
+    """An environment's id in the registry, such as `classic/connect_four-v3`, or else its module's name."""
     require_pettingzoo()
     import pettingzoo
 
@@ -41,7 +41,7 @@ def _as_module(name: str) -> str:
 
 
 def find_maker(name: str) -> Callable[..., Any]:
-    """Of the parallel form, if there is one."""
+    """The function that makes an environment, in its parallel form if it has one."""
     import pettingzoo
 
     for kind, registry in (("parallel", pettingzoo.parallel_registry), ("aec", pettingzoo.aec_registry)):

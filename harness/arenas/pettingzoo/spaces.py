@@ -15,11 +15,14 @@ MASK = "action_mask"
 
 @dataclass(frozen=True)
 class Spaces:
+    """One agent's observation space and action space."""
+
     seen: Any  # the observation's, without the mask
     actions: Any
 
     @classmethod
     def of(cls, env: Any, agent: object) -> "Spaces":
+        """Read an agent's spaces, and raise BadInput if a brain could not use them."""
         seen, actions = env.observation_space(agent), env.action_space(agent)
         is_wrapped = isinstance(seen, spaces.Dict) and set(seen) == {"observation", MASK}
         found = cls(seen["observation"] if is_wrapped else seen, actions)
@@ -46,7 +49,7 @@ class Spaces:
         return seen, Field("action_low", self.actions.shape), Field("action_high", self.actions.shape)
 
     def view(self, observation: Any, info: Mapping[str, Any]) -> dict[str, Any]:
-        """The mask may be beside the observation, inside it, or in the info."""
+        """An observation as the fields of a view. The mask may be beside the observation, inside it, or in the info."""
         is_wrapped = isinstance(observation, Mapping) and set(observation) == {"observation", MASK}
         seen = observation["observation"] if is_wrapped else observation  # whether or not its space says so
         view = {"observation": spaces.flatten(self.seen, seen) if self.is_flattened else seen}
@@ -56,12 +59,14 @@ class Spaces:
         return view | {MASK: np.ones(self.actions.n) if holder.get(MASK) is None else holder[MASK]}
 
     def objection(self, view: Mapping[str, Any], move: Any) -> str | None:
+        """The reason that a move is illegal, if it is. Only a discrete move can be."""
         if self.is_discrete:
             is_legal = move == int(move) and 0 <= move < self.actions.n and view[MASK][int(move)]
             return None if is_legal else f"{move:g} is not among {np.flatnonzero(view[MASK]).tolist()!s:.200}"
         return None
 
     def action(self, move: Any) -> Any:
+        """A move as the environment's action, clipped to its bounds."""
         if self.is_discrete:
             return int(move + self.actions.start)
         clipped = np.clip(move, *self._bounds())

@@ -32,7 +32,10 @@ MAX_FAILURES = 2  # in a row, with no new call that worked
 
 
 class CommandFailed(ModelError):
-    """The command keeps failing. Only `summary` may be stored, since the command's own output could hold a secret."""
+    """The error for a command that keeps failing.
+
+    Only `summary` may be stored, since the command's own output could hold a secret.
+    """
 
     def __init__(self, summary: str, details: str) -> None:
         super().__init__(f"{summary} {details}")
@@ -118,7 +121,7 @@ class _Attempts:
             self._after_ending(self._process, was_silent=True)
 
     def start_grace_period(self) -> None:
-        """Starts the grace period, which the gate does not wait for."""
+        """Give the command a few seconds to exit by itself. The gate does not wait for that."""
         if self._process:
             self._process.end_within(min(GRACE_SECONDS, self._run.deadline.author_seconds()))
 

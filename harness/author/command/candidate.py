@@ -21,6 +21,7 @@ class Candidate(Frozen):
     first_turn: int  # the process has seen none of the turns before it
 
     def is_over(self, workspace: Workspace) -> bool:
+        """Whether the candidate has been proposed, or its line has stopped."""
         return bool(workspace.store.version(self.line, self.version).proposed) or not workspace.is_running(self.line)
 
     def next_text(self, workspace: Workspace, whole: bool = False, timeout: float = math.inf) -> str | None:
@@ -46,4 +47,5 @@ class Candidate(Frozen):
         return prompts.render("command_earlier", steps=steps[: self.first_turn])
 
     def farewell(self, workspace: Workspace) -> str:
+        """The message that tells the command that its work is done."""
         return prompts.render("command_done", proposed=workspace.store.version(self.line, self.version).proposed)

@@ -52,7 +52,7 @@ def withheld_keys(command: Command, settings: Settings) -> list[str]:
 
 
 def variables(command: Command, settings: Settings, folder: Path, wrapper: Path) -> dict[str, str]:
-    """The user's own, less the harness's keys and whatever leads to the workspace."""
+    """The command's environment: the user's own, less the harness's keys and whatever leads to the workspace."""
     dropped = {*withheld_keys(command, settings), "OLDPWD", "HARNESS_WORKSPACE", "HARNESS_MODEL"}
     variables = {name: value for name, value in os.environ.copy().items() if name not in dropped} | command.variables
     path = os.pathsep.join((str(wrapper.parent), variables.get("PATH", os.defpath)))

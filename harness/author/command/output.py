@@ -15,6 +15,8 @@ ESCAPE_SEQUENCE = re.compile(r"\x1b(\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(\x07|\x
 
 
 class Output:
+    """A command's log, and the ends of its two output streams."""
+
     def __init__(self, log: Path) -> None:
         self._log = log
         self._printed = self._errors = b""

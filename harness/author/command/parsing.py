@@ -17,6 +17,8 @@ SCRIPT = re.compile(r"[^-\s]\S*\.(py|sh|js|mjs|ts|rb|pl)")
 
 @dataclass(frozen=True)
 class Command:
+    """A program with its arguments, and the variables that were set for it."""
+
     words: tuple[str, ...]  # the program's absolute path, then its arguments
     variables: dict[str, str]  # from NAME=VALUE before the program
 
@@ -46,7 +48,7 @@ def parse_command(text: str, folder: Path) -> Command:
 
 
 def _program(word: str, folder: Path, search_path: str | None) -> str:
-    """Its absolute path. Links are not followed, since a virtual environment's Python is one."""
+    """The program's absolute path. Links are not followed, since a virtual environment's Python is one."""
     file = folder / os.path.expanduser(word)  # noqa: PTH111 (which, unlike Path's, leaves an unknown user alone)
     if found := shutil.which(file.absolute() if "/" in word else word, path=search_path):
         return str(Path(found).absolute())

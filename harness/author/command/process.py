@@ -1,4 +1,4 @@
-"""The harness's hold on one started command."""
+"""The harness's handle on one started command."""
 
 import contextlib
 import os
@@ -21,7 +21,7 @@ PATIENCE_SECONDS = 30  # with a message that is stuck half way
 
 
 class CommandProcess:
-    """Creating one starts the command, under a supervisor that ends it if this process dies."""
+    """A running command, under a supervisor that ends it if this process dies."""
 
     def __init__(self, command: Command, candidate: Candidate, settings: Settings, log: Path, minutes: float) -> None:
         self.candidate = candidate
@@ -41,18 +41,18 @@ class CommandProcess:
         return self._exit is not None or self._connection.poll()
 
     def end_within(self, seconds: float) -> None:
-        """Gives it so long to exit by itself, and returns at once."""
+        """Give the command so long to exit by itself, and return at once."""
         with contextlib.suppress(OSError):  # it has ended
             self._connection.send(EndWithin(seconds))
 
     def wait(self) -> Exit:
-        """Returns once it and all of its children have ended."""
+        """Wait until the command and all of its children have ended."""
         if self._exit is None:
             self._connection.poll(None)
         return self.end()
 
     def end(self) -> Exit:
-        """Ends it and all of its children now."""
+        """End the command and all of its children now."""
         if self._exit is None:
             status = self._supervisor.wait()  # it ends the command once its lifeline closes
             try:

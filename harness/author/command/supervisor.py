@@ -32,6 +32,8 @@ CHUNK_BYTES = 65_536
 
 
 class Supervisor:
+    """The parent of a running command and of all its orphans."""
+
     def __init__(self, start: Start, output: Output) -> None:
         self._output, self._deadline = output, math.inf
         for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT):
@@ -49,7 +51,7 @@ class Supervisor:
         self._pipes = [pipe for pipe in (self._process.stdout, self._process.stderr) if pipe]
 
     def watch(self, harness: Connection) -> None:
-        """Returns once the command has exited, its time is up, or the harness is gone."""
+        """Log the command's output until it has exited, its time is up, or the harness is gone."""
         while self._reap() and self._process.returncode is None and time.monotonic() < self._deadline:
             self._log_output(POLL_SECONDS)
             if select.select([LIFELINE], [], [], 0)[0]:
@@ -106,6 +108,7 @@ def _signal_descendants(number: int) -> None:
 
 
 def supervise(harness: Connection) -> Exit:
+    """Run the command that the harness sends, and return how it ended."""
     start: Start = harness.recv()
     output = Output(start.log)
     if sys.platform == "linux":

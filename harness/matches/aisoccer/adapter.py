@@ -19,10 +19,15 @@ TICKS_BETWEEN_CHECKS = 256
 
 
 class SharesState(Exception):
-    """The brain has changed something outside its instance, so games in one process would not be independent."""
+    """The error for a brain that has changed something outside its instance.
+
+    Its games would not be independent in one process.
+    """
 
 
 class AiSoccerDriver:
+    """A loaded ai-soccer class, of which each game gets an instance."""
+
     def __init__(self, plan: SeatPlan, shared: Shared) -> None:
         assert plan.aisoccer_class
         self._plan, self._shared, self._folder = plan, shared, str(plan.folder / CHECKOUT_FOLDER)
@@ -43,6 +48,7 @@ class AiSoccerDriver:
         self._untouched = checksum(self._folder)
 
     def for_batch(self) -> Callable[[], None]:
+        """The function that plays one tick of a new batch."""
         generators = drivers.seeded_generators(self._shared)
         board, side = self._shared.board(len(generators)), int(self._shared.place[0])
         if self._plan.alone:
@@ -74,6 +80,7 @@ class AiSoccerDriver:
         return think
 
     def shares_state(self) -> bool:
+        """Whether the brain has changed anything that other games in this process could see."""
         return not self._plan.alone and checksum(self._folder) != self._untouched
 
 

@@ -23,6 +23,7 @@ MAX_FILES = 2000
 
 
 def read_guest(name: str, file: Path, kind: str, import_paths: Sequence[Path]) -> Player:
+    """Read an ai-soccer class and the files that it needs, as a player."""
     file = file.absolute()
     for path in import_paths:
         if not path.is_dir():
@@ -71,7 +72,7 @@ def _require_class(tree: ast.Module, file: Path, kind: str) -> None:
 
 
 class _Walk:
-    """Follows imports from module to module, by reading them."""
+    """A walk that follows imports from module to module, by reading them."""
 
     def __init__(self, roots: list[Path]) -> None:
         self.roots = roots
@@ -143,7 +144,7 @@ class _Walk:
                 yield path
 
     def _is_named(self, path: Path) -> bool:
-        """A name may be built in pieces, as in f"ppo_{number}.npz"."""
+        """Whether a string in the code names this file, perhaps in pieces, as in f"ppo_{number}.npz"."""
         pieces = (word for word in self._words if len(word) > 2 and path.name.startswith(word))
         return path.name in self._words or (path.suffix in self._words and any(pieces))
 
@@ -175,12 +176,15 @@ class _Walk:
 
 
 def _keys(node: ast.AST) -> Sequence[ast.AST | None]:
-    """A dictionary's key names no file."""
+    """The dictionary keys in a node, which name no file."""
     return node.keys if isinstance(node, ast.Dict) else [node.slice] if isinstance(node, ast.Subscript) else []
 
 
 def _is_ours(path: Path) -> bool:
-    """The harness's own files hold sealed brains, and an import path may well be its checkout."""
+    """Whether a path is one of the harness's own.
+
+    Those hold sealed brains, and an import path may well be its checkout.
+    """
     real = path.resolve()
     is_users_output = real.is_relative_to(shipped.BRAINS) and real.parent == shipped.BRAINS and real.stem != "__init__"
     return not is_users_output and any(real.is_relative_to(shipped.ROOT / name) for name in PROJECT_PACKAGES)

@@ -24,30 +24,30 @@ HEADING = '"""An ai-soccer brain, written by `harness export`'
 
 @dataclass(frozen=True)
 class Exported:
+    """The files of an export, its class's name, and the packages that it needs."""
+
     files: list[Path]
     kind: str
     needs: list[str]  # packages
 
 
 def class_name(name: str) -> str:
+    """A valid class name, made from a brain's name."""
     words = re.findall(r"[A-Za-z0-9]+", Path(name).stem if name.endswith(".py") else name)
     joined = "".join(word[0].upper() + word[1:] for word in words)
-    return (
-        joined
-        if joined.isidentifier() and not keyword.iskeyword(joined) and joined != "AbstractBrain"
-        else f"Brain{joined}"
-    )
+    is_usable = joined.isidentifier() and not keyword.iskeyword(joined) and joined != "AbstractBrain"
+    return joined if is_usable else f"Brain{joined}"
 
 
 def export(player: Player, out: Path | None = None) -> Exported:
-    """It never overwrites a file that is not an earlier export."""
+    """Write a player as an ai-soccer brain. It never overwrites a file that is not an earlier export."""
     brain, kind = player.brain, class_name(player.name)
     if brain.guest:
         raise BadInput(f"`{player.name}` is an ai-soccer brain already.")
     out = out or Path(f"{kind}.py")
     if out.suffix != ".py":
         raise BadInput(f"--out: {out} should end in .py.")
-    files = [out, *[out.with_suffix(".npz")] * bool(brain.arrays)]
+    files = [out, out.with_suffix(".npz")] if brain.arrays else [out]
     is_earlier = out.is_file() and out.read_bytes().startswith(HEADING.encode())
     if not is_earlier and (taken := [file for file in files if file.exists()]):
         raise BadInput(f"{taken[0]} exists, and is not an earlier export. Choose another --out.")
@@ -77,15 +77,12 @@ def export(player: Player, out: Path | None = None) -> Exported:
 
 
 def _renamed(source: str, package: str) -> str:
-    """`sim` gets a name of its own, so that it meets no other export's, and no module of the host program."""
+    """The source with `sim` renamed, so that it meets no other export's, and no module of the host program."""
     lines = source.split("\n")
     tokens = list(tokenize.generate_tokens(io.StringIO(source).readline))
-    binds_sim = any(
-        isinstance(node, ast.Import)
-        and any(each.name.partition(".")[0] == "sim" and not each.asname for each in node.names)
-        for node in ast.walk(ast.parse(source))
-    )
     imports = [node for node in ast.walk(ast.parse(source)) if isinstance(node, ast.Import | ast.ImportFrom)]
+    aliases = [alias for node in imports if isinstance(node, ast.Import) for alias in node.names]
+    binds_sim = any(alias.name.partition(".")[0] == "sim" and not alias.asname for alias in aliases)
     rows = {row for node in imports for row in range(node.lineno, (node.end_lineno or 0) + 1)}
     for before, token in reversed(list(itertools.pairwise(tokens))):
         row, column = token.start
@@ -95,5 +92,5 @@ def _renamed(source: str, package: str) -> str:
 
 
 def _literal(source: str) -> str:
-    """Readable where that is safe."""
+    """The source as a string literal, which is a readable one where that is safe."""
     return f"r'''{source}'''" if "'''" not in source and source.endswith("\n") else repr(source)

@@ -20,7 +20,7 @@ UNWATCHED = frozenset(("__builtins__", "__loader__", "__spec__", "__warningregis
 
 
 def checksum(folder: str) -> int:
-    """Of the modules under `folder` with their classes and functions, and of the global random generators."""
+    """A checksum of the modules under `folder`, their classes and functions, and the global random generators."""
     modules = {
         name: each for name, each in sys.modules.items() if str(getattr(each, "__file__", "")).startswith(folder)
     }
@@ -64,7 +64,7 @@ def _contents(thing: Any, own: Mapping[str, ModuleType]) -> Iterator[Any]:
 
 
 def _cache_size(thing: Any) -> Iterable[int]:
-    """A cached function may hand every game the same list."""
+    """The size of a function's cache, since a cached function may hand every game the same list."""
     return [thing.cache_info().currsize] if isinstance(thing, functools._lru_cache_wrapper) else []
 
 
@@ -78,7 +78,7 @@ def _definition(thing: type | FunctionType) -> Iterator[Any]:
 
 
 def _pickled(thing: Any) -> Any:
-    """Counters, generators and libraries' own objects. Only the bytes are used."""
+    """A stand-in for the state of a counter, a generator or a library's own object. Nothing is unpickled."""
     if frame := getattr(thing, "gi_frame", None):
         return frame.f_lasti, dict(frame.f_locals)
     try:

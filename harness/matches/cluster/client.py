@@ -1,4 +1,4 @@
-"""A crew whose referees are tasks on a Dask cluster."""
+"""A pool whose referees are tasks on a Dask cluster."""
 
 import contextlib
 import queue
@@ -31,7 +31,7 @@ class _Heartbeat:
 
 
 class ClusterPool(WorkerPool):
-    """It is as large as the cluster's threads when it connects, unless `workers` says otherwise."""
+    """A pool with a worker for each thread that the cluster has when it connects, unless `workers` is given."""
 
     def __init__(self, address: str, workers: int | None, stall_seconds: float) -> None:
         self.address, self.stall_seconds = address, stall_seconds
@@ -50,9 +50,9 @@ class ClusterPool(WorkerPool):
         self.client.close()
 
     def _pass_on(self, event: tuple[float, tuple[Any, ...]]) -> None:
-        key, *heartbeat = event[1]
+        _, (key, attempt, cpu_seconds, games, notice) = event
         if worker := self.by_task.get(key):
-            worker.tell(key, _Heartbeat(*heartbeat))
+            worker.tell(key, _Heartbeat(attempt, cpu_seconds, games, notice))
 
 
 def _connect(address: str) -> Client:
@@ -67,7 +67,7 @@ def _connect(address: str) -> Client:
 
 
 class _RemoteWorker:
-    """A place in the crew. Dask's threads tell it the news, and the executor's thread receives it."""
+    """One place in the pool. Dask's threads pass it heartbeats, and the executor's thread receives them."""
 
     def __init__(self, pool: ClusterPool) -> None:
         self._pool, self._key, self.deadline = pool, "", 0.0
@@ -89,7 +89,7 @@ class _RemoteWorker:
         self._future.add_done_callback(lambda _: self.tell(key, None))
 
     def tell(self, key: str, heartbeat: _Heartbeat | None) -> None:
-        """None means that the task has ended."""
+        """Queue a task's heartbeat, or None once the task has ended."""
         self._news.put((key, heartbeat))
         with contextlib.suppress(OSError):  # once stopped
             self._wake_up.send_bytes(b"")

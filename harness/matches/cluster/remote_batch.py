@@ -27,6 +27,8 @@ MAX_THREADS = 4096  # Dask, not the pool, limits how many batches a worker has a
 
 @dataclass(frozen=True)
 class RemoteBatch:
+    """A batch, with all else that another machine needs to play it."""
+
     batch: Batch
     arena_file: bytes | None
     engine: str
@@ -41,6 +43,8 @@ class RemoteBatch:
 
 @dataclass(frozen=True)
 class RemoteResult:
+    """The outcome of one attempt at a remote batch."""
+
     attempt: str  # Dask runs a task again if its worker is lost
     cpu_seconds: float  # of this attempt, in all
     report: WorkerReport | None  # the referee's last, or None if it died or stalled
@@ -68,6 +72,7 @@ def engine_sources() -> dict[str, str]:
 
 
 def run_remote_batch(remote_batch: RemoteBatch) -> RemoteResult:
+    """Play a batch on this Dask worker, unless its engine differs from the sender's."""
     if remote_batch.engine != engine():
         raise HarnessError(
             f"A cluster worker has {engine()}, and this machine {remote_batch.engine}. Install the same."
@@ -78,7 +83,10 @@ def run_remote_batch(remote_batch: RemoteBatch) -> RemoteResult:
         referee.send(_localised(remote_batch))
         ending = _follow(referee, remote_batch.topic)
     finally:
-        (pool.release if ending and ending.report and ending.report.result else pool.discard)(referee)
+        if ending and ending.report and ending.report.result:
+            pool.release(referee)
+        else:
+            pool.discard(referee)
     return ending
 
 
@@ -97,7 +105,10 @@ def _localised(remote_batch: RemoteBatch) -> Batch:
 
 
 def _follow(referee: WorkerHandle, topic: str) -> RemoteResult:
-    """Reports as it goes, so that a budget can stop the games, and a lost worker's CPU is still billed."""
+    """Pass on a referee's reports until its batch ends.
+
+    That lets a budget stop the games, and bills a lost worker's CPU.
+    """
     host, attempt, seconds, games = get_worker(), secrets.token_hex(8), 0.0, 0.0
     key = host.get_current_task()
     # Dask cannot stop a running task. It only marks it, also when the client has died.

@@ -11,12 +11,14 @@ from numpy.typing import ArrayLike
 
 
 class LabError(Exception):
-    """The harness refused a request."""
+    """The error for a request that the harness refused."""
 
     __module__ = "lab"
 
 
 class Lab:
+    """A script's way to ask the harness for games and source, and to save arrays and states."""
+
     def __init__(self, harness: Connection) -> None:
         self._harness = harness
 
@@ -46,7 +48,10 @@ class Lab:
         self.ask("save_states", {"states": states}, name=name)
 
     def ask(self, kind: str, arrays: Mapping[str, ArrayLike] | None = None, **facts: object) -> Any:
-        """Requests are JSON and raw numbers, since the harness unpickles nothing that a sandbox wrote."""
+        """Send a request, and return its answer.
+
+        Requests are JSON and raw numbers, since the harness unpickles nothing that a sandbox wrote.
+        """
         values = {name: np.asarray(array) for name, array in (arrays or {}).items()}
         layouts = {name: (array.dtype.name, array.shape) for name, array in values.items()}
         self._harness.send_bytes(json.dumps({"kind": kind, "arrays": layouts, **facts}, default=float).encode())

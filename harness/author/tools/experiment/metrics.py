@@ -19,6 +19,7 @@ Readings = dict[str, Estimate | str]  # a figure, or why there is none
 
 
 def keep_metric(context: ToolContext, name: str, code: str) -> ToolEffect:
+    """Try a metric on the draft and keep it, or drop it if its code is empty."""
     artifact = context.artifact("metric", name, code.strip().encode(errors="replace"))
     if not artifact.content:
         return ToolEffect(say("metric_dropped"), artifacts=(artifact,))
@@ -33,6 +34,7 @@ def keep_metric(context: ToolContext, name: str, code: str) -> ToolEffect:
 
 
 def read_metrics(context: ToolContext, player: Player, scripts: Mapping[str, bytes]) -> Readings:
+    """Record a player's games against the rivals, and run each metric's script on them."""
     if not scripts:
         return {}
     arena = context.matchup.arena
@@ -50,7 +52,10 @@ def read_metrics(context: ToolContext, player: Player, scripts: Mapping[str, byt
 
 
 def _reading(values: Sequence[float], games: int) -> Estimate | None:
-    """Each game is a sample: with so few against each rival, their differences stay in the interval."""
+    """A metric's estimate, with each game as a sample.
+
+    With so few against each rival, the rivals' differences stay in the interval.
+    """
     return over_opponents([np.array(values, float)]) if len(values) == games > 0 else None
 
 

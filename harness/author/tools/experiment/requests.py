@@ -51,6 +51,8 @@ class SaveStates(_LabRequest):
 
 
 class Finish(_LabRequest):
+    """A script's last request, which reports how it ended."""
+
     kind: Literal["finish"]
     failure: str
     attempts: list[str] = Field(max_length=10)
@@ -61,7 +63,10 @@ LAB_REQUEST: TypeAdapter[LabRequest] = TypeAdapter(Annotated[LabRequest, Field(d
 
 
 def receive(experiment: Connection) -> tuple[LabRequest, Arrays]:
-    """Raises ValueError for a request that makes no sense, and OSError or EOFError for a broken one."""
+    """Read one request and its arrays.
+
+    Raises ValueError for a request that makes no sense, and OSError or EOFError for a broken one.
+    """
     header, numbers = experiment.recv_bytes(2 * MAX_SOURCE_BYTES), experiment.recv_bytes(MAX_ARRAY_BYTES)
     request, arrays, offset = LAB_REQUEST.validate_json(header), {}, 0
     for name, (dtype, shape) in request.arrays.items():

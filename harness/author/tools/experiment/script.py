@@ -34,13 +34,15 @@ Serve = Callable[[requests.LabRequest, requests.Arrays], object]
 
 @dataclass(frozen=True)
 class ScriptResult:
+    """A script's output, and its error if it failed."""
+
     output: str
     failure: str
     values: Sequence[float]  # what its `measure` made of each tape
 
 
 def run_script(context: ToolContext, code: str, serve: Serve, tapes: Sequence[Tape] = ()) -> ScriptResult:
-    """It is a new process, which holds no brain but the draft."""
+    """Run a script in a new process, which holds no brain but the draft."""
     if context.run.executor.sandbox:
         confinement.require_support()
     with tempfile.TemporaryDirectory(prefix="harness-") as folder, tempfile.TemporaryFile() as output:
@@ -81,13 +83,14 @@ def _lay_out(context: ToolContext, code: str, folder: Path) -> tuple[SeatPlan, P
 
 
 class _ScriptMonitor:
-    """Keeps the script within its own time and disk, and within the line's budget and time."""
+    """A monitor that keeps the script within its own time and disk, and within the line's time."""
 
     def __init__(self, context: ToolContext, pid: int, folders: Sequence[Path]) -> None:
         self._context, self._pid, self._folders = context, pid, folders
         self._started, self._serving_seconds = time.monotonic(), 0.0
 
     def excess(self) -> str | None:
+        """The message for a limit that the script has passed, if it has."""
         self._context.run.deadline.check()
         seconds = time.monotonic() - self._started
         if seconds - self._serving_seconds > limits.EXPERIMENT_SECONDS:
@@ -96,7 +99,7 @@ class _ScriptMonitor:
 
     @contextlib.contextmanager
     def serving(self) -> Iterator[None]:
-        """Frozen meanwhile, it cannot work while nobody is watching."""
+        """Freeze the script while its request is served, so that it cannot work while nobody is watching."""
         started = time.monotonic()
         os.kill(self._pid, signal.SIGSTOP)
         try:
@@ -109,7 +112,7 @@ class _ScriptMonitor:
 def _serve_requests(
     connection: Connection, monitor: _ScriptMonitor, meter: CpuMeter, serve: Serve
 ) -> tuple[requests.Finish, list[float]]:
-    """Raises Misuse if the script must be stopped."""
+    """Answer the script's requests until it finishes. Raises ToolError if it must be stopped."""
     while not (excess := monitor.excess()):
         meter.tick()
         if not connection.poll(POLL_SECONDS):
@@ -132,7 +135,7 @@ def _serve_requests(
 
 
 def _excerpt(output: IO[bytes]) -> str:
-    """Its start and its end."""
+    """The output, or its start and its end if it is too long."""
     size, half = os.fstat(output.fileno()).st_size, limits.MAX_OUTPUT // 2
     if size <= 2 * half:
         return os.pread(output.fileno(), size, 0).decode(errors="replace").strip()

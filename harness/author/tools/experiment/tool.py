@@ -15,13 +15,16 @@ from harness.author.tools.experiment import requests
 from harness.author.tools.experiment.metrics import keep_metric
 from harness.author.tools.experiment.script import run_script
 from harness.evaluation.scoreboard import shown
+from harness.matches.match import Player
 from harness.prompts import say
 from harness.workspace.artifacts import Artifact
+from sim.arena import Floats
 
 RESERVED_MODULES = ("lab", "draft", "experiment")
 
 
 def experiment(context: ToolContext, call: schemas.ExperimentArguments) -> ToolEffect:
+    """Run the author's script, and keep it as a module or a metric if the call asks for that."""
     if call.metric and call.module:
         raise ToolError(say("module_or_metric"))
     if call.metric:
@@ -42,7 +45,7 @@ def experiment(context: ToolContext, call: schemas.ExperimentArguments) -> ToolE
 
 
 class _RequestHandler:
-    """Answers a script's requests. What it saves is kept only if it ends well."""
+    """The handler of one script's requests. What the script saves is kept only if it ends well."""
 
     def __init__(self, context: ToolContext) -> None:
         self._context = context
@@ -72,13 +75,8 @@ class _RequestHandler:
 
     def _play(self, request: requests.PlayRequest, arrays: requests.Arrays) -> list[dict[str, object]]:
         context, arena = self._context, self._context.matchup.arena
-        player, opponent = (
-            context.unnamed(words, self.draft or context.draft) if "\n" in words else find(words)
-            for words, find in (
-                (request.brain, context.contender),
-                (request.opponent, lambda name: context.opponents([name])[0]),
-            )
-        )
+        player = self._from_source(request.brain) or context.contender(request.brain)
+        opponent = self._from_source(request.opponent) or context.opponents([request.opponent])[0]
         if self.draft and player.name.split()[0] == "draft":  # with the arrays that the script has just saved
             player = replace(player, brain=Brain(player.brain.source, self.draft.arrays))
         ticks = context.length(request.ticks)
@@ -86,22 +84,11 @@ class _RequestHandler:
             limits.max_recorded_ticks(arena), arena.ticks
         ):
             raise ToolError(say("too_much_to_record", limit=limits.max_recorded_ticks(arena)))
-        starts = (
-            context.states(arrays["start"])
-            if "start" in arrays
-            else context.starts(request.start, self.artifacts)
-            if request.start
-            else None
-        )
-        match = context.match(
-            context.retuned(player, request.params),
-            opponent,
-            request.games,
-            f"practice {request.seed}" if request.seed else "practice",
-        )
-        [result] = context.play(
-            "an experiment's games", [replace(match, ticks=ticks, starts=starts, record=request.record)]
-        )
+        starts = self._starts(request, arrays)
+        purpose = f"practice {request.seed}" if request.seed else "practice"
+        match = context.match(context.retuned(player, request.params), opponent, request.games, purpose)
+        match = replace(match, ticks=ticks, starts=starts, record=request.record)
+        [result] = context.play("an experiment's games", [match])
         if any(result.forfeits):
             raise ToolError(say("nothing_played", result=result))
         self.games += request.games
@@ -114,6 +101,15 @@ class _RequestHandler:
             }
             for game, score in enumerate(result.scores)
         ]
+
+    def _from_source(self, text: str) -> Player | None:
+        """The player whose source the text is, or None if it is only a name."""
+        return self._context.unnamed(text, self.draft or self._context.draft) if "\n" in text else None
+
+    def _starts(self, request: requests.PlayRequest, arrays: requests.Arrays) -> Floats | None:
+        if "start" in arrays:
+            return self._context.states(arrays["start"])
+        return self._context.starts(request.start, self.artifacts) if request.start else None
 
 
 def _packed(arrays: requests.Arrays) -> bytes:
