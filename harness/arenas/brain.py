@@ -71,14 +71,14 @@ class Brain:
         return digest_of(self.source, self.arrays)
 
     @property
-    def guest(self) -> bool:
+    def is_aisoccer(self) -> bool:
         """Whether it is an ai-soccer class, whose `arrays` are all its files."""
         return self.arrays.startswith(BUNDLE_MARK)
 
     @functools.cached_property
     def program(self) -> Program:
         """The code that runs. Raises BadBrain unless the source is Python that defines `move`."""
-        if self.guest:
+        if self.is_aisoccer:
             return Program("", {})
         tree, tunables = self.tree, {}
         cuts = [(node, '""') for node in ast.walk(tree) if _is_docstring(node)]
@@ -115,7 +115,7 @@ class Brain:
             raise BadBrain(f"line {error.lineno or 1}: {error.msg}{_quotation(self.source, error)}") from error
         except (RecursionError, MemoryError) as error:
             raise BadBrain("the code is nested too deeply to parse.") from error
-        if "move" not in names and not self.guest:
+        if "move" not in names and not self.is_aisoccer:
             classes = [node.name for node in tree.body if isinstance(node, ast.ClassDef)]
             hint = f" For an ai-soccer brain, name its class, as in FILE.py:{classes[-1]}." if classes else ""
             raise BadBrain(f"it defines no `move(view)` function.{hint}")

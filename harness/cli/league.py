@@ -136,7 +136,7 @@ def add(
             if not as_json:
                 place = "is a yardstick, and stays out of the league" if yardstick else "joins at the next round"
                 show(f"`{added[-1].entrant.name}` {place}.")
-                if player.brain.guest:
+                if player.brain.is_aisoccer:
                     files = (path.as_posix().partition("/")[2] for path in unpack(player.brain.arrays)[2])
                     show(f"Copied: {', '.join(files)}")
     if as_json:

@@ -70,7 +70,7 @@ def learners_code() -> list[Brain]:
 
 
 def _own_code(brain: Brain) -> ast.AST:
-    return class_with_bases(brain.arrays) if brain.guest else brain.tree
+    return class_with_bases(brain.arrays) if brain.is_aisoccer else brain.tree
 
 
 def find_twin(

@@ -89,7 +89,7 @@ def starting_player(brief: Brief, matchup: Matchup, workspace: Workspace) -> Pla
         player = find_player(name, matchup.reference, matchup.role, workspace.store, workspace.root)
     if any(is_copy(player.brain, sealed) for sealed in matchup.sealed):
         raise BadInput(f"`start_from`: `{name}` is sealed or a near copy of a sealed brain. Start from another.")
-    if player.brain.guest:
+    if player.brain.is_aisoccer:
         raise BadInput(f"`start_from`: `{name}` is an ai-soccer class, which an author cannot edit. Make it a rival.")
     if problem := no_legal_step(player.brain, brief.guardrails):
         raise BadInput(f"`start_from`: `{name}` {problem}")

@@ -79,7 +79,7 @@ def stage(player: Player, arena: Arena, role: Role, sandbox: bool) -> SeatPlan:
 
     Players that differ only in tunable values get the same plan.
     """
-    if player.brain.guest:
+    if player.brain.is_aisoccer:
         return _stage_aisoccer(player, role, sandbox)
     program = player.brain.program
     driver = _driver(role, tuple(program.params), player.weights is not None)

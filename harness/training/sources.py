@@ -47,7 +47,7 @@ def find_squad(names: str | None, matchup: Matchup, workspace: Workspace) -> lis
 def _unfit(player: Player, sealed: Sequence[Brain], workspace: Workspace) -> str | None:
     if any(is_copy(player.brain, each) for each in sealed):
         return "is sealed or held out, and a team's file holds its players' code"
-    if player.brain.guest:
+    if player.brain.is_aisoccer:
         return "is an ai-soccer class, which cannot be written into a team's file"
     line = workspace.store.lines().get(line_of(player.name))
     return "is a coach's team itself" if line and line.squad else None

@@ -61,12 +61,12 @@ def find_on_disk(
     if name.endswith(".py"):
         return Player(name, read_brain(folder / name))
     if is_file(name):
-        from harness.matches.aisoccer.checkout import read_guest
+        from harness.matches.aisoccer.checkout import read_aisoccer_brain
 
         if arena != "soccer":
             raise BadInput(f"`{name}` names an ai-soccer class, which can only play soccer.")
         file, _, kind = name.rpartition(":")
-        return read_guest(name, folder / file, kind, import_paths)
+        return read_aisoccer_brain(name, folder / file, kind, import_paths)
     if not is_shipped(name, arena):
         return None
     name = role.starter if name == "starter" else name

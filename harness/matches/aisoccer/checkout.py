@@ -22,7 +22,7 @@ CODE_SUFFIXES = (".py", ".pyc", ".so")
 MAX_FILES = 2000
 
 
-def read_guest(name: str, file: Path, kind: str, import_paths: Sequence[Path]) -> Player:
+def read_aisoccer_brain(name: str, file: Path, kind: str, import_paths: Sequence[Path]) -> Player:
     """Read an ai-soccer class and the files that it needs, as a player."""
     file = file.absolute()
     for path in import_paths:

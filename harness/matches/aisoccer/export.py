@@ -42,7 +42,7 @@ def class_name(name: str) -> str:
 def export(player: Player, out: Path | None = None) -> Exported:
     """Write a player as an ai-soccer brain. It never overwrites a file that is not an earlier export."""
     brain, kind = player.brain, class_name(player.name)
-    if brain.guest:
+    if brain.is_aisoccer:
         raise BadInput(f"`{player.name}` is an ai-soccer brain already.")
     out = out or Path(f"{kind}.py")
     if out.suffix != ".py":
