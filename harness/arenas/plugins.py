@@ -3,12 +3,14 @@
 import ast
 import contextlib
 import importlib
+import os
 import runpy
 import traceback
 from collections.abc import Iterator
 from dataclasses import dataclass
 from importlib.metadata import entry_points
 from pathlib import Path
+from urllib.parse import unquote_to_bytes
 
 from harness import shipped
 from harness.arenas.pettingzoo.lookup import require_pettingzoo
@@ -34,6 +36,18 @@ class LoadedArena:
 
 def is_arena_file(reference: str) -> bool:
     return reference.endswith(".py") and not reference.startswith(PETTINGZOO)
+
+
+def file_reference(file: Path) -> str:
+    """The text that an arena file is stored under: its path, or a `file:` URI if the path is not UTF-8."""
+    return str(file) if os.fsencode(file).decode(errors="replace") == str(file) else file.resolve().as_uri()
+
+
+def arena_file(reference: str) -> Path:
+    """The file that `file_reference` gave this text for."""
+    if reference.startswith("file:///"):
+        return Path(os.fsdecode(unquote_to_bytes(reference.removeprefix("file://"))))
+    return Path(reference)
 
 
 def installed_arenas() -> set[str]:
@@ -88,10 +102,10 @@ def _from_entry_point(name: str) -> Found:
 
 
 def _from_file(reference: str) -> Found:
-    if not (file := Path(reference)).is_file():
+    if not (file := arena_file(reference)).is_file():
         raise BadInput(f"There is no arena file {file}.")
     try:
-        return runpy.run_path(reference).get("ARENA"), file, None
+        return runpy.run_path(str(file)).get("ARENA"), file, None
     except ModuleNotFoundError as error:
         if (file.parent / f"{error.name}.py").exists() or (file.parent / str(error.name)).is_dir():
             raise BadInput(

@@ -7,7 +7,15 @@ from pathlib import Path
 from harness import shipped
 from harness.arenas.brain import Brain, read_brain
 from harness.arenas.pettingzoo.lookup import standard_name
-from harness.arenas.plugins import PETTINGZOO, LoadedArena, installed_arenas, is_arena_file, load_plugin
+from harness.arenas.plugins import (
+    PETTINGZOO,
+    LoadedArena,
+    arena_file,
+    file_reference,
+    installed_arenas,
+    is_arena_file,
+    load_plugin,
+)
 from harness.errors import BadInput, error_context, suggestion
 from sim.arena import Arena
 from sim.cache import digest_of
@@ -45,10 +53,10 @@ def arena_reference(name: str, folder: Path = Path()) -> str:
             return name
         known = suggestion(name, {*SHIPPED_ARENAS, *installed})
         raise BadInput(f"There is no arena `{name}`. {known} Or give a .py file, or {PETTINGZOO}MODULE.")
-    path = (folder / Path(name).expanduser()).resolve()
+    path = (folder / arena_file(name).expanduser()).resolve()
     if not path.is_file():
         raise BadInput(f"There is no arena file {path}.")
-    return str(path)
+    return file_reference(path)
 
 
 def load_arena(reference: str) -> Arena:

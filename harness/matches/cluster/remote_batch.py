@@ -6,12 +6,11 @@ import time
 from dataclasses import dataclass, replace
 from importlib.metadata import version
 from multiprocessing.connection import wait
-from pathlib import Path
 
 from distributed import get_worker
 
 from harness import shipped
-from harness.arenas.plugins import is_arena_file
+from harness.arenas.plugins import arena_file, is_arena_file
 from harness.errors import HarnessError
 from harness.files import write_atomically
 from harness.matches.batches import Batch
@@ -34,7 +33,9 @@ class RemoteBatch:
     @classmethod
     def of(cls, batch: Batch, topic: str, stall_seconds: float) -> "RemoteBatch":
         arena = batch.match.arena
-        return cls(batch, Path(arena).read_bytes() if is_arena_file(arena) else None, engine(), topic, stall_seconds)
+        return cls(
+            batch, arena_file(arena).read_bytes() if is_arena_file(arena) else None, engine(), topic, stall_seconds
+        )
 
 
 @dataclass(frozen=True)
