@@ -19,6 +19,7 @@ from sim.cache import digest_of
 
 DIGEST_ENTRIES, DIGEST_CHARACTERS = 16, 7000
 MAX_WORDS = 32  # in a search
+READ_ONLY = 0o444
 
 
 @dataclass(frozen=True)
@@ -96,26 +97,71 @@ def search(entries: Sequence[NotebookEntry], words: str, every_word: bool = True
 
 
 def publish(workspace: Workspace, line: str) -> None:
-    """Write the readable copies that are missing or out of date."""
-    store = workspace.store
-    for version in store.versions(line):
+    """Write the readable copies that are missing or out of date.
+
+    A file in their place may be the user's work, or all that is left of an earlier workspace, so it is moved aside.
+    """
+    _publish_brains(workspace, line)
+    _publish_notebook(workspace, line)
+
+
+def _publish_brains(workspace: Workspace, line: str) -> None:
+    first_copies: dict[str, Path] = {}  # by the digest of their arrays
+    for version in workspace.store.versions(line):
         if version.verdict and version.brain:
-            brain, path = store.brain(version.brain), workspace.brain_file(version)
-            _refresh(path.with_suffix(".npz"), brain.arrays)
-            _refresh(path, brain.source.encode())
-    page = prompts.render(
-        "notebook",
-        line=store.line(line),
-        entries=entries(store, line),
-        outside=OUTSIDE_AUTHOR_NOTE if Lineages(workspace).has_outside_author(line) else "",
-    )
-    write_atomically(workspace.notebook_file(line), page + "\n")
+            brain, source_file = workspace.store.brain(version.brain), workspace.brain_file(version)
+            arrays_file = source_file.with_suffix(".npz")
+            first_copy = first_copies.setdefault(digest_of(brain.arrays), arrays_file)
+            if brain.arrays and first_copy != arrays_file:
+                _link(arrays_file, first_copy, brain.arrays)
+            else:
+                _refresh(arrays_file, brain.arrays)
+            _refresh(source_file, brain.source.encode())
+
+
+def _publish_notebook(workspace: Workspace, line: str) -> None:
+    store, path = workspace.store, workspace.notebook_file(line)
+    outside = OUTSIDE_AUTHOR_NOTE if Lineages(workspace).has_outside_author(line) else ""
+    page = prompts.render("notebook", line=store.line(line), entries=entries(store, line), outside=outside) + "\n"
+    found, content = _content(path), page.encode()
+    is_as_published = digest_of(found) == store.notebook_digest(line)
+    if is_as_published and found == content:
+        return
+    if not is_as_published and _would_lose_text(found, content):
+        _move_aside(path, found)
+    write_atomically(path, content)
+    store.save_notebook_digest(line, digest_of(content))
+
+
+def _would_lose_text(found: bytes, content: bytes) -> bool:
+    """Whether a notebook file has a line that the new one lacks, besides the note on †, which releases reword."""
+    lost = set(found.splitlines()) - set(content.splitlines())
+    return any(not line.startswith("† ".encode()) for line in lost)
 
 
 def _refresh(path: Path, content: bytes) -> None:
-    """A file that differs may be the user's work, so it is moved aside. Empty content means no file."""
-    found = path.read_bytes() if path.exists() else b""
-    if found and found != content:
-        path.replace(path.with_stem(f"{path.stem}.replaced-{digest_of(found)[:8]}"))
-    if content and found != content:
-        write_atomically(path, content)
+    """Give a file this content. Empty content means no file."""
+    if (found := _content(path)) != content:
+        _move_aside(path, found)
+        if content:
+            write_atomically(path, content)
+
+
+def _link(path: Path, original: Path, content: bytes) -> None:
+    """Make a file a hard link to the original, which has this content."""
+    if path.exists() and path.samefile(original):
+        return
+    if (found := _content(path)) != content:
+        _move_aside(path, found)
+    original.chmod(READ_ONLY)  # or saving over one version's arrays would change the others'
+    path.unlink(missing_ok=True)
+    path.hardlink_to(original)
+
+
+def _content(path: Path) -> bytes:
+    return path.read_bytes() if path.exists() else b""
+
+
+def _move_aside(path: Path, content: bytes) -> None:
+    if content:
+        path.replace(path.with_stem(f"{path.stem}.replaced-{digest_of(content)[:8]}"))

@@ -1,6 +1,7 @@
 """A run as one file, which `replay:` plays back."""
 
 import json
+from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from pathlib import Path
 from typing import Literal
@@ -10,7 +11,7 @@ from pydantic import Field
 from checks.sequential import Outcome
 from harness import shipped
 from harness.arenas.brain import Brain
-from harness.errors import BadInput
+from harness.errors import BadInput, error_context
 from harness.files import read_text, write_atomically
 from harness.validation import Frozen, validated
 from harness.workspace import upgrades
@@ -30,6 +31,7 @@ class RecordedCycle(Frozen):
     notes: tuple[Note | str, ...]
     source: str | None
     arrays: bytes = b""
+    arrays_of_cycle: int | None = None  # only in a file: the earlier cycle that holds the same arrays
     summary: str
     submission: Submission | None = None
     proposed: Literal["submitted", "left"]
@@ -109,20 +111,61 @@ def _portable(step: Step) -> Step:
 
 
 def save_recording(recording: Recording, path: Path) -> None:
-    write_atomically(path, recording.model_dump_json(indent=1) + "\n")
+    """Write a recording, with each file of arrays in it once. One that could not be read back is refused."""
+    stored = recording.model_copy(update={"cycles": tuple(_with_arrays_once(recording.cycles))})
+    text = stored.model_dump_json(indent=1) + "\n"
+    with error_context("Nothing was written"):
+        if (size := len(text.encode())) > MAX_BYTES:
+            raise BadInput(
+                f"this recording would take {size:,} bytes, and a replay reads at most {MAX_BYTES:,}. "
+                "To share the line, copy its brains from brains/generated, or the whole workspace."
+            )
+        _parse(text, path)
+    write_atomically(path, text)
 
 
 def read_recording(path: Path) -> Recording:
+    """Read a recording of any released format, as one of today's."""
+    return _parse(read_text(path, MAX_BYTES), path)
+
+
+def _parse(text: str, path: Path) -> Recording:
     try:
-        data = json.loads(read_text(path, MAX_BYTES))
+        data = json.loads(text)
     except (ValueError, RecursionError) as error:
         raise BadInput(f"{path}: this is not a recording, or not all of one ({error}).") from error
     if isinstance(data, dict) and data.get("format", 1) not in range(1, FORMAT + 1):
         raise BadInput(f"{path}: this recording is from a newer release of the harness. Upgrade to replay it.")
     recording = validated(Recording, data, path)
+    with error_context(path):
+        cycles = _with_all_arrays(recording.cycles)
     if data.get("format", 1) == 1:
-        return recording.model_copy(update={"format": FORMAT, "cycles": tuple(map(_with_breaches, recording.cycles))})
-    return recording
+        cycles = [_with_breaches(cycle) for cycle in cycles]
+    return recording.model_copy(update={"format": FORMAT, "cycles": tuple(cycles)})
+
+
+def _with_arrays_once(cycles: Sequence[RecordedCycle]) -> Iterator[RecordedCycle]:
+    """The cycles as a file holds them: one that repeats an earlier cycle's arrays only names that cycle."""
+    first_cycles: dict[bytes, int] = {}
+    for number, cycle in enumerate(cycles, start=1):
+        first = first_cycles.setdefault(cycle.arrays, number)
+        if cycle.arrays and first != number:
+            yield cycle.model_copy(update={"arrays": b"", "arrays_of_cycle": first})
+        else:
+            yield cycle
+
+
+def _with_all_arrays(stored: Sequence[RecordedCycle]) -> list[RecordedCycle]:
+    """A file's cycles, each with its own arrays."""
+    cycles: list[RecordedCycle] = []
+    for number, cycle in enumerate(stored, start=1):
+        if (earlier := cycle.arrays_of_cycle) is None:
+            cycles.append(cycle)
+        elif 1 <= earlier < number:
+            cycles.append(cycle.model_copy(update={"arrays": cycles[earlier - 1].arrays, "arrays_of_cycle": None}))
+        else:
+            raise BadInput(f"cycle {number} takes its arrays from cycle {earlier}, which does not come before it.")
+    return cycles
 
 
 def _with_breaches(cycle: RecordedCycle) -> RecordedCycle:

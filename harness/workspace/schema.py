@@ -7,6 +7,7 @@ from collections.abc import Callable
 from harness.errors import BadInput
 from harness.workspace import upgrades
 from ledger import chain
+from sim.cache import digest_of
 
 _FIRST = (
     *chain.TABLES,
@@ -75,7 +76,17 @@ def _store_breaches(connection: sqlite3.Connection) -> None:
             connection.execute(change, (json.dumps(breaches), row))
 
 
-_ANCESTRY = (
+def _share_arrays(connection: sqlite3.Connection) -> None:
+    """Move each brain's arrays to the table that holds one copy of each."""
+    for (brain,) in connection.execute("SELECT id FROM brains WHERE length(arrays)").fetchall():
+        (content,) = connection.execute("SELECT arrays FROM brains WHERE id = ?", (brain,)).fetchone()
+        arrays_id = digest_of(content)
+        connection.execute("UPDATE brains SET arrays = x'' WHERE id = ?", (brain,))  # frees the pages for the copy
+        connection.execute("INSERT OR IGNORE INTO arrays VALUES (?, ?)", (arrays_id, content))
+        connection.execute("UPDATE brains SET arrays_id = ? WHERE id = ?", (arrays_id, brain))
+
+
+_ANCESTRY_AND_FILES = (
     "ALTER TABLE lines ADD COLUMN incumbent INTEGER NOT NULL DEFAULT 1",
     """UPDATE lines SET incumbent = (SELECT COALESCE(MAX(number), 1) FROM versions
         WHERE line = lines.name AND json_extract(record, '$.verdict.outcome') = 'accepted')""",
@@ -88,10 +99,24 @@ _ANCESTRY = (
         ), '$.kept_draft', '$.parents_scores')""",
     "UPDATE lines SET record = json_remove(record, '$.training.inherited')",  # which the ledger gives
     _store_breaches,
+    "CREATE TABLE arrays (id TEXT PRIMARY KEY, content BLOB NOT NULL)",
+    "ALTER TABLE brains ADD COLUMN arrays_id TEXT REFERENCES arrays",
+    _share_arrays,
+    "ALTER TABLE brains DROP COLUMN arrays",
+    "ALTER TABLE lines ADD COLUMN notebook_digest TEXT",
+    # The rules that an arena file had when a line or a member was added, by which it is known if it moves.
+    "CREATE TABLE arena_files (arena TEXT, rules TEXT, PRIMARY KEY (arena, rules))",
 )
 
 Change = str | Callable[[sqlite3.Connection], None]
-MIGRATIONS: tuple[tuple[Change, ...], ...] = (_FIRST, chain.AUDIT_TABLES, _LABORATORY, _LEAGUE, _STUDIES, _ANCESTRY)
+MIGRATIONS: tuple[tuple[Change, ...], ...] = (
+    _FIRST,
+    chain.AUDIT_TABLES,
+    _LABORATORY,
+    _LEAGUE,
+    _STUDIES,
+    _ANCESTRY_AND_FILES,
+)
 
 
 def migrate(connection: sqlite3.Connection) -> None:

@@ -5,20 +5,12 @@ import sqlite3
 from pydantic import TypeAdapter
 
 from harness.arenas.brain import Brain
-from harness.arenas.registry import game_of
+from harness.arenas.plugins import is_arena_file
+from harness.arenas.registry import game_of, rules_id
 from harness.errors import BadInput, suggestion
 from harness.matches.match import Grants, Player
-from harness.workspace.records import (
-    Diagnostics,
-    Entrant,
-    Line,
-    Member,
-    Note,
-    Opening,
-    Step,
-    Verdict,
-    Version,
-)
+from harness.workspace.records import Diagnostics, Entrant, Line, Member, Note, Opening, Step, Verdict, Version
+from sim.cache import digest_of
 
 GRANTS = TypeAdapter(Grants)
 
@@ -28,14 +20,35 @@ class Store:
         self._sql = connection.execute
 
     def add_brain(self, brain: Brain) -> str:
-        self._sql("INSERT OR IGNORE INTO brains VALUES (?, ?, ?)", (brain.id, brain.source, brain.arrays))
+        """Store a brain, and return its id. Brains with the same arrays share one copy of them."""
+        if self._sql("SELECT 1 FROM brains WHERE id = ?", (brain.id,)).fetchone():
+            return brain.id
+        arrays_id = digest_of(brain.arrays) if brain.arrays else None
+        if arrays_id:
+            self._sql("INSERT OR IGNORE INTO arrays VALUES (?, ?)", (arrays_id, brain.arrays))
+        self._sql("INSERT OR IGNORE INTO brains VALUES (?, ?, ?)", (brain.id, brain.source, arrays_id))
         return brain.id
 
     def brain(self, brain_id: str) -> Brain:
-        return Brain(*self._sql("SELECT source, arrays FROM brains WHERE id = ?", (brain_id,)).fetchone())
+        query = "SELECT source, content FROM brains LEFT JOIN arrays ON arrays.id = arrays_id WHERE brains.id = ?"
+        source, arrays = self._sql(query, (brain_id,)).fetchone()
+        return Brain(source, arrays or b"")
 
     def add_line(self, line: Line) -> None:
         self._sql("INSERT INTO lines (name, record) VALUES (?, ?)", (line.name, line.model_dump_json()))
+        self._remember_rules(line.arena)
+
+    def _remember_rules(self, arena: str) -> None:
+        if is_arena_file(arena):
+            self._sql("INSERT OR IGNORE INTO arena_files VALUES (?, ?)", (arena, rules_id(arena)))
+
+    def notebook_digest(self, line: str) -> str | None:
+        """The digest of the notebook file that was last written for the line."""
+        digest: str | None = self._sql("SELECT notebook_digest FROM lines WHERE name = ?", (line,)).fetchone()[0]
+        return digest
+
+    def save_notebook_digest(self, line: str, digest: str) -> None:
+        self._sql("UPDATE lines SET notebook_digest = ? WHERE name = ?", (digest, line))
 
     def lines(self) -> dict[str, Line]:
         rows = self._sql("SELECT name, record FROM lines ORDER BY rowid")
@@ -106,6 +119,7 @@ class Store:
     def save_member(self, arena: str, member: Member) -> None:
         query = "INSERT INTO members VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET record = excluded.record"
         self._sql(query, (game_of(arena), member.entrant.name, member.model_dump_json()))
+        self._remember_rules(arena)
 
     def members(self, arena: str) -> dict[str, Member]:
         rows = self._sql("SELECT name, record FROM members WHERE arena = ? ORDER BY rowid", (game_of(arena),))
