@@ -124,7 +124,8 @@ def find_pairing(
         if not all(is_file(name) or is_shipped(name, reference) for name in (a, b)):
             from harness.workspace.folder import Workspace  # slow to import, and most games need none
 
-            store = stack.enter_context(Workspace.open(root, create=False)).store
+            workspace = stack.enter_context(Workspace.open(root, create=False))
+            reference, store = workspace.find_arena(reference), workspace.store
             own, other = (_home(name, store) for name in (a, b))
             if arena is None and (home := own or other):
                 reference = home[0]

@@ -13,7 +13,7 @@ from checks.arms import fewest_lines
 from harness.arenas.registry import rules_id
 from harness.author.choice import live_author
 from harness.author.replay import ReplayAuthor
-from harness.errors import BadInput
+from harness.errors import BadInput, error_context
 from harness.models.naming import HOW_TO_NAME_A_MODEL
 from harness.run.limits import LimitOverrides
 from harness.workflow.learner_plan import plan_learner
@@ -65,6 +65,9 @@ class Design:
 def design_study(workspace: Workspace, request: StudyRequest) -> Design:
     varied = variations(request.vary)
     arms = make_arms(request.briefs, request.learners, request.seat, varied, request.model, workspace.root)
+    for arm in arms:  # a study whose arena has moved must follow it before it is looked for
+        with error_context(f"{arm.name}: `arena`"):
+            workspace.find_arena(arm.brief.arena, workspace.root)
     _check_authors([arm for arm in arms if not arm.is_learner], request)
     study = _with_lines(_find_or_found(workspace, request, arms), request.repeats)
     if study.has_learners and (study.budget_usd is None or "budget_usd" in varied):
