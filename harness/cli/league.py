@@ -32,12 +32,12 @@ ArenaName = Annotated[str | None, typer.Option(help="As for `play`. The newest l
 
 
 def _archive(workspace: "Workspace", arena: str | None) -> "LeagueStore":
-    from harness.arenas.plugins import is_arena_file
-    from harness.arenas.registry import DEFAULT_ARENA, arena_reference
+    from harness.arenas.plugins import arena_file, is_arena_file
+    from harness.arenas.registry import DEFAULT_ARENA
     from harness.evaluation.league.store import LeagueStore
 
-    known = [each for each in workspace.store.arenas() if not is_arena_file(each) or Path(each).is_file()]
-    return LeagueStore(workspace, arena_reference(arena or [DEFAULT_ARENA, *known][-1]))
+    known = [each for each in workspace.store.arenas() if not is_arena_file(each) or arena_file(each).is_file()]
+    return LeagueStore(workspace, workspace.find_arena(arena or [DEFAULT_ARENA, *known][-1]))
 
 
 @contextlib.contextmanager

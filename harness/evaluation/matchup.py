@@ -9,7 +9,7 @@ from checks.recipe import find_recipe
 from checks.size import array_lines
 from harness.arenas import showcase
 from harness.arenas.brain import Brain
-from harness.arenas.registry import arena_reference, house_brains, house_folder, load_arena
+from harness.arenas.registry import house_brains, house_folder, load_arena
 from harness.errors import BadInput, error_context, suggestion
 from harness.evaluation.held_out import chosen_yardsticks, held_out, is_copy
 from harness.evaluation.rulebook import rules_text
@@ -44,7 +44,7 @@ class Matchup:
 def build_matchup(brief: Brief, workspace: Workspace, line: str, is_replay: bool = False) -> Matchup:
     """A rival that the line has met before is the same brain now, even if its file has changed."""
     with error_context("`arena`"):
-        reference = arena_reference(brief.arena, workspace.root)
+        reference = workspace.find_arena(brief.arena, workspace.root)
         arena = load_arena(reference)
     with error_context("`role`"):
         role = find_role(reference, brief.role)

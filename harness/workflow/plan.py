@@ -116,7 +116,7 @@ def plan_line(workspace: Workspace, request: Request, author: Author, brief: Bri
             ancestor=None if name in lines else _ancestor(brief, matchup, workspace),
         )
     )
-    if stored := lines.get(name):
+    if stored := workspace.store.lines().get(name):  # read again, since it may have just followed its arena
         _require_same_line(stored, line, was_seeded=seed is not None)
         if brief.start_from not in ("starter", workspace.store.version(name, 1).brief.start_from):
             raise BadInput(
