@@ -1,6 +1,5 @@
 """Checks the ledger against itself: its chain, its arithmetic and its journal."""
 
-import functools
 import json
 import sqlite3
 from collections.abc import Callable, Iterator
@@ -9,10 +8,9 @@ from decimal import Decimal
 from typing import Any
 
 from ledger import chain
-from ledger.book import caching_columns
+from ledger.book import caching_columns, stored_rates
 from ledger.entries import RESERVATIONS
-from ledger.money import to_picos, to_usd
-from ledger.prices import Prices, Rates, cpu_cost
+from ledger.prices import Prices, cpu_cost, to_picos, to_usd
 from ledger.usage import BUCKETS, Usage
 
 # From a model's name, its raw usage and the cache lifetime that was asked for. None if the form is unknown.
@@ -23,6 +21,8 @@ UNREADABLE = (ArithmeticError, AttributeError, LookupError, TypeError, ValueErro
 
 @dataclass(frozen=True)
 class Problem:
+    """A fault that an audit found."""
+
     entry: int | None  # None when no entry is to blame
     kind: str  # edited, missing, doubled, mispriced or unmatched
     text: str
@@ -30,6 +30,8 @@ class Problem:
 
 @dataclass(frozen=True)
 class OpenReservation:
+    """A reservation that nothing has settled, and so is still on the bill."""
+
     entry: int
     time: str
     line: str
@@ -49,6 +51,8 @@ class PaidCall:
 
 @dataclass(frozen=True)
 class Repricing:
+    """The cost of some calls as paid, and at other prices."""
+
     paid_usd: Decimal
     tokens_usd: Decimal  # for the same tokens at other prices
     estimated: bool
@@ -56,6 +60,8 @@ class Repricing:
 
 @dataclass
 class AuditFindings:
+    """The ledger's problems, open reservations and paid calls, as an audit found them."""
+
     entries: int = 0
     head: str = chain.NO_HASH  # the last hash, which vouches for every entry
     problems: list[Problem] = field(default_factory=list)
@@ -63,7 +69,7 @@ class AuditFindings:
     calls: dict[TurnKey, PaidCall] = field(default_factory=dict)
 
     def repriced(self, prices: Prices, line: str | None = None) -> Repricing:
-        """Of the answered calls, on the standard service tier."""
+        """The cost of the answered calls at these prices, on the standard service tier."""
         calls = [call for key, call in self.calls.items() if line in (None, key[0])]
         paid = sum((call.usd for call in calls), Decimal(0))
         would = sum((prices.cost(call.usage) for call in calls), Decimal(0))
@@ -71,6 +77,7 @@ class AuditFindings:
 
 
 def examine(connection: sqlite3.Connection, read_usage: UsageReader) -> AuditFindings:
+    """Check every entry of one snapshot of the ledger."""
     examiner = _Examiner(read_usage)
     with chain.snapshot(connection):
         for row in chain.rows(connection):
@@ -133,7 +140,7 @@ class _Examiner:
             case "call":
                 return self._call_amounts(row)
             case "reservation":
-                usd = _rates(row["prices"]).cost(Usage(**json.loads(row["raw_usage"])))
+                usd = stored_rates(row["prices"]).cost(Usage(**json.loads(row["raw_usage"])))
             case "cpu" | "cpu_reservation":
                 usd = cpu_cost(row["cpu_microseconds"], Decimal(json.loads(row["prices"])["cpu_hour"]))
             case "refusal":
@@ -143,7 +150,7 @@ class _Examiner:
         return {"picodollars": to_picos(usd)}
 
     def _call_amounts(self, row: chain.Row) -> dict[str, int]:
-        rates, usage = _rates(row["prices"]), self._usage(row)
+        rates, usage = stored_rates(row["prices"]), self._usage(row)
         line, version, purpose, turn = key = (row["line"], row["version"], row["purpose"], row["turn"])
         call = PaidCall(row["id"], usage, to_usd(row["picodollars"]), bool(row["estimated"]))
         first = self.found.calls.setdefault(key, call)
@@ -165,15 +172,11 @@ class _Examiner:
 
     def _report_gap(self, last_missing: int) -> None:
         first = self._last + 1
-        self._report(first, "missing", "is missing" + f", as are those up to {last_missing}" * (last_missing > first))
+        others = f", as are those up to {last_missing}" if last_missing > first else ""
+        self._report(first, "missing", f"is missing{others}")
 
     def _report(self, entry: int, kind: str, text: str) -> None:
         self.found.problems.append(Problem(entry, kind, f"Entry {entry} {text}."))
-
-
-@functools.lru_cache(maxsize=256)
-def _rates(prices: str) -> Rates:
-    return Rates(**{bucket: Decimal(rate) for bucket, rate in json.loads(prices).items()})
 
 
 def _journal_problems(connection: sqlite3.Connection) -> Iterator[Problem]:

@@ -7,14 +7,13 @@ from contextlib import contextmanager
 from dataclasses import asdict, fields
 from datetime import UTC, datetime
 from decimal import Decimal
-from functools import partial
+from functools import lru_cache, partial
 
 from ledger import chain
 from ledger.budget import BudgetSpent, WorstCase
 from ledger.caching import Sent, rereading_cost, saving
 from ledger.entries import Answer, Call, Charge, Kind, Receipt, Reservation
-from ledger.money import to_picos, to_usd
-from ledger.prices import Rates, cpu_cost
+from ledger.prices import Rates, cpu_cost, to_picos, to_usd
 from ledger.totals import SUMS, Totals, from_sums
 from ledger.usage import BUCKETS, Service, Usage
 
@@ -30,7 +29,10 @@ GROUPS = {
 
 
 class Book:
-    """Needs a connection in autocommit mode. A write inside the caller's own transaction joins it."""
+    """The ledger's writer and its queries.
+
+    It needs a connection in autocommit mode. A write inside the caller's own transaction joins it.
+    """
 
     def __init__(self, connection: sqlite3.Connection, cpu_usd_per_hour: Decimal = CPU_USD_PER_HOUR) -> None:
         self._connection = connection
@@ -41,10 +43,14 @@ class Book:
         return cpu_cost(_microseconds(seconds), self._cpu_usd_per_hour)
 
     def charge_cpu(self, charge: Charge, seconds: float, settles: int | None = None) -> None:
+        """Bill CPU time that has been used, in place of the reservation that it settles."""
         self._append("cpu", charge, self.cpu_usd(seconds), {**self._cpu_details(seconds), "settles": settles})
 
     def reserve_cpu(self, charge: Charge, seconds: float, budget_usd: Decimal) -> int:
-        """Returns the entry for `charge_cpu` to settle, or raises `BudgetSpent`."""
+        """Reserve CPU time, and return the entry for `charge_cpu` to settle.
+
+        Raises `BudgetSpent` if it cannot be paid for.
+        """
         with self.writing():
             left, needed = budget_usd - self.spent_usd(charge.line), self.cpu_usd(seconds)
             if needed > left:
@@ -54,7 +60,7 @@ class Book:
     def reserve(
         self, call: Call, worst: WorstCase, budget_usd: Decimal, sent_at: datetime | None = None
     ) -> Reservation:
-        """Holds the longest answer that the line's budget allows, or raises `BudgetSpent`.
+        """Reserve the cost of the longest answer that the line's budget allows, or raise `BudgetSpent`.
 
         `sent_at` dates a request that has already gone out.
         """
@@ -64,12 +70,13 @@ class Book:
         return Reservation(entry, call, output, worst.cost(output))
 
     def reduce(self, reservation: Reservation, usage: Usage, rates: Rates, cause: str) -> None:
-        """Replaces a failed request's reservation with one for `usage`, which is the most that it can have used."""
+        """Replace a failed request's reservation with one for `usage`, which is the most that it can have used."""
         with self.writing():
             self.release(reservation, cause)
             self._hold(reservation.call, usage, rates)
 
     def settle(self, reservation: Reservation, receipt: Receipt, response: str) -> None:
+        """Bill an answered call in place of its reservation, and store its response."""
         call, charge = reservation.call, reservation.call.charge
         previous = self.answer(charge.line, charge.version, call.turn - 1, charge.purpose)
         details = {
@@ -87,11 +94,12 @@ class Book:
             self._connection.execute("INSERT INTO ledger_responses VALUES (?, ?)", (entry, response))
 
     def release(self, reservation: Reservation, cause: str) -> None:
-        """For a request that is known to have cost nothing."""
+        """Take off the bill the reservation of a request that is known to have cost nothing."""
         details = {**_settling(reservation), "cause": cause}
         self._append("refusal", reservation.call.charge, Decimal(0), details)
 
     def answer(self, line: str, version: int, turn: int, purpose: str = "author") -> Answer | None:
+        """The answer that has been paid for at this turn, if there is one."""
         row = self._connection.execute(
             f"""SELECT model, response, picodollars, estimated, service, {", ".join(BUCKETS)}
                 FROM ledger_entries JOIN ledger_responses ON entry = id
@@ -108,7 +116,7 @@ class Book:
         return str(row[0]) if row else None
 
     def prompts_sent(self, line: str, model: str, purpose: str, most: int) -> list[Sent]:
-        """The latest that were answered, oldest first. Each is dated by its reservation."""
+        """The latest prompts that were answered, oldest first. Each is dated by its reservation."""
         query = f"""SELECT (SELECT time FROM ledger_entries WHERE id = call.settles), turn, cache_lifetime,
                     {", ".join(BUCKETS)}
                     FROM ledger_entries AS call WHERE line = ? AND model = ? AND purpose = ? AND kind = 'call'
@@ -134,13 +142,14 @@ class Book:
         return {line for (line,) in self._connection.execute(query, (json.dumps(list(models)),))}
 
     def spent_usd(self, line: str) -> Decimal:
-        """What counts against a line's budget: both accounts, and open reservations."""
+        """The dollars that count against a line's budget: both accounts, and open reservations."""
         query = "SELECT SUM(picodollars) FROM ledger_bill WHERE line = ?"
         return to_usd(self._connection.execute(query, (line,)).fetchone()[0] or 0)
 
     def totals(
         self, line: str | None = None, through_version: int | None = None, overhead: bool | None = None
     ) -> Totals:
+        """The sums of the bill, or of the part that the arguments select."""
         account = None if overhead is None else _account(overhead)
         where, values = _where({"line = ?": line, "version <= ?": through_version, "account = ?": account})
         return from_sums(self._connection.execute(f"SELECT {SUMS} FROM ledger_bill {where}", values).fetchone())
@@ -157,13 +166,13 @@ class Book:
         query = f"SELECT prices, {', '.join(f'SUM({kind})' for kind in kinds)} FROM ledger_entries WHERE kind = 'call'"
         found = dict.fromkeys(kinds, (0, Decimal(0)))
         for prices, *counts in self._connection.execute(f"{query} GROUP BY prices"):
-            rates = Rates(**{kind: Decimal(rate) for kind, rate in json.loads(prices).items()})
+            rates = stored_rates(prices)
             for kind, count in zip(kinds, counts, strict=True):
                 found[kind] = (found[kind][0] + count, found[kind][1] + rates.cost(Usage(**{kind: count})))
         return found
 
     def by_version(self) -> dict[str, dict[int, Totals]]:
-        """What each line spent on each version, leaving out overhead."""
+        """The totals that each line spent on each version, leaving out overhead."""
         found: dict[str, dict[int, Totals]] = {}
         query = f"SELECT line, version, {SUMS} FROM ledger_bill WHERE account = ? GROUP BY line, version"
         for line, version, *sums in self._connection.execute(query, (_account(overhead=False),)):
@@ -196,7 +205,14 @@ class Book:
             yield
 
 
+@lru_cache(maxsize=256)
+def stored_rates(prices: str) -> Rates:
+    """The rates in an entry's `prices` column."""
+    return Rates(**{bucket: Decimal(rate) for bucket, rate in json.loads(prices).items()})
+
+
 def caching_columns(rates: Rates, usage: Usage, previous_prompt: int) -> dict[str, int]:
+    """A call's columns for what the cache saved and what re-reading cost."""
     return {
         "saved_picodollars": to_picos(saving(rates, usage)),
         "reread_picodollars": to_picos(rereading_cost(rates, usage, previous_prompt)),

@@ -9,7 +9,7 @@ from ledger.usage import Usage
 
 
 class BudgetSpent(Exception):
-    """What is left would not pay for a useful call."""
+    """The error for a budget whose remainder would not pay for a useful call."""
 
     def __init__(self, left_usd: Decimal, needed_usd: Decimal) -> None:
         super().__init__(left_usd, needed_usd)
@@ -24,7 +24,7 @@ class BudgetSpent(Exception):
 
 @dataclass(frozen=True)
 class WorstCase:
-    """The dearest that a call can be, for each output limit that is worth sending."""
+    """The highest cost that a call can have, for each output limit that is worth sending."""
 
     rates: Rates
     prompt: Usage

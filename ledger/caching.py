@@ -1,4 +1,4 @@
-"""What a prompt cache saves, what re-reading costs, and which lifetime is the cheapest."""
+"""Works out what a prompt cache saves, what re-reading costs, and which lifetime is the cheapest."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -31,12 +31,15 @@ class Sent:
 
 
 def saving(rates: Rates, usage: Usage) -> Decimal:
-    """Against the same call with no cache. It is negative when more was written than reads have repaid."""
+    """The dollars saved against the same call with no cache.
+
+    It is negative when more was written than reads have repaid.
+    """
     return rates.cost(Usage(input=usage.prompt, output=usage.output)) - rates.cost(usage)
 
 
 def rereading_cost(rates: Rates, usage: Usage, previous_prompt: int) -> Decimal:
-    """Of the tokens that the model had been sent before, whether or not the cache still held them."""
+    """The cost of the tokens that the model had been sent before, whether or not the cache still held them."""
     cost = rates.cost(Usage(cache_read=usage.cache_read))
     missed = min(previous_prompt, usage.prompt) - usage.cache_read
     if missed <= 0:
@@ -46,7 +49,7 @@ def rereading_cost(rates: Rates, usage: Usage, previous_prompt: int) -> Decimal:
 
 
 def cheapest_lifetime(prices: Prices, prompts: Sequence[Sent], lifetimes: Sequence[str]) -> str:
-    """The one under which these prompts, with the pauses between them, would have cost least. Ties go to the first."""
+    """The cache lifetime under which these prompts, with their pauses, would have cost least. Ties go to the first."""
     return min(lifetimes, key=lambda lifetime: _cost_under(lifetime, prices, prompts))
 
 

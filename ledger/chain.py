@@ -80,13 +80,13 @@ def digest(text: str) -> str:
 
 
 def row_hash(previous: str, row: Row) -> str:
-    """Nulls are left out, so a column added later changes no earlier hash."""
+    """The hash of a row and the hash before it. Nulls are left out, so a column added later changes no earlier hash."""
     content = {column: value for column, value in row.items() if value is not None and column != "hash"}
     return digest(previous + json.dumps(content, sort_keys=True, default=repr))
 
 
 def append(connection: sqlite3.Connection, content: Row, time: datetime) -> int:
-    """Adds a row inside the caller's write transaction, and returns its id."""
+    """Add a row inside the caller's write transaction, and return its id."""
     last_id, previous = head(connection)
     row = {**content, "id": last_id + 1, "time": time.isoformat(timespec="milliseconds")}
     row["hash"] = row_hash(previous, row)
@@ -112,7 +112,7 @@ def rows(connection: sqlite3.Connection) -> Iterator[Row]:
 
 @contextlib.contextmanager
 def snapshot(connection: sqlite3.Connection) -> Iterator[None]:
-    """Queries inside it see one moment, and hold up no writer."""
+    """A read transaction, whose queries see one moment and hold up no writer."""
     connection.execute("SAVEPOINT snapshot")
     try:
         yield

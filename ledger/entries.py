@@ -14,7 +14,7 @@ RESERVATIONS = ("reservation", "cpu_reservation")
 
 @dataclass(frozen=True)
 class Charge:
-    """What a cost is for. Overhead is the league's and the yardsticks' account."""
+    """The line, version and purpose that a cost is billed to. Overhead is the league's and the yardsticks' account."""
 
     line: str
     version: int
@@ -35,6 +35,8 @@ class Call:
 
 @dataclass(frozen=True)
 class Reservation:
+    """The money that is held for a call until it is settled."""
+
     id: int
     call: Call
     output_tokens: int  # the limit that the request must carry
@@ -43,7 +45,7 @@ class Reservation:
 
 @dataclass(frozen=True)
 class Receipt:
-    """What an answered call used, and at which rates."""
+    """The tokens that an answered call used, and their rates."""
 
     usage: Usage
     rates: Rates

@@ -1,4 +1,4 @@
-"""The ledger's entries, for other programs."""
+"""Exports the ledger's entries as CSV or JSON lines."""
 
 import csv
 import json
@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import TextIO
 
 from ledger import chain
-from ledger.money import to_usd
+from ledger.prices import to_usd
 
 JSON_COLUMNS = ("service", "prices", "raw_usage")
 FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
@@ -28,7 +28,10 @@ def write_json_lines(connection: sqlite3.Connection, file: TextIO, line: str | N
 
 
 def _entries(connection: sqlite3.Connection, line: str | None) -> Iterator[tuple[str, bool, chain.Row]]:
-    """With what each adds to the bill, as exact text that can be summed: a settled reservation adds nothing."""
+    """Each entry, with what it adds to the bill as exact text that can be summed.
+
+    A settled reservation adds nothing.
+    """
     with chain.snapshot(connection):
         settled = {entry for (entry,) in connection.execute("SELECT settles FROM ledger_entries")}
         for row in chain.rows(connection):
@@ -38,7 +41,7 @@ def _entries(connection: sqlite3.Connection, line: str | None) -> Iterator[tuple
 
 
 def _parsed(text: str) -> object:
-    """A damaged column stays text, so that a ledger that fails its audit can still be looked at."""
+    """A column's JSON. A damaged one stays text, so that a ledger that fails its audit can still be looked at."""
     try:
         return json.loads(text)
     except ValueError:
@@ -46,6 +49,9 @@ def _parsed(text: str) -> object:
 
 
 def _inert(cell: object) -> object:
-    """A server's error message can be a formula. A leading apostrophe makes it text."""
+    """A cell that no spreadsheet runs.
+
+    A server's error message can be a formula, and a leading apostrophe makes it text.
+    """
     is_formula = isinstance(cell, str) and (cell[:1].isspace() or cell.startswith(FORMULA_STARTS))
     return f"'{cell}" if is_formula else cell

@@ -9,7 +9,10 @@ from ledger.entries import Charge
 
 
 class CpuMeter:
-    """`read` gives CPU seconds so far, and may lag by `unseen` seconds. An entry is made every `step` seconds."""
+    """A meter that makes an entry for every `step` seconds of CPU.
+
+    `read` gives CPU seconds so far, and may lag by `unseen` seconds.
+    """
 
     def __init__(
         self, book: Book, charge: Charge, budget_usd: Decimal, read: Callable[[], float], step: float, unseen: float
@@ -27,7 +30,7 @@ class CpuMeter:
         self._settle()
 
     def tick(self) -> None:
-        """Raises `BudgetSpent` when the next step could pass the budget."""
+        """Bill a step once it has been used. Raises `BudgetSpent` when the next one could pass the budget."""
         if self._read() - self._billed >= self._step:
             self._settle()
             self._reserve()

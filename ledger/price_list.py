@@ -17,15 +17,16 @@ PRICE_FORM = "Give 0, or dollars per million tokens as INPUT,OUTPUT[,CACHE_READ[
 
 
 class UnknownPrice(ValueError):
-    """Neither a listed model nor a list of rates."""
+    """The error for a price that is neither a listed model nor a list of rates."""
 
 
 def find_prices(text: str) -> Prices:
-    """From `PROVIDER:ID`, or from rates such as `3,15`."""
+    """The prices of `PROVIDER:ID`, or of rates such as `3,15`."""
     return _listed(text) if ":" in text else _typed(text)
 
 
 def context_window(name: str) -> int | None:
+    """The most tokens that a listed model can read, or None if it is not listed."""
     listing = _listing(name)
     return listing.context_window if listing else None
 
@@ -67,7 +68,7 @@ def _listed(name: str) -> Prices:
 
 
 def _dearest_time_today(listing: "ModelInfo") -> datetime:
-    """Some prices change with the hour. A run may cross into the peak, so the budget counts on that rate."""
+    """The hour at which a model costs most. A run may cross into the peak, so the budget counts on that rate."""
     hours = [datetime.now(UTC).replace(hour=hour, minute=45) for hour in range(24)]
     return max(hours, key=lambda time: _above(listing.get_prices(time).output_mtok or Decimal(0), 0))
 

@@ -1,16 +1,25 @@
-"""What tokens cost."""
+"""The cost of tokens and of CPU time, in dollars and in the picodollars that the ledger stores."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from decimal import Decimal
+from decimal import ROUND_CEILING, Decimal
 
-from ledger.money import to_picos, to_usd
 from ledger.usage import STANDARD, Service, Usage
 
 MILLION = 1_000_000
+PICOS_PER_USD = 1_000_000_000_000  # SQLite adds whole picodollars exactly, up to nine million dollars
 MICROSECONDS_PER_HOUR = 3_600_000_000
 # What Anthropic and OpenAI both charge for a cache write, as multiples of the input rate.
 SHORT_WRITE, LONG_WRITE = Decimal("1.25"), Decimal(2)
+
+
+def to_picos(usd: Decimal) -> int:
+    """Dollars as whole picodollars, rounded up so that a bill is never too low."""
+    return int((usd * PICOS_PER_USD).to_integral_value(ROUND_CEILING))
+
+
+def to_usd(picos: int) -> Decimal:
+    return Decimal(picos) / PICOS_PER_USD
 
 
 @dataclass(frozen=True)
@@ -34,7 +43,10 @@ class Rates:
         write: Decimal | None = None,
         long_write: Decimal | None = None,
     ) -> "Rates":
-        """A cache rate that is not given is taken at its dearest usual value."""
+        """Build rates from those that a price list gives.
+
+        A cache rate that is not given is taken at its dearest usual value.
+        """
         write = input * SHORT_WRITE if write is None else write
         long_write = max(write, input * LONG_WRITE) if long_write is None else long_write
         return cls(input, input if read is None else read, write, write, long_write, long_write, output)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from decimal import Decimal
 
-from ledger.money import to_usd
+from ledger.prices import to_usd
 from ledger.usage import BUCKETS, Usage
 
 # Each amount of `Totals`, as a sum over the bill's rows.
@@ -21,6 +21,8 @@ DOLLARS = {
 
 @dataclass(frozen=True)
 class Totals:
+    """The dollars, tokens, calls and CPU time of some entries."""
+
     tokens_usd: Decimal = Decimal(0)
     cpu_usd: Decimal = Decimal(0)
     uncertain_usd: Decimal = Decimal(0)  # the part of `tokens_usd` that is open reservations
@@ -74,6 +76,7 @@ SUMS = ", ".join(
 
 
 def from_sums(sums: Sequence[int | None]) -> Totals:
+    """Build totals from a row of the columns in `SUMS`."""
     counts = (each or 0 for each in sums)
     dollars = {name: to_usd(next(counts)) for name in DOLLARS}
     microseconds, calls, estimated, *buckets = counts

@@ -6,6 +6,8 @@ from operator import add
 
 @dataclass(frozen=True)
 class Usage:
+    """The token counts of one call or of many."""
+
     input: int = 0  # neither read from the cache nor written to it
     cache_read: int = 0
     cache_write_5m: int = 0
@@ -37,7 +39,7 @@ BUCKETS = tuple(field.name for field in fields(Usage))
 
 @dataclass(frozen=True)
 class Service:
-    """How a call was served, where that changes its price."""
+    """The way that a call was served, where that changes its price."""
 
     tier: str = "standard"
     us_only: bool = False

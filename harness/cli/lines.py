@@ -61,7 +61,7 @@ def run(
 def init(workspace: Folder = HERE) -> None:
     """Copy the shipped briefs and a settings file into the workspace, for editing."""
     from harness.cli.terminal import show
-    from harness.workspace.init import init_workspace
+    from harness.workspace.folder import init_workspace
 
     for path, written in init_workspace(workspace).items():
         show(f"Wrote {path}" if written else f"Kept your {path}")

@@ -9,11 +9,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import IO, Self
 
+from harness import shipped
 from harness.arenas.plugins import arena_file, is_arena_file
 from harness.arenas.registry import arena_reference, rules_id
 from harness.errors import BadInput, HarnessError
 from harness.files import ReservedSpace, is_full, try_lock, write_atomically
-from harness.settings import Settings, load_settings
+from harness.settings import SETTINGS_FILE, SETTINGS_TEMPLATE, Settings, load_settings
 from harness.workspace import relocation
 from harness.workspace.artifacts import ArtifactStore
 from harness.workspace.records import Version
@@ -98,6 +99,7 @@ class Workspace:
             self.connection.execute(f"PRAGMA query_only = {self._is_read_only}")
 
     def transaction(self) -> contextlib.AbstractContextManager[None]:
+        """A write transaction, or the one that is already open."""
         return self.book.writing()
 
     def artifacts(self, line: str) -> ArtifactStore:
@@ -111,7 +113,7 @@ class Workspace:
 
     @contextlib.contextmanager
     def lock_line(self, line: str) -> Iterator[None]:
-        """One run a line. The system frees the lock however its holder ends."""
+        """Hold a line's lock, or raise BadInput if another run has it. The system frees it however its holder ends."""
         with self._lock_file(line) as lock:
             # Tried again, since `is_running` holds the lock for an instant.
             if not any(_try_lock_after(after, lock) for after in (0, 0.05, 0.2)):
@@ -124,7 +126,7 @@ class Workspace:
 
     @contextlib.contextmanager
     def try_named_lock(self, name: str) -> Iterator[bool]:
-        """Whether a lock that is not a line's was free. If so, it is now held."""
+        """Hold a lock that is not a line's, and yield whether it was free to take."""
         with self._lock_file(name) as lock:
             yield any(_try_lock_after(after, lock) for after in (0, 0.05))
 
@@ -132,6 +134,7 @@ class Workspace:
         return ReservedSpace(self.state / "spare" / line)
 
     def is_running(self, line: str) -> bool:
+        """Whether any process holds the lock of this name."""
         path = self.state / "locks" / line
         if not path.exists():
             return False
@@ -145,8 +148,22 @@ class Workspace:
         return (self.state / "locks" / name).open("a+")
 
 
+def init_workspace(root: Path) -> dict[Path, bool]:
+    """Copy the shipped briefs and settings into a folder, and return whether each file was written.
+
+    One that exists is never overwritten.
+    """
+    briefs = (shipped.BRIEFS / f"{name}.md" for name in shipped.BRIEF_NAMES)
+    contents = {root / "briefs" / brief.name: brief.read_bytes() for brief in briefs}
+    contents[root / SETTINGS_FILE] = SETTINGS_TEMPLATE.encode()
+    written = {path: not path.exists() for path in contents}
+    for path in filter(written.get, contents):
+        write_atomically(path, contents[path])
+    return written
+
+
 def connect(database: Path | str) -> sqlite3.Connection:
-    """In autocommit mode, with a write-ahead log so that readers and a writer never wait for each other."""
+    """Open a database in autocommit mode, with a write-ahead log so that readers never wait for a writer."""
     connection = sqlite3.connect(database, BUSY_SECONDS, isolation_level=None, check_same_thread=False)
     deadline = time.monotonic() + BUSY_SECONDS
     while True:
