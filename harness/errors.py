@@ -6,20 +6,20 @@ from collections.abc import Iterable, Iterator
 
 
 class HarnessError(Exception):
-    """The work could not be done."""
+    """An error that stops the work, and that the user can act on."""
 
     exit_code = 1
 
 
 class BadInput(HarnessError):
-    """A file, name or option that the user gave cannot be used."""
+    """An error in a file, name or option that the user gave."""
 
     exit_code = 2
 
 
 @contextlib.contextmanager
 def error_context(culprit: object) -> Iterator[None]:
-    """Puts a file or a key in front of any complaint about bad input."""
+    """Put a file or a key in front of any complaint about bad input."""
     try:
         yield
     except BadInput as error:

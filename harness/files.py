@@ -1,4 +1,4 @@
-"""Reading what users wrote, and writing files that are never seen half done."""
+"""Reads the user's files, writes files atomically, and copes with locks and full disks."""
 
 import errno
 import fcntl
@@ -14,6 +14,7 @@ from harness.errors import BadInput
 
 
 def read_bytes(path: Path | BinaryIO, limit: int) -> bytes:
+    """Read a file of at most `limit` bytes, or raise BadInput."""
     try:
         with path.open("rb") if isinstance(path, Path) else path as file:
             data = file.read(limit + 1)
@@ -25,7 +26,7 @@ def read_bytes(path: Path | BinaryIO, limit: int) -> bytes:
 
 
 def read_text(path: Path | BinaryIO, limit: int) -> str:
-    """The text with Unix line endings and no byte-order mark."""
+    """Read a UTF-8 file, with Unix line endings and no byte-order mark."""
     try:
         return io.TextIOWrapper(io.BytesIO(read_bytes(path, limit)), encoding="utf-8-sig").read()
     except UnicodeDecodeError as error:
@@ -37,6 +38,7 @@ def _label(path: Path | BinaryIO) -> object:
 
 
 def write_atomically(path: Path, content: str | bytes) -> None:
+    """Write a file so that no reader ever sees a part of it. Missing folders are made."""
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{uuid.uuid4().hex}.partial")
     try:
@@ -50,6 +52,7 @@ def write_atomically(path: Path, content: str | bytes) -> None:
 
 
 def try_lock(file: IO[Any], kind: int = fcntl.LOCK_EX) -> bool:
+    """Lock a file without waiting, and return whether that worked."""
     try:
         fcntl.flock(file, kind | fcntl.LOCK_NB)
     except BlockingIOError:
@@ -64,6 +67,7 @@ SQLITE_NO_ROOM = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR_WRITE, sqlite3.SQLIT
 
 
 def is_full(error: BaseException) -> bool:
+    """Whether an error from the system or from SQLite means that the disk has no room."""
     if isinstance(error, OSError):
         return error.errno in NO_ROOM
     return getattr(error, "sqlite_errorcode", None) in SQLITE_NO_ROOM
@@ -80,22 +84,22 @@ class ReservedSpace:
         try:
             self._path.write_bytes(os.urandom(SPARE_BYTES))  # zeros would take no room on a compressing disk
         except OSError:
-            self._give_up()
+            self._release()
             raise
         return self
 
     def __exit__(self, *exception: object) -> None:
-        self._give_up()
+        self._release()
 
     def insist(self, write: Callable[[], None]) -> None:
-        """On a full disk the write is made in the spare room, and the error is then raised all the same."""
+        """Make a write, in the reserved space if the disk is full. The disk's error is raised all the same."""
         try:
             write()
         except sqlite3.OperationalError as error:
             if is_full(error):
-                self._give_up()
+                self._release()
                 write()
             raise
 
-    def _give_up(self) -> None:
+    def _release(self) -> None:
         self._path.unlink(missing_ok=True)

@@ -55,7 +55,7 @@ SETTINGS_TEMPLATE = """\
 
 
 def _as_text(price: object) -> object:
-    """`price = 0` and `price = [3, 15]` mean what their quoted forms mean."""
+    """A price as text, so that `price = 0` and `price = [3, 15]` mean what their quoted forms mean."""
     if isinstance(price, list):
         return ",".join(map(str, price))
     return str(price) if isinstance(price, int | float) else price
@@ -78,6 +78,8 @@ Tokens = Annotated[int, Field(ge=16, le=100_000_000)]
 
 
 class ModelSettings(Frozen):
+    """A `[models.NAME]` table: a model, and how to call it."""
+
     model: str
     base_url: str | None = None
     key_variable: str | None = None
@@ -97,6 +99,8 @@ Games = Annotated[int, Field(ge=2, le=10_000, multiple_of=2)]  # even, so that s
 
 
 class LeagueSettings(Frozen):
+    """The `[league]` table: the length of matches and the size of the field."""
+
     games: Games = 24
     games_in_a_run: Games = 8  # fewer, since a line pays for them
     yardstick_games: Games = 16
@@ -105,6 +109,8 @@ class LeagueSettings(Frozen):
 
 
 class Settings(Frozen):
+    """The contents of `harness.toml`."""
+
     cpu_usd_per_hour: Annotated[Decimal, Field(ge=0, le=1000)] = CPU_USD_PER_HOUR
     relay_price_as: PriceText = "anthropic:claude-opus-5-6"
     command_reply_minutes: Annotated[float, Field(gt=0, le=100_000)] = 20
@@ -114,6 +120,7 @@ class Settings(Frozen):
 
 
 def load_settings(workspace_root: Path) -> Settings:
+    """Read a workspace's settings, which are the defaults if it has no file."""
     path = workspace_root / SETTINGS_FILE
     if not path.exists():
         return Settings()

@@ -19,5 +19,6 @@ BRIEF_NAMES = (*RECORDED_BRIEFS, "adaptive", "one-shot", "recipe")
 
 
 def listed(briefs: Iterable[str]) -> str:
+    """The paths of shipped briefs, as a list in a sentence."""
     *most, last = (f"briefs/{name}.md" for name in briefs)
     return f"{', '.join(most)} and {last}"

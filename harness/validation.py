@@ -25,6 +25,7 @@ ADVICE = {
 
 
 def validated(record: type[Record], data: object, file: Path | str) -> Record:
+    """Build a record from data, or raise BadInput that names the file and each bad key."""
     try:
         return record.model_validate(data)
     except ValidationError as error:
@@ -76,4 +77,6 @@ def _sections(record: type[BaseModel]) -> dict[str, type[BaseModel]]:
 
 
 class Frozen(BaseModel):
+    """The base of every stored record: immutable, with no unknown keys, and with bytes as base 64 in JSON."""
+
     model_config = ConfigDict(frozen=True, extra="forbid", ser_json_bytes="base64", val_json_bytes="base64")

@@ -1,4 +1,4 @@
-"""Whether two brains make the same moves, on states from the first one's games against the house rivals."""
+"""Tests whether two brains make the same moves, on states from the first one's games against the house rivals."""
 
 import math
 from dataclasses import dataclass
@@ -15,6 +15,8 @@ STATES = 150_000
 
 @dataclass(frozen=True)
 class Equivalence:
+    """The number of states that two brains were compared on, and the first difference, if there was one."""
+
     states: int
     difference: Difference | None = None
     rival: str | None = None  # whom the difference came up against
@@ -23,7 +25,10 @@ class Equivalence:
 def compare_moves(
     pairing: Pairing, executor: Executor, states: int = STATES, seed: int = 0, watch: Watch = unwatched
 ) -> Equivalence:
-    """Both brains keep their own memory, and draw the same random numbers."""
+    """Show two brains the same states until their moves differ.
+
+    Each keeps its own memory, and both draw the same random numbers.
+    """
     arena, house = load_arena(pairing.arena), house_brains(pairing.arena)
     rivals = [Player(name, house[name]) for name in arena.roles[pairing.role].rivals]
     seen = played = 0
@@ -31,7 +36,16 @@ def compare_moves(
         states_per_round = seen / played if played else arena.ticks * len(rivals)
         games = math.ceil((states - seen) / states_per_round)
         matches = [
-            Match(pairing.arena, pairing.player, rival, games, seed, None, pairing.role, played, pairing.opponent)
+            Match(
+                pairing.arena,
+                pairing.player,
+                rival,
+                games,
+                seed,
+                role=pairing.role,
+                first_game=played,
+                shadow=pairing.opponent,
+            )
             for rival in rivals
         ]
         results = executor.play(matches, watch)

@@ -1,4 +1,4 @@
-"""Which brains are yardsticks, and whether another brain is one in disguise."""
+"""Finds an arena's yardsticks, and tells whether another brain is one in disguise."""
 
 import ast
 import functools
@@ -26,7 +26,7 @@ def held_out(reference: str, store: Store) -> dict[str, Player]:
 
 
 def yardsticks_in_seat(reference: str, role: Role, store: Store) -> dict[str, Player]:
-    """Those that play this role themselves."""
+    """The yardsticks that play this role themselves."""
     arena, members = load_arena(reference), store.members(reference)
     house = {name for each in arena.seats if arena.opposite(each) == role for name in each.yardsticks}
     return {
@@ -37,11 +37,9 @@ def yardsticks_in_seat(reference: str, role: Role, store: Store) -> dict[str, Pl
 
 
 def chosen_yardsticks(reference: str, role: Role, store: Store, names: Sequence[str] | None = None) -> list[Player]:
-    """Those that a brain in this role is scored against: the named ones, or else all that are not retired."""
-    known, members = (
-        yardsticks_in_seat(reference, load_arena(reference).opposite(role), store),
-        store.members(reference),
-    )
+    """The yardsticks that a brain in this role is scored against: the named ones, or else all that are not retired."""
+    known = yardsticks_in_seat(reference, load_arena(reference).opposite(role), store)
+    members = store.members(reference)
     for name in names or ():
         if name not in known:
             choices = suggestion(name, known) if known else "This arena has none."
@@ -49,13 +47,13 @@ def chosen_yardsticks(reference: str, role: Role, store: Store, names: Sequence[
                 f"`{name}` is not a yardstick. {choices} Add your own with `harness league add --yardstick`."
             )
     if names is None:
-        names = sorted(
-            (name for name in known if name not in members or members[name].active), key=members.__contains__
-        )
+        house = [name for name in known if name not in members]
+        names = house + [name for name in known if name in members and members[name].active]
     return [known[name] for name in dict.fromkeys(names)]
 
 
 def is_copy(brain: Brain, original: Brain) -> bool:
+    """Whether a brain is the original, or a near copy of its code."""
     public = (each.tree for each in learners_code())
     if brain == original or copied_share(_own_code(brain), _own_code(original), public) >= NEAR:
         return True
@@ -64,7 +62,7 @@ def is_copy(brain: Brain, original: Brain) -> bool:
 
 @functools.cache
 def learners_code() -> list[Brain]:
-    """What all of a learner's brains have in common, and so says nothing about copying."""
+    """The code that all of a learner's brains have in common, which says nothing about copying."""
     sources = ((shipped.BRAINS / "learners" / f"{name}.py").read_text(encoding="utf-8") for name in POLICIES)
     return [Brain(f"{source}\nmove = act\n") for source in sources]
 
@@ -80,13 +78,13 @@ def find_twin(
     role: Role,
     play: Callable[[Sequence[Match]], list[MatchResult]],
 ) -> Player | None:
-    """The one that it is a near copy of, or that makes all the same moves however it is written."""
+    """The brain among `others` that the player is a near copy of, or that makes all the same moves."""
     candidates, starter = list(others), load_arena(reference).opposite(role).starter
     if copied := next((each for each in candidates if is_copy(player.brain, each.brain)), None):
         return copied
     opponent = Player(starter, house_brains(reference)[starter])
     results = play(
-        [Match(reference, player, opponent, TWIN_GAMES, 0, None, role.name, shadow=each) for each in candidates]
+        [Match(reference, player, opponent, TWIN_GAMES, seed=0, role=role.name, shadow=each) for each in candidates]
     )
     alike = (r for r in results if not (any(r.forfeits) or r.comparison.fault or r.comparison.difference))
     return next((result.match.shadow for result in alike), None)

@@ -1,4 +1,4 @@
-"""The experiment desk: the same brains on the same seeds, under the standard rules and under changed ones."""
+"""Plays the same brains on the same seeds, under the standard rules and under changed ones."""
 
 import math
 from collections.abc import Sequence
@@ -19,7 +19,7 @@ NO_RULES = "has no rule that can be changed. A rule is an argument of the game's
 
 @dataclass(frozen=True)
 class Shift:
-    """Of one diagnostic, over the games in which it applied under both rules."""
+    """The change in one diagnostic, over the games in which it applied under both rules."""
 
     standard: float
     changed: float
@@ -29,25 +29,29 @@ class Shift:
 
 @dataclass(frozen=True)
 class RuleComparison:
+    """The results of one match under the standard rules and under changed ones."""
+
     standard: MatchResult
     changed: MatchResult
 
     @property
     def difference(self) -> Estimate | None:
-        """Seed by seed. A forfeit leaves nothing to compare."""
+        """The change in score, seed by seed, or None after a forfeit."""
         is_sound = not any((*self.standard.forfeits, *self.changed.forfeits))
         return estimate(self.changed.scores - self.standard.scores) if is_sound else None
 
     @property
     def by_seat(self) -> dict[int, Estimate]:
-        """Where A takes several in turn, since a rule that favours one would cancel out."""
+        """The change in score in each seat that A takes in turn, since a rule that favours one would cancel out."""
         match, gains = self.changed.match, self.changed.scores - self.standard.scores
         seats = load_arena(match.arena).places(match.role)
-        is_split = self.difference and 1 < len(seats) <= len(gains)
-        return {seat: estimate(gains[turn :: len(seats)]) for turn, seat in enumerate(seats) if is_split}
+        if not (self.difference and 1 < len(seats) <= len(gains)):
+            return {}
+        return {seat: estimate(gains[turn :: len(seats)]) for turn, seat in enumerate(seats)}
 
     @property
     def shifts(self) -> dict[str, Shift]:
+        """The change in each diagnostic, by its name."""
         sides, found = (self.standard.measures, self.changed.measures), {}
         names = [name for name in {**sides[0], **sides[1]} if name == UNFINISHED or all(name in each for each in sides)]
         for name in names:
@@ -61,12 +65,15 @@ class RuleComparison:
 
 
 def try_rules(match: Match, executor: Executor, watch: Watch = unwatched) -> RuleComparison:
-    """The match holds the changed rules. Brains are not told of them, and their lookahead keeps the standard ones."""
+    """Play a match under its changed rules and under the standard ones.
+
+    Brains are not told of the changes, and their lookahead keeps the standard rules.
+    """
     return RuleComparison(*executor.play([replace(match, rules=()), match], watch))
 
 
 def read_rules(arena: Arena, settings: Sequence[str]) -> tuple[tuple[str, float], ...]:
-    """From texts such as `window=4`."""
+    """Parse changes of rule from texts such as `window=4`."""
     changes: dict[str, float] = {}
     for setting in settings:
         name, _, text = (part.strip() for part in setting.partition("="))
@@ -76,9 +83,8 @@ def read_rules(arena: Arena, settings: Sequence[str]) -> tuple[tuple[str, float]
                 raise BadInput(f"{arena.name} {NO_RULES}")
             if name not in arena.adjustable:
                 near = suggestion(name, arena.adjustable)
-                raise BadInput(
-                    f"{arena.name} has no rule `{name}`. {near * near.startswith('Did')}\n{list_rules(arena)}"
-                )
+                hint = near if near.startswith("Did") else ""  # the list below gives all the choices
+                raise BadInput(f"{arena.name} has no rule `{name}`. {hint}\n{list_rules(arena)}")
             if name in changes:
                 raise BadInput(f"`{name}` is set twice. Play once for each value.")
             changes[name] = _value(name, text, arena.adjustable[name])
@@ -86,6 +92,7 @@ def read_rules(arena: Arena, settings: Sequence[str]) -> tuple[tuple[str, float]
 
 
 def list_rules(arena: Arena) -> str:
+    """The arena's adjustable rules, one a line, with their standard values and ranges."""
     return "\n".join(
         f"  {name}={rule.standard:g}: {', '.join(filter(None, (rule.span.meaning, _range(rule))))}"
         for name, rule in arena.adjustable.items()
@@ -94,7 +101,9 @@ def list_rules(arena: Arena) -> str:
 
 def _range(rule: Rule) -> str:
     kind, span = "a whole number" if rule.is_whole else "a number", rule.span
-    return kind + f" from {span.low:g} to {span.high:g}" * (math.isfinite(span.low) or math.isfinite(span.high))
+    if math.isfinite(span.low) or math.isfinite(span.high):
+        return f"{kind} from {span.low:g} to {span.high:g}"
+    return kind
 
 
 def _value(name: str, text: str, rule: Rule) -> float:

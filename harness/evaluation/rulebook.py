@@ -15,19 +15,24 @@ from sim.arena import Role
 
 @dataclass(frozen=True)
 class ReferenceEntry:
+    """A function or a constant that a brain may use, with its docstring."""
+
     heading: str
     text: str = ""
 
 
 def rules_text(reference: str, role: Role, guardrails: Guardrails) -> str:
+    """The rulebook for a role, with the modules and packages that the guardrails allow."""
     arena = load_arena(reference)
+    if reference in SHIPPED_ARENAS:
+        rules = prompts.render(f"arenas/{game_of(reference)}", arena=arena)
+    else:
+        rules = arena.rules.strip()
     return prompts.render(
         "rulebook",
         arena=arena,
         role=role,
-        rules=prompts.render(f"arenas/{game_of(reference)}", arena=arena)
-        if reference in SHIPPED_ARENAS
-        else arena.rules.strip(),
+        rules=rules,
         memory=MEMORY_FLOATS,
         modules={name: _public_entries(name) for name in arena.modules.get(guardrails.lookahead, ())},
         packages=guardrails.allow_imports,
@@ -35,12 +40,15 @@ def rules_text(reference: str, role: Role, guardrails: Guardrails) -> str:
 
 
 def exported_upwards(modules: Sequence[str]) -> list[str]:
-    """The short names of their functions, such as `sim.soccer.step` for `sim.soccer.physics.step`."""
+    """The short names of the modules' functions, such as `sim.soccer.step` for `sim.soccer.physics.step`."""
     return [f"{module.rpartition('.')[0]}.{name}" for module in modules for name in _definitions(module)]
 
 
 def _public_entries(module: str) -> list[ReferenceEntry]:
-    """Read from the source, since importing a module of kernels would compile it."""
+    """A module's public functions and constants.
+
+    They are read from the source, since importing a module of kernels would compile it.
+    """
     definitions = _definitions(module)
     exported = definitions.pop("__all__", None)
     names = ast.literal_eval(exported.heading.partition("=")[2].strip()) if exported else definitions

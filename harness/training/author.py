@@ -21,7 +21,7 @@ from harness.workspace.records import Line, LineLimits, Training, Version
 
 @dataclass(frozen=True)
 class LearnerAuthor(Author):
-    """It reads no prompt. It trains for a cycle's share of the budget, and submits the brain that it then has."""
+    """An author that reads no prompt: it trains for a cycle's share of the budget, and submits its brain."""
 
     training: Training
     steps: int | None = None  # in each cycle, in place of a share of the budget

@@ -44,7 +44,10 @@ def untrained_brain(run: Run, line: Line) -> Brain:
 
 
 def _fit_for_a_team(run: Run, brief: Brief, squad: Sequence[Player], play: Play) -> Sequence[Player]:
-    """Those of the squad that can play in a team. All are tried in one file first, since each has to be compiled."""
+    """The brains of the squad that can play in a team.
+
+    All are tried in one file first, since each has to be compiled.
+    """
     matchup = run.matchup(brief)
 
     def problem(players: Sequence[Player]) -> str | None:

@@ -17,6 +17,7 @@ from brains.learners.writing import packed
 
 
 def serve(connection: Connection) -> None:
+    """Build the learner that the first message describes, and then answer calls of its methods."""
     name, terms, seed, saved = connection.recv()
     learner: Learner = pkgutil.resolve_name(f"brains.learners.{name}")(terms, np.random.default_rng(seed))
     if saved:

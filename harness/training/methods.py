@@ -10,6 +10,8 @@ from harness.errors import BadInput, suggestion
 
 @dataclass(frozen=True)
 class Method:
+    """A learner that ships: its class, its game and its options."""
+
     learner: str
     game: str
     goal: str
@@ -43,17 +45,18 @@ METHODS = {
 
 
 def is_learner(word: str) -> bool:
+    """Whether a word names a learner, with or without options."""
     return word.partition(":")[0] in METHODS
 
 
 def spelled(method: str, options: Mapping[str, str]) -> str:
-    """As in `ppo:imitate=planner`, without the options that have their defaults."""
+    """A learner's name with the options that are not at their defaults, as in `ppo:imitate=planner`."""
     defaults = {name: values[0] for name, values in METHODS[method].choices.items()} if method in METHODS else {}
     return ":".join([method, *(f"{k}={v}" for k, v in sorted(options.items()) if v != defaults.get(k))])
 
 
 def parse(spelling: str, more: Mapping[str, str] | None = None) -> tuple[str, dict[str, str]]:
-    """The method, and all its options."""
+    """The method in a learner's name, and all its options."""
     name, _, rest = spelling.partition(":")
     parts = re.split(r":(?=\w+=)", rest) if rest else []  # a brain's name may hold a colon too
     if name not in METHODS:
@@ -71,5 +74,6 @@ def parse(spelling: str, more: Mapping[str, str] | None = None) -> tuple[str, di
 
 
 def require_packages(name: str) -> None:
+    """Raise BadInput if a package that the learner needs is not installed."""
     if missing := [each for each in METHODS[name].needs if not importlib.util.find_spec(each)]:
         raise BadInput(f"`{name}` needs {missing[0]}. Install the harness with its extra: pip install '.[learners]'")

@@ -1,4 +1,4 @@
-"""How a learner's budget is cut into cycles. Each is longer than the last, so that judging takes a falling share."""
+"""Cuts a learner's budget into cycles. Each is longer than the last, so that judging takes a falling share."""
 
 import math
 from decimal import Decimal
@@ -16,11 +16,12 @@ GROWTH = 0.75  # a cycle trains for this share of all that came before it
 
 
 def least_budget(book: Book, workers: int) -> Decimal:
+    """The smallest budget that pays for a moment's training and for judging it."""
     return book.cpu_usd(2 * SHORTEST + FIRST_JUDGING + sum(reserved_seconds(workers)))
 
 
 def seconds_left(run: Run) -> float:
-    """For training, once enough is kept back to judge what comes of it."""
+    """The CPU-seconds that are left for training, once enough is kept back to judge what comes of it."""
     book = run.workspace.book
     if not (price := book.cpu_usd(1)):
         return math.inf
@@ -29,7 +30,10 @@ def seconds_left(run: Run) -> float:
 
 
 def seconds_to_train(run: Run, version: Version) -> float:
-    """What this version is still owed. It takes all that is left, if it is the last, or the rest is too little."""
+    """The CPU-seconds of training that this version is still owed.
+
+    It takes all that is left, if it is the last, or the rest is too little.
+    """
     book, left, number = run.workspace.book, seconds_left(run), version.number
     before, so_far = (book.totals(run.line.name, through_version=n).cpu_seconds for n in (number - 1, number))
     whole = max(USUAL, GROWTH * before)

@@ -1,4 +1,4 @@
-"""The brains that a learner builds on, and what they cost: a teacher to imitate, or a squad to pick from."""
+"""Finds the brains that a learner builds on: a teacher to imitate, or a squad to pick from."""
 
 from collections.abc import Sequence
 
@@ -18,7 +18,7 @@ MAX_SQUAD = 16
 
 
 def find_teacher(name: str, matchup: Matchup, workspace: Workspace) -> Player:
-    """It may be sealed, since only its moves are seen."""
+    """The brain that a learner is to imitate. It may be sealed, since only its moves are seen."""
     teacher = find_player(name, matchup.reference, matchup.role, workspace.store)
     if any(is_copy(teacher.brain, each.brain) for each in held_out(matchup.reference, workspace.store).values()):
         raise BadInput(f"`{name}` is a yardstick or a near copy of one, and nothing is trained on those.")
@@ -26,7 +26,10 @@ def find_teacher(name: str, matchup: Matchup, workspace: Workspace) -> Player:
 
 
 def find_squad(names: str | None, matchup: Matchup, workspace: Workspace) -> list[Player]:
-    """By default the house rivals, the user's own brains and each line's incumbent, where they are in the league."""
+    """The brains that a coach picks from.
+
+    By default they are the house rivals, the user's own brains and each line's incumbent, where they are in the league.
+    """
     store, sealed = workspace.store, (*matchup.sealed, *workspace.store.sealed_brains())
     if names is not None:
         listed = dict.fromkeys(name.strip() for name in names.split(","))

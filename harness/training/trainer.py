@@ -45,17 +45,21 @@ class Trainer:
         owed, most = schedule.seconds_to_train(run, version), schedule.seconds_left(run)
         with run.billing_cpu("training", self._cpu_seconds) as self._meter:
             started = saved_at = self._cpu_seconds()
-            practice, was_lesson = self._practice(version), False
+            practice, was_imitation = self._practice(version), False
             while (used := self._cpu_seconds() - started) < most:
                 rng = np.random.default_rng(run.line.seed_for(1, f"step {self._step}"))
-                own_rng, for_telling = rng.spawn(2)
-                requests: list[RolloutRequest] = self._call("ask", own_rng)
-                is_lesson = any(each.weights is None for each in requests)  # the clone gets a version to itself
-                is_due = run.deadline.author_seconds() <= 0 or (not is_lesson and (was_lesson or used >= owed))
-                if self._step - self._cycles_first_step >= steps if steps else is_due:
+                ask_rng, tell_rng = rng.spawn(2)
+                requests: list[RolloutRequest] = self._call("ask", ask_rng)
+                is_imitation = any(each.weights is None for each in requests)  # the clone gets a version to itself
+                if steps:
+                    is_done = self._step - self._cycles_first_step >= steps
+                else:
+                    has_had_its_share = not is_imitation and (was_imitation or used >= owed)
+                    is_done = has_had_its_share or run.deadline.author_seconds() <= 0
+                if is_done:
                     break
-                self._take_step(practice, requests, rng, for_telling)
-                was_lesson = is_lesson
+                self._take_step(practice, requests, rng, tell_rng)
+                was_imitation = is_imitation
                 if self._cpu_seconds() - saved_at >= SECONDS_A_SAVE:
                     saved_at = self._cpu_seconds()
                     self._save(practice, self._call("state"))
@@ -74,17 +78,17 @@ class Trainer:
         return RolloutMatches(run.matchup(version.brief), player, teacher, self._selves)
 
     def _take_step(
-        self, practice: RolloutMatches, requests: list[RolloutRequest], rng: np.random.Generator, for_telling: object
+        self, practice: RolloutMatches, requests: list[RolloutRequest], rng: np.random.Generator, tell_rng: object
     ) -> None:
         run = self._run
         if self._step % STEPS_A_SELF == 0:
             practice.remember(self._call("best"))
         results = run.executor.play(practice.matches(requests, rng), lambda _: self._watch())
         if broken := next((each for each in results if any(each.forfeits)), None):
-            self._excuse(practice, broken)
+            self._handle_forfeit(practice, broken)
         else:
             with run.executor.borrowing_a_core(self._watch):
-                self._call("tell", for_telling, [as_rollout(each) for each in results])
+                self._call("tell", tell_rng, [as_rollout(each) for each in results])
             self._forfeits = 0
         self._step += 1
         run.progress.show(
@@ -92,8 +96,11 @@ class Trainer:
         )
         run.show_bill()
 
-    def _excuse(self, practice: RolloutMatches, result: MatchResult) -> None:
-        """Nothing is learnt from a step with a forfeit in it, since a rival's would look like a great win."""
+    def _handle_forfeit(self, practice: RolloutMatches, result: MatchResult) -> None:
+        """Drop a rival that forfeited, or count the learner's own forfeit.
+
+        Nothing is learnt from such a step, since a rival's forfeit would look like a great win.
+        """
         match = result.match
         culprit, fault = (match.player, result.fault) if result.fault else (match.opponent, result.opponent_fault)
         problem = f"`{culprit.name}` broke in training. {say('forfeit', fault=fault)}"

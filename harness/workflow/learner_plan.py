@@ -37,6 +37,7 @@ class TrainingRequest(LimitOverrides):
 
 
 def plan_training(workspace: Workspace, request: TrainingRequest) -> Plan:
+    """Plan the line that `harness train` asks for. One that exists keeps its arena, role and rivals by default."""
     method, options = parse(request.method, request.options)
     spelling, lines = spelled(method, options), workspace.store.lines()
     known = lines.get(request.line or "")
@@ -47,10 +48,10 @@ def plan_training(workspace: Workspace, request: TrainingRequest) -> Plan:
     if request.rivals is None and name in lines and lines[name].training:
         brief = learners_brief(method, arena, role, workspace.store.versions(name)[-1].brief.rivals)
     line_request = Request(
-        Path(method),
-        spelling,
-        name,
-        request.seed,
+        brief=Path(method),
+        model=spelling,
+        line=name,
+        seed=request.seed,
         budget_usd=request.budget_usd,
         cycles=request.cycles,
         minutes=request.minutes,
@@ -65,16 +66,17 @@ def learners_brief(
     rivals: str | Sequence[str] | None,
     yardsticks: Sequence[str] | None = None,
 ) -> Brief:
+    """The brief that a learner's line runs under, since it has no file."""
     if game_of(arena) != METHODS[method].game:
         suited = ", ".join(name for name, each in METHODS.items() if each.game == game_of(arena)) or "no learner"
         raise BadInput(f"`{method}` learns {METHODS[method].game}. For {load_arena(arena).name} there is {suited}.")
     seat = find_role(arena, role)
     keys = {"arena": arena, "role": seat.name, "rivals": rivals, "yardsticks": yardsticks, "goal": METHODS[method].goal}
     brief = validated(Brief, keys | {"cycles": UNCAPPED, "max_minutes": NO_TIME_LIMIT}, "--rivals")
-    # Only a coach's recruits may look ahead: the sandbox keeps the simulator out of every other learner's brain.
-    rules = brief.guardrails.model_copy(update={"lookahead": "full" if method == "coach" else "none"})
+    # Only a coach's players may look ahead: the sandbox keeps the simulator out of every other learner's brain.
+    guardrails = brief.guardrails.model_copy(update={"lookahead": "full" if method == "coach" else "none"})
     games = 2 * GATE_SEEDS * (len(brief.rivals or seat.rivals) + 1)
-    return brief.model_copy(update={"guardrails": rules, "max_gate_games": games})
+    return brief.model_copy(update={"guardrails": guardrails, "max_gate_games": games})
 
 
 def plan_learner(
@@ -106,13 +108,10 @@ def plan_learner(
 
 
 def _usual_name(spelling: str, brief: Brief) -> str:
-    """Such as `ppo`, `ppo-goals`, `ppo-planner` or `tabular-guard`."""
+    """The default name of a learner's line, such as `ppo`, `ppo-goals`, `ppo-planner` or `tabular-guard`."""
     method, *options = spelling.split(":")
-    role = [str(brief.role)] * load_arena(brief.arena).is_mixed
-    words = [
-        method,
-        *brief.arena.split(":")[1:],
-        *role,
-        *(each.partition("=")[2].removesuffix(".py") for each in options),
-    ]
+    words = [method, *brief.arena.split(":")[1:]]
+    if load_arena(brief.arena).is_mixed:
+        words.append(str(brief.role))
+    words += [each.partition("=")[2].removesuffix(".py") for each in options]
     return re.sub(r"[^a-z0-9_]+", "-", "-".join(words).lower())[:60].strip("-")

@@ -17,6 +17,8 @@ Place = tuple[str, int, int]  # line, version, turn
 
 @dataclass(frozen=True)
 class Audit:
+    """The findings of a workspace's audit."""
+
     ledger: AuditFindings
     problems: list[Problem]  # the ledger's and the transcripts'
     matched_turns: int
@@ -26,7 +28,7 @@ class Audit:
 
 
 def audit(workspace: Workspace) -> Audit:
-    """Reads one snapshot, so it is safe beside a run."""
+    """Check the ledger and the transcripts against each other. It reads one snapshot, so it is safe beside a run."""
     with snapshot(workspace.connection):
         found = examine(workspace.connection, usage_of)
         replays = {name for name, line in workspace.store.lines().items() if line.replay}
@@ -41,12 +43,21 @@ def audit(workspace: Workspace) -> Audit:
             *_differences(workspace, paid),
         ]
     problems.sort(key=lambda problem: (problem.entry is None, problem.entry))
-    counts = len(live & paid.keys()), len(places - live), len(found.calls) - len(paid)
-    return Audit(found, problems, *counts, sorted(paid[place] for place in awaiting))
+    return Audit(
+        ledger=found,
+        problems=problems,
+        matched_turns=len(live & paid.keys()),
+        replayed_turns=len(places - live),
+        side_calls=len(found.calls) - len(paid),
+        awaiting=sorted(paid[place] for place in awaiting),
+    )
 
 
 def _is_next(workspace: Workspace, place: Place, places: set[Place]) -> bool:
-    """An answer is journalled first, so a run can stop before its transcript has it."""
+    """Whether a turn is the next of an open cycle.
+
+    An answer is journalled first, so a run can stop before its transcript has it.
+    """
     line, number, turn = place
     is_open = any(each.number == number and not each.proposed for each in workspace.store.versions(line))
     return is_open and (turn == 0 or (line, number, turn - 1) in places)

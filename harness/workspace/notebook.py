@@ -24,6 +24,8 @@ READ_ONLY = 0o444
 
 @dataclass(frozen=True)
 class NotebookEntry:
+    """One entry of a notebook: a note, a verdict or a refused attempt."""
+
     label: str  # n1 for a note, and the version's for a verdict
     version: str
     kind: str  # a note's, "refused attempt", or the gate's outcome
@@ -40,23 +42,36 @@ def note_label(index: int) -> str:
 
 
 def entries(store: Store, line: str, for_author: bool = False) -> list[NotebookEntry]:
-    """An author is not shown refused attempts, which could confirm a yardstick's name."""
+    """A line's notebook entries, oldest first.
+
+    An author is not shown refused attempts, which could confirm a yardstick's name.
+    """
     versions = {version.number: version for version in store.versions(line)}
     notes = {note_label(index): note for index, note in enumerate(store.notes(line))}
-    heirs = {old: label for label, note in notes.items() for old in note.replaces}
-    dated = [(n.version, _note(label, n, versions[n.version], heirs.get(label, ""))) for label, n in notes.items()]
-    for attempt in [] if for_author else store.trespasses(line):
-        dated.append(
-            (attempt.version, NotebookEntry("", versions[attempt.version].label, "refused attempt", attempt.text))
-        )
+    replacements = {old: label for label, note in notes.items() for old in note.replaces}
+    dated = [
+        (n.version, _note(label, n, versions[n.version], replacements.get(label, ""))) for label, n in notes.items()
+    ]
+    if not for_author:
+        for attempt in store.trespasses(line):
+            entry = NotebookEntry("", versions[attempt.version].label, "refused attempt", attempt.text)
+            dated.append((attempt.version, entry))
     dated += [(number, _verdict(version)) for number, version in versions.items() if version.verdict]
     return [entry for _, entry in sorted(dated, key=lambda pair: pair[0])]
 
 
-def _note(label: str, note: Note, version: Version, heir: str) -> NotebookEntry:
+def _note(label: str, note: Note, version: Version, replaced_by: str) -> NotebookEntry:
     outcome = note.outcome or (prompts.say("cycle_outcome", version=version) if note.prediction else "")
     return NotebookEntry(
-        label, version.label, note.kind, note.text, note.evidence, note.measured, note.prediction, outcome, heir
+        label=label,
+        version=version.label,
+        kind=note.kind,
+        hypothesis=note.text,
+        evidence=note.evidence,
+        measured=note.measured,
+        prediction=note.prediction,
+        outcome=outcome,
+        replaced_by=replaced_by,
     )
 
 
@@ -65,8 +80,16 @@ def _verdict(version: Version) -> NotebookEntry:
     label, kind, said = version.label, version.verdict.outcome, version.submission
     if not said:
         return NotebookEntry(label, label, kind, version.summary, outcome=version.verdict.reason)
-    prediction = prompts.say("prediction", submission=said)
-    return NotebookEntry(label, label, kind, said.changed, said.saw, said.measured, prediction, version.verdict.reason)
+    return NotebookEntry(
+        label=label,
+        version=label,
+        kind=kind,
+        hypothesis=said.changed,
+        evidence=said.saw,
+        measured=said.measured,
+        prediction=prompts.say("prediction", submission=said),
+        outcome=version.verdict.reason,
+    )
 
 
 def digest(entries: Sequence[NotebookEntry]) -> list[str]:
@@ -84,7 +107,10 @@ def digest(entries: Sequence[NotebookEntry]) -> list[str]:
 
 
 def search(entries: Sequence[NotebookEntry], words: str, every_word: bool = True) -> list[NotebookEntry]:
-    """The best match first. A word also finds its other forms, and longer words that it starts."""
+    """The entries that have these words, the best match first.
+
+    A word also finds its other forms, and longer words that it starts.
+    """
     terms = [f'"{word}"*' for word in re.findall(r"[^\W_]+", words)[:MAX_WORDS]]
     if not terms:
         return [] if words.strip() else list(entries)

@@ -11,7 +11,7 @@ from harness.arenas.brain import read_brain
 from harness.arenas.registry import DEFAULT_ARENA, SHIPPED_ARENAS, arena_reference, game_of, house_brains, load_arena
 from harness.errors import BadInput, error_context, suggestion
 from harness.matches.match import Player
-from harness.workspace.version_names import VersionName, line_of
+from harness.workspace.version_names import VersionName, line_of, typed_label
 from sim.arena import Role
 
 if TYPE_CHECKING:
@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Pairing:
+    """Two brains, with the arena and the role in which the first plays the second."""
+
     arena: str
     role: str
     player: Player
@@ -28,6 +30,7 @@ class Pairing:
 
 
 def find_role(arena: str, name: str | None) -> Role:
+    """The arena's role of this name, or its first role if none is named."""
     roles = load_arena(arena).roles
     if name is not None and name not in roles:
         raise BadInput(f"This arena has no role `{name}`. {suggestion(name, roles)}")
@@ -35,18 +38,20 @@ def find_role(arena: str, name: str | None) -> Role:
 
 
 def is_file(name: str) -> bool:
+    """Whether a brain's name is a Python file, or a class in one."""
     return name.endswith(".py") or ".py:" in name
 
 
 def is_shipped(name: str, arena: str) -> bool:
+    """Whether a brain of this name comes with the arena."""
     return name in ("starter", *house_brains(arena)) or (name, arena) == (showcase.NAME, showcase.ARENA)
 
 
 def house_roles(name: str, arena: str) -> list[str]:
     """The roles in which the arena uses this house brain."""
-    rules = load_arena(arena)
-    roles = [role.name for role in rules.seats if name == role.starter]
-    return roles + [rules.opposite(role).name for role in rules.seats if name in (*role.rivals, *role.yardsticks)]
+    game = load_arena(arena)
+    roles = [role.name for role in game.seats if name == role.starter]
+    return roles + [game.opposite(role).name for role in game.seats if name in (*role.rivals, *role.yardsticks)]
 
 
 def _require_role(name: str, own: Sequence[str], wanted: Role) -> None:
@@ -57,7 +62,7 @@ def _require_role(name: str, own: Sequence[str], wanted: Role) -> None:
 def find_on_disk(
     name: str, arena: str, role: Role, folder: Path = Path(), import_paths: Sequence[Path] = ()
 ) -> Player | None:
-    """A file or a brain that ships, neither of which needs a workspace."""
+    """The brain in a file or one that ships, neither of which needs a workspace. None for any other name."""
     if name.endswith(".py"):
         return Player(name, read_brain(folder / name))
     if is_file(name):
@@ -75,8 +80,8 @@ def find_on_disk(
 
 
 def find_version(name: str, arena: str, store: "Store") -> "Version":
-    """`LINE/v002`, `LINE/v2`, or `LINE` for its incumbent."""
-    line, _, label = name.partition("/")
+    """The version that is named as `LINE/v002` or `LINE/v2`, or the incumbent of `LINE`."""
+    line, label = line_of(name), typed_label(name)
     lines = {each.name for each in store.lines().values() if game_of(each.arena) == game_of(arena)}
     if line not in lines:
         if elsewhere := next((each for each in SHIPPED_ARENAS if name in house_brains(each)), None):
@@ -96,13 +101,15 @@ def find_version(name: str, arena: str, store: "Store") -> "Version":
 def find_player(
     name: str, arena: str, role: Role, store: "Store | None", folder: Path = Path(), import_paths: Sequence[Path] = ()
 ) -> Player:
+    """The brain of any name, checked to suit the role. A file is looked for from `folder`."""
     if player := find_on_disk(name, arena, role, folder, import_paths):
         return player
     assert store
     member = store.members(arena).get(name)
     player = store.entered(member.entrant) if member else store.player(find_version(name, arena, store))
     own = member.entrant.role if member else store.line(line_of(name)).role
-    _require_role(name, [own] * (own in load_arena(arena).roles), role)
+    if own in load_arena(arena).roles:
+        _require_role(name, [own], role)
     with error_context(player.name):
         _ = player.brain.program
     return player
@@ -117,7 +124,10 @@ def find_pairing(
     alike: bool = False,
     import_paths: Sequence[Path] = (),
 ) -> Pairing:
-    """By default the arena and A's role are those of a brain in the workspace. `alike` gives B that role too."""
+    """Find two brains that are to meet.
+
+    By default the arena and A's role are those of a brain in the workspace. `alike` gives B that role too.
+    """
     reference = arena_reference(arena or DEFAULT_ARENA)
     with contextlib.ExitStack() as stack:
         store = None
@@ -126,35 +136,34 @@ def find_pairing(
 
             workspace = stack.enter_context(Workspace.open(root, create=False))
             reference, store = workspace.find_arena(reference), workspace.store
-            own, other = (_home(name, store) for name in (a, b))
-            if arena is None and (home := own or other):
-                reference = home[0]
+            own, other = (_arena_and_role(name, store) for name in (a, b))
+            if arena is None and (stored := own or other):
+                reference = stored[0]
             role = role or (own[1] if own and game_of(own[0]) == game_of(reference) else None)
         mine = find_role(reference, role or _likely_role(a, b, reference, store, alike))
         theirs = mine if alike else load_arena(reference).opposite(mine)
-        player, opponent = (
-            find_player(n, reference, r, store, Path(), import_paths) for n, r in ((a, mine), (b, theirs))
-        )
+        player = find_player(a, reference, mine, store, import_paths=import_paths)
+        opponent = find_player(b, reference, theirs, store, import_paths=import_paths)
         return Pairing(reference, mine.name, player, opponent)
 
 
 def own_role(name: str, reference: str, store: "Store") -> str | None:
-    """None for a file, which could play any."""
-    home = _home(name, store)
-    known = [home[1]] if home and game_of(home[0]) == game_of(reference) else house_roles(name, reference)
+    """The role that a named brain plays, or None for a file, which could play any."""
+    stored = _arena_and_role(name, store)
+    known = [stored[1]] if stored and game_of(stored[0]) == game_of(reference) else house_roles(name, reference)
     return next((each for each in known if each in load_arena(reference).roles), None)
 
 
 def _likely_role(a: str, b: str, reference: str, store: "Store | None", alike: bool) -> str | None:
-    """That of A as a house brain, or else the one that suits B."""
-    arena, home = load_arena(reference), _home(b, store) if store else None
-    theirs = [home[1]] if home else house_roles(b, reference)
+    """The role that A has as a house brain, or else the one that suits B."""
+    arena, stored = load_arena(reference), _arena_and_role(b, store) if store else None
+    theirs = [stored[1]] if stored else house_roles(b, reference)
     fitting = [each.name for each in arena.seats if (each if alike else arena.opposite(each)).name in theirs]
     own = house_roles(a, reference)
     return next(iter([*(each for each in fitting if each in own), *own, *fitting]), None)
 
 
-def _home(name: str, store: "Store") -> tuple[str, str] | None:
+def _arena_and_role(name: str, store: "Store") -> tuple[str, str] | None:
     """The arena and the role of a line or of a brain that was added to a league."""
     if line := store.lines().get(line_of(name)):
         return line.arena, line.role

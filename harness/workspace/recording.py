@@ -1,4 +1,4 @@
-"""A run as one file, which `replay:` plays back."""
+"""Saves a line as one file, and reads it for `replay:` to play back."""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -25,6 +25,8 @@ FORMAT = 2
 
 
 class RecordedCycle(Frozen):
+    """One cycle of a recording: its brief, its conversation, its brain and its verdict."""
+
     brief: Brief
     opening: Opening
     steps: tuple[Step, ...]
@@ -46,6 +48,8 @@ class RecordedCycle(Frozen):
 
 
 class Recording(Frozen):
+    """A line's judged cycles, with its seed and its cost."""
+
     format: Literal[1, 2] = 2
     model: str
     seed: int
@@ -56,11 +60,12 @@ class Recording(Frozen):
     cycles: tuple[RecordedCycle, ...] = Field(min_length=1)
 
     def follows(self, brief: Brief) -> bool:
-        """Whether it began under this brief."""
+        """Whether the recorded line began under this brief."""
         return self.cycles[0].brief == brief
 
 
 def record_line(workspace: Workspace, name: str) -> Recording:
+    """Make a recording of a line's judged cycles."""
     line = workspace.store.line(name)
     if line.why_no_author:
         raise BadInput(
@@ -105,7 +110,7 @@ def _cycle(workspace: Workspace, version: Version, lineage_usd: Decimal) -> Reco
 
 
 def _portable(step: Step) -> Step:
-    """Without the provider's own blocks, and without the results that the step before already holds."""
+    """A step without the provider's own blocks, and without the results that the step before already holds."""
     message, turn = (step.message.model_copy(update={"results": ()}), step.turn.model_copy(update={"native": None}))
     return step.model_copy(update={"message": message, "turn": turn})
 
@@ -179,6 +184,7 @@ def _with_breaches(cycle: RecordedCycle) -> RecordedCycle:
 
 
 def shipped_recording(brief: Brief) -> Recording | None:
+    """The recording that ships for this brief, if it is a shipped brief unedited."""
     name = _recorded_as(brief)
     return read_recording(shipped.RECORDINGS / shipped.RECORDED_BRIEFS[name]) if name else None
 

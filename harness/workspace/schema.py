@@ -120,7 +120,10 @@ MIGRATIONS: tuple[tuple[Change, ...], ...] = (
 
 
 def migrate(connection: sqlite3.Connection) -> None:
-    """Each migration happens whole or not at all, even when two commands open the workspace at once."""
+    """Bring a database up to today's schema.
+
+    Each migration happens whole or not at all, even when two commands open the workspace at once.
+    """
     while (version := _version(connection)) < len(MIGRATIONS):
         with connection:
             connection.execute("BEGIN IMMEDIATE")

@@ -16,6 +16,8 @@ GRANTS = TypeAdapter(Grants)
 
 
 class Store:
+    """The queries on a workspace's database, less those of the ledger, the league and studies."""
+
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._sql = connection.execute
 
@@ -55,6 +57,7 @@ class Store:
         return {name: Line.model_validate_json(record) for name, record in rows}
 
     def line(self, name: str) -> Line:
+        """The line of this name. Raises BadInput if there is none."""
         lines = self.lines()
         if name not in lines:
             way_out = suggestion(name, lines) if lines else "This workspace has none yet: try `harness run`."
@@ -62,6 +65,7 @@ class Store:
         return lines[name]
 
     def save(self, version: Version, **changes: object) -> Version:
+        """Store a version with these fields changed, and return it."""
         version = version.model_copy(update=changes)
         row = (version.line, version.number, version.model_dump_json())
         self._sql("INSERT OR REPLACE INTO versions VALUES (?, ?, ?)", row)
@@ -76,6 +80,7 @@ class Store:
         return Version.model_validate_json(row[0])
 
     def latest(self, line: str) -> Version | None:
+        """The line's newest version, judged or not."""
         row = self._sql("SELECT record FROM versions WHERE line = ? ORDER BY number DESC", (line,)).fetchone()
         return Version.model_validate_json(row[0]) if row else None
 
@@ -95,25 +100,30 @@ class Store:
         return int(self._sql("SELECT COUNT(*) FROM versions WHERE line = ?", (line,)).fetchone()[0])
 
     def player(self, version: Version) -> Player:
+        """A version's brain, ready to play."""
         if version.brain is None:
             raise BadInput(f"{version.name} has no brain: its author wrote none.")
         return Player(version.name, self.brain(version.brain), version.brief.guardrails.grants)
 
     def accepted_versions(self) -> list[Version]:
-        """Of all lines, the most recent first."""
+        """The accepted versions of all lines, the most recent first."""
         query = "SELECT record FROM versions WHERE json_extract(record, '$.verdict.outcome') = 'accepted'"
         return [Version.model_validate_json(record) for (record,) in self._sql(f"{query} ORDER BY rowid DESC")]
 
     def lines_brains(self) -> set[str]:
-        """The id of every version and draft."""
+        """The brain id of every version and draft."""
         query = "SELECT json_extract(record, '$.brain') FROM versions UNION SELECT brain FROM drafts"
         return {brain for (brain,) in self._sql(query) if brain}
 
     def entrant(self, player: Player, role: str) -> Entrant:
-        """Stores the brain, so that its games can be played again whatever happens to its file."""
+        """Store a player's brain, and return it as an entrant.
+
+        Its games can then be played again whatever happens to its file.
+        """
         return Entrant(name=player.name, role=role, brain=self.add_brain(player.brain), grants=player.grants)
 
     def entered(self, entrant: Entrant) -> Player:
+        """An entrant's stored brain, ready to play."""
         return Player(entrant.name, self.brain(entrant.brain), entrant.grants)
 
     def save_member(self, arena: str, member: Member) -> None:
@@ -122,16 +132,18 @@ class Store:
         self._remember_rules(arena)
 
     def members(self, arena: str) -> dict[str, Member]:
+        """The brains that the user has added to an arena's league or retired from it, by name."""
         rows = self._sql("SELECT name, record FROM members WHERE arena = ? ORDER BY rowid", (game_of(arena),))
         return {name: Member.model_validate_json(record) for name, record in rows}
 
     def arenas(self) -> list[str]:
-        """Those in use here, the one with the newest line last."""
+        """The arenas in use here, the one with the newest line last."""
         tables = ("members", "rounds")
         rows = [row for each in tables for row in self._sql(f"SELECT arena FROM {each} GROUP BY 1 ORDER BY MAX(rowid)")]
         return [*(arena for (arena,) in rows), *(line.arena for line in self.lines().values())]
 
     def pin_rival(self, line: str, rival: Player) -> None:
+        """Store a line's rival as it is now, unless the line already has one of that name."""
         row = (line, rival.name, self.add_brain(rival.brain), GRANTS.dump_json(rival.grants).decode())
         self._sql("INSERT OR IGNORE INTO rivals VALUES (?, ?, ?, ?)", row)
 
@@ -140,7 +152,7 @@ class Store:
         return {name: Player(name, self.brain(brain), GRANTS.validate_json(grants)) for name, brain, grants in rows}
 
     def seal(self, brain: Brain) -> None:
-        """Remembers that a brief has sealed it, whatever happens to its file."""
+        """Remember that a brief has sealed this brain, whatever happens to its file."""
         self._sql("INSERT OR IGNORE INTO sealed VALUES (?)", (self.add_brain(brain),))
 
     def sealed_brains(self) -> list[Brain]:
@@ -176,7 +188,7 @@ class Store:
         return set(self._sql("SELECT line, version, number FROM steps"))
 
     def step_text(self, line: str, version: int, number: int) -> str | None:
-        """As stored, for an audit, which cannot assume that it is a valid record."""
+        """A step's JSON as stored, for an audit, which cannot assume that it is a valid record."""
         query = "SELECT record FROM steps WHERE line = ? AND version = ? AND number = ?"
         row = self._sql(query, (line, version, number)).fetchone()
         return str(row[0]) if row else None
@@ -193,6 +205,7 @@ class Store:
         self._sql("INSERT INTO steers (line, text) VALUES (?, ?)", (line, text))
 
     def waiting_steers(self, line: str) -> dict[int, str]:
+        """The steers that the line's author has not been told yet, by id."""
         return dict(self._sql("SELECT id, text FROM steers WHERE line = ? ORDER BY id", (line,)))
 
     def drop_steer(self, steer: int) -> None:
@@ -204,6 +217,7 @@ class Store:
         return self._sql("INSERT OR IGNORE INTO trespasses VALUES (?, ?, ?)", row).rowcount > 0
 
     def trespasses(self, line: str) -> list[Note]:
+        """The line's refused attempts, oldest first."""
         rows = self._sql("SELECT version, attempt FROM trespasses WHERE line = ? ORDER BY rowid", (line,))
         return [Note(version=version, text=text) for version, text in rows]
 

@@ -17,7 +17,10 @@ TABLE_RULE = re.compile(r"[\s|:]*+-[\s|:-]*+")
 
 
 class StraySettings:
-    """`sections` gives the record for each section of the front matter, with "" for its top level."""
+    """A finder of settings in prose.
+
+    `sections` gives the record for each section of the front matter, with "" for its top level.
+    """
 
     def __init__(self, sections: Mapping[str, type[Frozen]]) -> None:
         self._sections = sections

@@ -33,3 +33,8 @@ def is_version(name: str) -> bool:
 def line_of(name: str) -> str:
     """The line in a version's name, however its number was typed. Any other name is returned whole."""
     return name.partition("/")[0]
+
+
+def typed_label(name: str) -> str:
+    """What follows the line in a version's name, such as `v2` or `v002`. It is empty if only a line is named."""
+    return name.partition("/")[2]

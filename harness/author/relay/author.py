@@ -20,7 +20,10 @@ ADVICE = "In another terminal, `harness relay next` prints the prompt and `harne
 
 @dataclass(frozen=True)
 class RelayAuthor(LiveAuthor):
-    """It vets nothing: with one context, it would read the recipe that it was asked to judge."""
+    """An outside model as a line's author.
+
+    It vets nothing: with one context, it would read the recipe that it was asked to judge.
+    """
 
     channel: str  # RELAY or MCP
     estimated_prices: Prices

@@ -24,6 +24,8 @@ RESTART_SECONDS, FIRST_START_SECONDS = 5, 60  # a run that was started a moment 
 
 
 class RelayRequest(Frozen):
+    """The prompt for one turn of an outside author."""
+
     version: int
     turn: int
     text: str
@@ -46,6 +48,7 @@ class Mailbox:
 
     @contextlib.contextmanager
     def attended(self) -> Iterator[Self]:
+        """Mark the mailbox as in use by a run, and note when that ends."""
         sql = self.workspace.connection.execute
         sql("INSERT INTO relay (line) VALUES (?) ON CONFLICT DO UPDATE SET ended_at = NULL", (self.line,))
         try:
@@ -55,12 +58,15 @@ class Mailbox:
 
     @contextlib.contextmanager
     def reserved(self) -> Iterator[Self]:
-        """Attended by a command, so that a person's `relay next` or `mcp` passes over it unless it is named."""
+        """Attend the mailbox for a command, so that `relay next` and `mcp` pass over it unless it is named."""
         with self.workspace.lock_line(_reservation(self.line)), self.attended():
             yield self
 
     def ask(self, request: RelayRequest, while_waiting: Callable[[RelayRequest], None] | None = None) -> Turn:
-        """Waits for the reply. `while_waiting` is called several times a second, and may raise to give up."""
+        """Post a request, and wait for its reply.
+
+        `while_waiting` is called several times a second, and may raise to give up.
+        """
         with self.workspace.transaction():
             asked, reply = self.read()
             if not (asked and reply and (asked.version, asked.turn) == (request.version, request.turn)):
@@ -73,16 +79,17 @@ class Mailbox:
         return reply
 
     def withdraw(self) -> bool:
-        """Takes back the request. False if it already has a reply, which then stands."""
+        """Take back the request. Returns False if it already has a reply, which then stands."""
         query = "UPDATE relay SET request = NULL WHERE line = ? AND reply IS NULL"
         return self.workspace.connection.execute(query, (self.line,)).rowcount > 0
 
     def pending(self) -> RelayRequest | None:
+        """The request that is waiting for a reply, if there is one."""
         request, reply = self.read()
         return None if reply else request
 
     def cancel(self) -> None:
-        """Calls off what is left of the last reply's calls."""
+        """Call off what is left of the last reply's calls."""
         self.workspace.connection.execute(
             "UPDATE relay SET cancelled = 1 WHERE line = ? AND reply NOT NULL", (self.line,)
         )
@@ -92,9 +99,11 @@ class Mailbox:
         return bool(row[0])
 
     def reply(self, text: str) -> Turn:
+        """Answer the waiting request with a reply in the relay's text form."""
         return self.send(lambda request: parse_reply(text, request.tools, f"relay_{request.turn}"))
 
     def send(self, answer: Callable[[RelayRequest], Turn]) -> Turn:
+        """Answer the waiting request with the turn that `answer` makes from it."""
         with self.workspace.transaction():
             request, earlier = self.read()
             if not request or earlier:
@@ -107,6 +116,7 @@ class Mailbox:
         return turn
 
     def read(self) -> tuple[RelayRequest | None, Turn | None]:
+        """The latest request and its reply."""
         query = "SELECT request, reply FROM relay WHERE line = ?"
         request, reply = self.workspace.connection.execute(query, (self.line,)).fetchone() or (None, None)
         return request and RelayRequest.model_validate_json(request), reply and Turn.model_validate_json(reply)
@@ -114,6 +124,8 @@ class Mailbox:
 
 @dataclass(frozen=True)
 class Relay:
+    """A model whose answers come from a mailbox, and whose tokens are estimated."""
+
     mailbox: Mailbox
     prices: Prices
     name: str = "relay"
@@ -139,7 +151,7 @@ def _reservation(line: str) -> str:
 
 
 def find_mailbox(workspace: Workspace, line: str | None) -> Mailbox | None:
-    """The named line's, or else the only running one's, or else the last to end."""
+    """The mailbox of the named line, or else of the only running one, or else of the last to end."""
     rows = workspace.connection.execute("SELECT line FROM relay ORDER BY ended_at IS NULL, ended_at")
     known = [name for (name,) in rows if line in (None, name)]
     if line is None:
@@ -151,7 +163,7 @@ def find_mailbox(workspace: Workspace, line: str | None) -> Mailbox | None:
 
 
 def next_request(root: Path, line: str | None = None, timeout: float = math.inf) -> RelayRequest | None:
-    """Waits for the author's turn. None once the run is over."""
+    """Wait for the author's turn, and return its request, or None once the run is over."""
     started = time.monotonic()
     while True:
         waited = time.monotonic() - started
@@ -171,7 +183,7 @@ def next_request(root: Path, line: str | None = None, timeout: float = math.inf)
 
 
 def farewell(root: Path, line: str | None) -> str:
-    """What an author is told once its run is over."""
+    """The text that an author is shown once its run is over."""
     with Workspace.open(root, create=False) as workspace:
         mailbox = find_mailbox(workspace, line)
         versions = workspace.store.versions(mailbox.line) if mailbox else []
@@ -179,6 +191,7 @@ def farewell(root: Path, line: str | None) -> str:
 
 
 def no_run(workspace: Workspace, line: str | None) -> BadInput:
+    """The error for a relay command that has no run to talk to."""
     lines = workspace.store.lines()
     which = f" for the line `{line}`. {suggestion(line, lines)}" if line and lines else "."
     return BadInput(f"No run is using the relay in {workspace.root.resolve()}{which} Start one with --model relay.")

@@ -27,11 +27,12 @@ TAG_NAME = re.compile(r"[\w:]+")
 
 
 def opening_text(system: str, tools: Sequence[ToolSpec], report: str) -> str:
+    """The text of a cycle's first request."""
     return prompts.render("relay_opening", system=system, tools=tools, report=report)
 
 
 def request_text(conversation: Conversation) -> str:
-    """What the author has not yet seen."""
+    """The part of the conversation that the author has not yet seen."""
     message = conversation.message
     if not conversation.history:
         return opening_text(conversation.system, conversation.tools, message.text)
@@ -40,6 +41,7 @@ def request_text(conversation: Conversation) -> str:
 
 
 def earlier_text(conversation: Conversation) -> str:
+    """The conversation before the latest request, for an author that joins late."""
     parts = []
     for number, exchange in enumerate(conversation.history):
         then = conversation.model_copy(update={"history": conversation.history[:number], "message": exchange.message})

@@ -1,4 +1,4 @@
-"""Who plays in the next round."""
+"""Chooses the brains that play in a league's next round."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -12,6 +12,7 @@ MAX_FIELD = 64
 
 
 def house_entrants(league_store: LeagueStore) -> list[Entrant]:
+    """The arena's starters and house rivals, each in its role."""
     arena, house = league_store.arena, house_brains(league_store.reference)
     roles = {role.starter: role.name for role in arena.roles.values()}
     for role in arena.roles.values():
@@ -31,7 +32,10 @@ def accepted(league_store: LeagueStore) -> Iterator[tuple[Version, Entrant]]:
 
 
 def field(league_store: LeagueStore) -> list[Entrant]:
-    """The house rivals, the user's own, the newest versions and the title holders. Never a yardstick."""
+    """The next round's entrants: the house rivals, the user's own, the newest versions and the title holders.
+
+    A yardstick is never one.
+    """
     members = league_store.workspace.store.members(league_store.reference)
     entrants = {each.name: each for each in (*house_entrants(league_store), *_newest(league_store, set(members)))}
     for holder in league_store.holders().values():
@@ -41,13 +45,12 @@ def field(league_store: LeagueStore) -> list[Entrant]:
         entrants.setdefault(name, member.entrant)
         if member.held_out or not member.active:
             del entrants[name]
-    return [
-        each for each in entrants.values() if each.role in league_store.arena.roles
-    ]  # an arena file may have renamed one
+    # An arena file may have renamed a role.
+    return [each for each in entrants.values() if each.role in league_store.arena.roles]
 
 
 def _newest(league_store: LeagueStore, placed: set[str]) -> list[Entrant]:
-    """Where there are too many, each line's newest comes before any line's second."""
+    """The newest accepted versions that have room. Each line's newest comes before any line's second."""
     settings, seen = league_store.workspace.settings.league, Counter[str]()
     ranked: list[tuple[int, int, Entrant]] = []
     for version, entrant in accepted(league_store):

@@ -33,14 +33,16 @@ def add(
     name: str | None = None,
     as_yardstick: bool = False,
 ) -> Member:
-    """It joins at the next round. The brain is copied into the workspace, so its file may change or go."""
+    """Add a brain to the league from its next round on, or make it a yardstick.
+
+    The brain is copied into the workspace, so its file may change or go.
+    """
     store, reference = league_store.workspace.store, league_store.reference
     if name is None and not is_file(player.name):
         member = _returning(league_store, player, role, as_yardstick)
     else:
-        member = _newcomer(
-            league_store, play, replace(player, name=name or _default_name(player.name)), role, as_yardstick
-        )
+        named = replace(player, name=name or _default_name(player.name))
+        member = _newcomer(league_store, play, named, role, as_yardstick)
     names = {each.name for each in field(league_store)} | {member.entrant.name}
     if not as_yardstick and len(names) > MAX_FIELD:
         raise BadInput(f"A field holds at most {MAX_FIELD} brains. Make room with `harness league retire`.")
@@ -49,7 +51,7 @@ def add(
 
 
 def retire(league_store: LeagueStore, name: str) -> None:
-    """It leaves at the next round, and keeps its name and its results."""
+    """Take a brain out of the league from its next round on. It keeps its name and its results."""
     store, reference = league_store.workspace.store, league_store.reference
     known = {each.name: Member(entrant=each) for each in field(league_store)}
     for role in league_store.arena.seats:
@@ -68,7 +70,7 @@ def _default_name(given: str) -> str:
 
 
 def _returning(league_store: LeagueStore, player: Player, role: Role, as_yardstick: bool) -> Member:
-    """A brain that the league knows by this name already."""
+    """The membership of a brain that the league already knows by this name."""
     store = league_store.workspace.store
     if (player.name in held_out(league_store.reference, store)) != as_yardstick:
         raise BadInput(
@@ -76,11 +78,9 @@ def _returning(league_store: LeagueStore, player: Player, role: Role, as_yardsti
             if as_yardstick
             else f"`{player.name}` is a yardstick, and yardsticks never play in the league."
         )
-    entrants = (*house_entrants(league_store), *(each for _, each in accepted(league_store)))
-    known = {
-        each.name: each.role
-        for each in (*entrants, *(m.entrant for m in store.members(league_store.reference).values()))
-    }
+    versions = [entrant for _, entrant in accepted(league_store)]
+    members = [member.entrant for member in store.members(league_store.reference).values()]
+    known = {each.name: each.role for each in (*house_entrants(league_store), *versions, *members)}
     if player.name not in known and is_version(player.name):
         raise BadInput(f"The gate did not accept `{player.name}`. To enter it all the same, give it a --name.")
     if not as_yardstick and (twin := _copied_yardstick(league_store, player)):

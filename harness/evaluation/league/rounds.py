@@ -17,21 +17,24 @@ WAITING_SECONDS = 0.25
 
 
 def seed_of(*parts: object) -> int:
+    """The seed for a draw or a match, from the things that identify it."""
     return int(digest_of("league", *map(str, parts))[:12], 16)
 
 
 def lock_name(league_store: LeagueStore, what: str) -> str:
+    """The name of one of this league's locks."""
     return f".{what}-{digest_of(league_store.reference)[:12]}"  # no line's name starts with a dot
 
 
 def is_continuous(league_store: LeagueStore) -> bool:
+    """Whether some process is playing this league's rounds continuously."""
     return league_store.workspace.is_running(lock_name(league_store, "continuous"))
 
 
 def play_in_turn(
     league_store: LeagueStore, play: BilledPlay, games: int, is_wanted: Callable[[], bool]
 ) -> Round | None:
-    """One process at a time plays an arena's rounds. This waits its turn, for as long as a round is wanted."""
+    """Play a round once no other process is playing one, or return None once it is no longer wanted."""
     while is_wanted():
         with league_store.workspace.try_named_lock(lock_name(league_store, "round")) as is_held:
             if is_held:
@@ -41,7 +44,7 @@ def play_in_turn(
 
 
 def play_debut(league_store: LeagueStore, play: BilledPlay, name: str, check_time: Callable[[], None]) -> None:
-    """Plays until a new version has had a round. A continuous league takes it in by itself."""
+    """Play rounds until a new version has been in one. A continuous league takes it in by itself."""
 
     def is_owed() -> bool:
         check_time()
@@ -55,16 +58,15 @@ def play_debut(league_store: LeagueStore, play: BilledPlay, name: str, check_tim
 
 
 def play_round(league_store: LeagueStore, play: BilledPlay, games: int) -> Round:
-    """Finishes the round that was interrupted, with its own field and games, or else plays a new one."""
+    """Finish the round that was interrupted, with its own field and games, or else play a new one."""
     last = next(iter(league_store.rounds(last=1)), None)
     current = last if last and not last.finished else _open(league_store, last, games)
     waves = wave_count(len(current.field))
     while True:
-        _play_owed(
-            league_store, play, current, f"round {current.number}" + f", wave {current.waves} of {waves}" * (waves > 1)
-        )
+        wave = f", wave {current.waves} of {waves}" if waves > 1 else ""
+        _play_owed(league_store, play, current, f"round {current.number}{wave}")
         if current.waves == waves:
-            return league_store.save(current, finished=True, crownings=tuple(_crownings(league_store, current)))
+            return league_store.save(current, finished=True, crownings=tuple(_title_changes(league_store, current)))
         current = _draw_wave(league_store, current)
 
 
@@ -91,11 +93,20 @@ def _draw_wave(league_store: LeagueStore, current: Round) -> Round:
     pairs = draw(roles, is_mixed, league_store.meetings(number, number), current.queue, seed_of(number, current.waves))
     # One among many of the other is not the reverse of the other among many of the one, so both are played.
     is_lopsided = league_store.arena.players > 2 and not is_mixed
+    pairings, games = list(pairs), current.games
+    if is_lopsided:
+        pairings += [(one, other) for other, one in pairs]
+        games = max(games // 2, 1)
     with league_store.workspace.transaction():
-        for other, one in [*pairs, *(pair[::-1] for pair in pairs if is_lopsided)]:
-            games = league_store.arena.whole_rotations(max(current.games // (1 + is_lopsided), 1), roles[one])
-            terms = {"seed": seed_of(number, one, other), "games": games, "ticks": league_store.arena.ticks}
-            league_store.schedule(Fixture(player=entrants[one], opponent=entrants[other], **terms), number)
+        for other, one in pairings:
+            fixture = Fixture(
+                player=entrants[one],
+                opponent=entrants[other],
+                seed=seed_of(number, one, other),
+                games=league_store.arena.whole_rotations(games, roles[one]),
+                ticks=league_store.arena.ticks,
+            )
+            league_store.schedule(fixture, number)
         return league_store.save(current, waves=current.waves + 1, queue=tuple(after_byes(current.queue, pairs)))
 
 
@@ -105,7 +116,7 @@ def _play_owed(league_store: LeagueStore, play: BilledPlay, current: Round, purp
         play(purpose, matches, lambda index, result: league_store.enter(owed[index].id, owed[index].fixture, result))
 
 
-def _crownings(league_store: LeagueStore, current: Round) -> Iterator[TitleChange]:
+def _title_changes(league_store: LeagueStore, current: Round) -> Iterator[TitleChange]:
     numbers = range(max(current.number - title.ROUNDS, 0) + 1, current.number + 1)
     rounds, holders = [league_store.meetings(number, number) for number in numbers], league_store.holders()
     for role in league_store.arena.roles:

@@ -29,6 +29,8 @@ FIRST_PAUSE, MAX_PAUSE = 1, 300  # seconds, after a round that could not be play
 
 @dataclass(frozen=True)
 class LeagueRunner:
+    """A player of rounds and other matches that are billed to one account, as overhead."""
+
     workspace: Workspace
     executor: Executor
     watch: Watch = unwatched
@@ -46,7 +48,10 @@ class LeagueRunner:
         self.watch(MatchProgress(0, 0, text))
 
     def rounds(self, reference: str, count: int | None = 1, games: int | None = None) -> Iterator[Round]:
-        """With no count it never ends, and outlasts a failure or a broken edit. Each round reads the settings anew."""
+        """Play rounds, and yield each as it ends.
+
+        With no count it never ends, and outlasts a failure or a broken edit. Each round reads the settings anew.
+        """
         league_store, pause = LeagueStore(self.workspace, reference), FIRST_PAUSE
         with contextlib.ExitStack() as stack:
             if count is None:
@@ -57,9 +62,8 @@ class LeagueRunner:
             for _ in itertools.count() if count is None else range(count):
                 try:
                     league_store = self._reloaded(league_store)
-                    played = play_in_turn(
-                        league_store, self.play, games or self.workspace.settings.league.games, lambda: True
-                    )
+                    round_games = games or self.workspace.settings.league.games
+                    played = play_in_turn(league_store, self.play, round_games, is_wanted=lambda: True)
                 except HarnessError as error:
                     if count is not None:
                         raise
@@ -68,7 +72,8 @@ class LeagueRunner:
                     pause = min(2 * pause, MAX_PAUSE)
                 else:
                     pause = FIRST_PAUSE
-                    yield from filter(None, [played])
+                    if played:
+                        yield played
 
     def _reloaded(self, league_store: LeagueStore) -> LeagueStore:
         try:

@@ -1,4 +1,4 @@
-"""Matches outside the rounds. They are kept by the brains' ids, so each pair plays its games only once."""
+"""Plays and reads scoring matches, outside the rounds. They are kept by brain id, so no pair plays twice."""
 
 from collections.abc import Iterable, Sequence
 
@@ -11,7 +11,7 @@ from harness.workspace.records import Entrant
 
 
 class Scores:
-    """Those that were stored when it was made."""
+    """The results of a league's scoring matches, as they stood when this was made."""
 
     def __init__(self, league_store: LeagueStore) -> None:
         self._trials = league_store.arena.trials(league_store.arena.ticks)
@@ -22,12 +22,16 @@ class Scores:
         for stored in {each.fixture.seed: each for each in league_store.matches(None)}.values():
             assert stored.outcome
             key = (stored.fixture.player.brain, stored.fixture.player.role, stored.fixture.opponent.brain)
-            self._broke |= {key} if stored.outcome.faults[0] else set()
+            if stored.outcome.faults[0]:
+                self._broke.add(key)
             earlier = self.played.get(key) or ()
             self.played[key] = None if stored.outcome.faults[1] else [*earlier, *stored.outcome.scores]
 
     def against(self, brain: str, role: str, opponents: Sequence[Player]) -> dict[str, Estimate]:
-        """A brain that forfeited any games has the nominal loss, as in a single match."""
+        """A brain's score against each opponent that it has played.
+
+        One that forfeited any games has the nominal loss, as in a single match.
+        """
         keys = {each.name: (brain, role, each.brain.id) for each in opponents}
         return {
             name: Estimate(min(scores), 0.0, len(scores), is_forfeit=True)
@@ -38,25 +42,27 @@ class Scores:
         }
 
     def forfeited(self, brain: str, role: str, opponents: Sequence[Player]) -> list[str]:
+        """The names of the opponents that forfeited against this brain."""
         return [each.name for each in opponents if self.played.get((brain, role, each.brain.id), []) is None]
 
 
 def top_up(
     league_store: LeagueStore, play: BilledPlay, purpose: str, wanted: Iterable[tuple[Entrant, Player, int]]
 ) -> None:
-    """Plays what each pair still needs to have had so many games."""
+    """Play the games that each pair still lacks of the number that is wanted."""
     store, played, owed = league_store.workspace.store, Scores(league_store).played, dict[object, Fixture]()
-    for entrant, opponent, games in sorted(wanted, key=lambda each: each[2]):  # so that a pair's largest wish stands
+    for entrant, opponent, games in sorted(wanted, key=lambda each: each[2]):  # so that a pair's largest request stands
         key = (entrant.brain, entrant.role, opponent.brain.id)
         scores, games = played.get(key, []), league_store.arena.whole_rotations(games, entrant.role)
         if scores is not None and len(scores) < games:
             opposite = league_store.arena.opposite(league_store.arena.roles[entrant.role]).name
-            terms = {
-                "seed": seed_of(*key, len(scores)),
-                "games": games - len(scores),
-                "ticks": league_store.arena.ticks,
-            }
-            owed[key] = Fixture(player=entrant, opponent=store.entrant(opponent, opposite), **terms)
+            owed[key] = Fixture(
+                player=entrant,
+                opponent=store.entrant(opponent, opposite),
+                seed=seed_of(*key, len(scores)),
+                games=games - len(scores),
+                ticks=league_store.arena.ticks,
+            )
     fixtures = list(owed.values())
 
     def enter(index: int, result: MatchResult) -> None:

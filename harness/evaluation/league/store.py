@@ -15,7 +15,7 @@ from harness.workspace.records import Entrant
 
 
 class Fixture(Frozen):
-    """Enough to play the match again."""
+    """The terms of a match, which are enough to play it again."""
 
     player: Entrant
     opponent: Entrant
@@ -25,6 +25,8 @@ class Fixture(Frozen):
 
 
 class MatchOutcome(Frozen):
+    """The stored result of a match: each game's scores, and either side's fault."""
+
     scores: tuple[float, ...]
     opponent_scores: tuple[float, ...]
     faults: tuple[Fault | None, Fault | None]
@@ -36,16 +38,20 @@ class MatchOutcome(Frozen):
 
 
 class TitleChange(Frozen):
+    """A brain's taking of a role's title."""
+
     holder: Entrant
     previous: Entrant | None
     lead: Estimate | None
 
 
 class Round(Frozen):
+    """A round of a league, finished or not."""
+
     number: int
     field: tuple[Entrant, ...]
     games: int
-    queue: tuple[str, ...]  # for the next byes
+    queue: tuple[str, ...]  # entrants' keys, in the order in which they get byes
     waves: int = 0  # drawn so far
     finished: bool = False
     crownings: tuple[TitleChange, ...] = ()
@@ -53,6 +59,8 @@ class Round(Frozen):
 
 @dataclass(frozen=True)
 class StoredMatch:
+    """A match that has been drawn. It has no round if it is a scoring match, and no outcome until it is played."""
+
     id: int
     arena: str
     rules: str
@@ -62,12 +70,15 @@ class StoredMatch:
 
 
 class LeagueStore:
+    """The queries on one arena's rounds and matches, under its present rules."""
+
     def __init__(self, workspace: Workspace, reference: str) -> None:
         self.workspace, self.reference, self.arena = workspace, reference, load_arena(reference)
         self.rules, self._sql = rules_id(reference), workspace.connection.execute
         self._scope = (reference, self.rules)
 
     def rounds(self, last: int = -1) -> list[Round]:
+        """The last so many rounds, by default all, oldest first."""
         query = "SELECT record FROM rounds WHERE arena = ? AND rules = ? ORDER BY number DESC LIMIT ?"
         return [Round.model_validate_json(record) for (record,) in self._sql(query, (*self._scope, last))][::-1]
 
@@ -75,6 +86,7 @@ class LeagueStore:
         return int(self._sql("SELECT COUNT(*) FROM rounds WHERE arena = ? AND rules != ?", self._scope).fetchone()[0])
 
     def save(self, played: Round, **changes: object) -> Round:
+        """Store a round with these fields changed, and return it."""
         played = played.model_copy(update=changes)
         self._sql(
             "INSERT OR REPLACE INTO rounds VALUES (?, ?, ?, ?)", (*self._scope, played.number, played.model_dump_json())
@@ -88,27 +100,30 @@ class LeagueStore:
         return [(number, TitleChange.model_validate_json(each)) for number, each in self._sql(query, self._scope)]
 
     def holders(self) -> dict[str, Entrant]:
-        """By role."""
+        """The holder of each role's title."""
         return {each.holder.role: each.holder for _, each in self.crownings()}
 
     def schedule(self, fixture: Fixture, number: int | None) -> int:
+        """Store a match that is still to be played, and return its id."""
         row = (*self._scope, number, fixture.model_dump_json())
         return int(
             self._sql("INSERT INTO matches (arena, rules, round, fixture) VALUES (?, ?, ?, ?)", row).lastrowid or 0
         )
 
     def enter(self, match_id: int, fixture: Fixture, result: MatchResult) -> None:
+        """Store a match's result, unless it already has one."""
         row = (json.dumps(self._meeting(fixture, result)), MatchOutcome.of(result).model_dump_json(), match_id)
         self._sql("UPDATE matches SET summary = ?, outcome = ? WHERE id = ? AND outcome IS NULL", row)
 
     def meetings(self, first: int, last: int) -> list[Meeting]:
+        """The summaries of the finished matches from round `first` to round `last`."""
         query = (
             "SELECT summary FROM matches WHERE arena = ? AND rules = ? AND round BETWEEN ? AND ? AND summary NOT NULL"
         )
         return [Meeting(*json.loads(summary)) for (summary,) in self._sql(query, (*self._scope, first, last))]
 
     def matches(self, number: int | None) -> list[StoredMatch]:
-        """Of one round, or for None the scoring matches."""
+        """The matches of one round, or for None the scoring matches."""
         return self._stored("arena = ? AND rules = ? AND round IS ?", (*self._scope, number))
 
     def played(self, number: int | None = None, every: bool = False) -> list[StoredMatch]:
@@ -132,15 +147,18 @@ class LeagueStore:
         return any(self._sql(query, (each, brain_id)).fetchone() for each in formats_of(self.reference))
 
     def find(self, match_id: int) -> StoredMatch:
-        """In any arena and under any rules."""
+        """The finished match with this id, in any arena and under any rules."""
         if not (found := self._stored("id = ? AND outcome NOT NULL", (min(match_id, 2**62),))):
             raise BadInput(f"No match {match_id} has been played. `harness league matches` lists them.")
         return found[0]
 
     def match(self, fixture: Fixture, reference: str | None = None) -> Match:
+        """A fixture as a match that can be played, by default in this arena."""
         player, opponent = map(self.workspace.store.entered, (fixture.player, fixture.opponent))
         arena = reference or self.reference
-        return Match(arena, player, opponent, fixture.games, fixture.seed, fixture.ticks, fixture.player.role)
+        return Match(
+            arena, player, opponent, fixture.games, fixture.seed, ticks=fixture.ticks, role=fixture.player.role
+        )
 
     def _stored(self, where: str, values: Sequence[object]) -> list[StoredMatch]:
         rows = self._sql(
@@ -148,12 +166,12 @@ class LeagueStore:
         )
         return [
             StoredMatch(
-                number,
-                arena,
-                rules,
-                played,
-                Fixture.model_validate_json(fixture),
-                outcome and MatchOutcome.model_validate_json(outcome),
+                id=number,
+                arena=arena,
+                rules=rules,
+                round=played,
+                fixture=Fixture.model_validate_json(fixture),
+                outcome=outcome and MatchOutcome.model_validate_json(outcome),
             )
             for number, arena, rules, played, fixture, outcome in rows
         ]

@@ -13,12 +13,15 @@ MATCHES_AT_ONCE = 256  # each holds its brains in memory
 
 @dataclass(frozen=True)
 class Verification:
+    """The finding from playing one stored match again."""
+
     match: StoredMatch
     state: Literal["same", "mismatch", "other rules"]
     detail: str = ""
 
 
 def verify(league_store: LeagueStore, play: BilledPlay, matches: Sequence[StoredMatch]) -> list[Verification]:
+    """Play again the matches whose rules still hold, and return a finding for every match."""
     rules = {arena: rules_id(arena) for arena in {each.arena for each in matches}}
     findings = [
         Verification(each, "other rules", f"It was played under rules {each.rules}, and these are {rules[each.arena]}.")

@@ -32,7 +32,7 @@ LISTED_MODEL = re.compile(r"""(?:"[^"]*"|'[^']*'|[^,])+""")  # a comma inside qu
 
 
 def variations(texts: Sequence[str]) -> dict[str, list[Any]]:
-    """From `KEY=A,B`, with the values written as in a brief."""
+    """Parse each `KEY=A,B` of `--vary`, whose values are written as in a brief."""
     found: dict[str, list[Any]] = {}
     known = {"model", *settings_of(Brief(goal=""))} - {*NEVER_VARIED}
     for text in texts:
@@ -57,7 +57,7 @@ def make_arms(
     model: str | None,
     root: Path,
 ) -> tuple[Arm, ...]:
-    """One for each brief and each combination of the varied values, and one for each learner."""
+    """Make an arm for each brief and each combination of the varied values, and one for each learner."""
     if files and any(seat):
         raise BadInput("--arena and --role are for learners alone. Beside a brief, they take the brief's.")
     if varied and not files:
@@ -75,12 +75,13 @@ def make_arms(
         if "model" in setting:
             setting["model"] = author
         words = [f"{key.rpartition('.')[2]}={_written(value)}" for key, value in setting.items()]
-        taken[name := " ".join([*[path.stem] * (len(files) + len(learners) > 1), *words])] += 1
+        if len(files) + len(learners) > 1:
+            words.insert(0, path.stem)
         setting.pop("model", None)
-        brief = _with(read_brief(path), setting)
+        brief = _with_settings(read_brief(path), setting)
         with error_context(path):
             other, seeds = read_other_brief(brief, root), () if author else _recorded_seeds(brief)
-        name += f" ({taken[name]})" * (taken[name] > 1)
+        name = _unused_name(" ".join(words), taken)
         arms.append(Arm(name=name, brief=brief, other_brief=other, model=author, command=command, recorded_seeds=seeds))
     return (*arms, *_learners_arms(learners, arms, seat, taken, root))
 
@@ -88,16 +89,25 @@ def make_arms(
 def _learners_arms(
     learners: Sequence[str], authored: Sequence[Arm], seat: Seat, taken: Counter[str], root: Path
 ) -> Iterator[Arm]:
-    """They play the first brief's game against its rivals, and what any brief seals is sealed from them."""
+    """The learners' arms.
+
+    They play the first brief's game against its rivals, and what any brief seals is sealed from them.
+    """
     briefs = [brief for arm in authored for brief in (arm.brief, arm.other_brief) if brief]
     sealed = sorted({name for brief in briefs for name in brief.guardrails.sealed})
     for word in learners:
         method, options = parse(word)
-        taken[spelling := spelled(method, options)] += 1
+        spelling = spelled(method, options)
         first = briefs[0] if briefs else Brief(goal="", arena=seat[0] or METHODS[method].game, role=seat[1])
         brief = learners_brief(method, arena_reference(first.arena, root), first.role, first.rivals, first.yardsticks)
-        name = spelling + f" ({taken[spelling]})" * (taken[spelling] > 1)
-        yield Arm(name=name, brief=_with(brief, {"guardrails.sealed": sealed}), model=spelling)
+        name = _unused_name(spelling, taken)
+        yield Arm(name=name, brief=_with_settings(brief, {"guardrails.sealed": sealed}), model=spelling)
+
+
+def _unused_name(name: str, taken: Counter[str]) -> str:
+    """The name, numbered from its second use on."""
+    taken[name] += 1
+    return f"{name} ({taken[name]})" if taken[name] > 1 else name
 
 
 def _label(command: str) -> str:
@@ -109,7 +119,7 @@ def _written(value: object) -> str:
     return value if isinstance(value, str) else json.dumps(value, default=str).replace('"', "")
 
 
-def _with(brief: Brief, setting: Mapping[str, Any]) -> Brief:
+def _with_settings(brief: Brief, setting: Mapping[str, Any]) -> Brief:
     keys = brief.model_dump()
     for key, value in setting.items():
         section, _, name = key.rpartition(".")

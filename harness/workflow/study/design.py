@@ -52,6 +52,8 @@ class StudyRequest(LimitOverrides):
 
 @dataclass(frozen=True)
 class Design:
+    """A study with a plan for each of its lines, and what it can cost."""
+
     study: Study
     plans: dict[str, Plan]  # by line, with the arms taking turns
     differences: dict[str, list[Any]]  # each arm's value
@@ -63,13 +65,14 @@ class Design:
 
 
 def design_study(workspace: Workspace, request: StudyRequest) -> Design:
+    """Plan a new study, or the rest of the stored one that has the same arms."""
     varied = variations(request.vary)
     arms = make_arms(request.briefs, request.learners, request.seat, varied, request.model, workspace.root)
     for arm in arms:  # a study whose arena has moved must follow it before it is looked for
         with error_context(f"{arm.name}: `arena`"):
             workspace.find_arena(arm.brief.arena, workspace.root)
     _check_authors([arm for arm in arms if not arm.is_learner], request)
-    study = _with_lines(_find_or_found(workspace, request, arms), request.repeats)
+    study = _with_lines(_stored_or_new_study(workspace, request, arms), request.repeats)
     if study.has_learners and (study.budget_usd is None or "budget_usd" in varied):
         raise BadInput(
             "Learners are compared at equal dollars, so give one --budget for every line. $0.04 is a CPU-hour."
@@ -79,19 +82,16 @@ def design_study(workspace: Workspace, request: StudyRequest) -> Design:
     starts = {arm.brief.start_from for arm in study.arms if not arm.is_learner}  # a learner starts from nothing
     _check_fairness(study, found.keys() - {"start_from"} if len(starts) < 2 else found, varied)
     matchups = [plans[0].matchup for plans in by_arm]
-    if not (
-        matchups[0].yardsticks or any(all(rival in each.rivals for each in matchups) for rival in matchups[0].rivals)
-    ):
+    shares_a_rival = any(all(rival in each.rivals for each in matchups) for rival in matchups[0].rivals)
+    if not (matchups[0].yardsticks or shares_a_rival):
         raise BadInput("The arms have no yardstick and no rival in common, so their scores could not be compared.")
     plans = {plan.line.name: plan for wave in zip(*by_arm, strict=True) for plan in wave}
     spent = {line: workspace.book.spent_usd(line) for line in plans}
     left = (max(plan.limits.budget_usd - spent[line], Decimal(0)) for line, plan in plans.items())
     learners = {arm.name: each for arm, each in zip(study.arms, by_arm, strict=True) if arm.is_learner}
     inherited = {name: usd for name, each in learners.items() if (usd := _inherited_usd(workspace, each[0]))}
-    budgets, hourly = (
-        sum(plan.limits.budget_usd for each in learners.values() for plan in each),
-        workspace.book.cpu_usd(3600),
-    )
+    budgets = sum(plan.limits.budget_usd for each in learners.values() for plan in each)
+    hourly = workspace.book.cpu_usd(3600)
     return Design(
         study=study,
         plans=plans,
@@ -125,8 +125,8 @@ def _check_authors(arms: Sequence[Arm], request: StudyRequest) -> None:
         raise BadInput(f"Two arms would replay the same lines. {HOW_TO_NAME_A_MODEL}")
 
 
-def _find_or_found(workspace: Workspace, request: StudyRequest, arms: tuple[Arm, ...]) -> Study:
-    """The same arms mean the same study, so that the command resumes it and never pays twice."""
+def _stored_or_new_study(workspace: Workspace, request: StudyRequest, arms: tuple[Arm, ...]) -> Study:
+    """The stored study with these arms, so that the command resumes it and never pays twice, or else a new one."""
     studies = StudyStore(workspace).studies()
     keeps_verdicts = not (arms[0].model or request.live_gates)  # briefs come before learners
     limits = {key: value for key in OVERRIDES if (value := getattr(request, key)) is not None}
@@ -160,9 +160,11 @@ def _with_lines(study: Study, repeats: int | None) -> Study:
     slugs = [re.sub(r"[^a-z0-9_]+", "-", arm.name.lower()).strip("-") for arm in study.arms]
     if len(set(slugs)) < len(slugs) or not all(0 < len(slug) <= MAX_ARM_IN_A_NAME for slug in slugs):
         slugs = [f"arm{number + 1}" for number in range(len(slugs))]
-    stems = [DEMO * (arm.model is None) + f"{study.name}-{slug}" for arm, slug in zip(study.arms, slugs, strict=True)]
-    lines = [tuple(f"{stem}-{number + 1}" for number in range(repeats)) for stem in stems]
-    arms = (arm.model_copy(update={"lines": each}) for arm, each in zip(study.arms, lines, strict=True))
+    arms = []
+    for arm, slug in zip(study.arms, slugs, strict=True):
+        prefix = DEMO if arm.model is None else ""
+        lines = tuple(f"{prefix}{study.name}-{slug}-{number + 1}" for number in range(repeats))
+        arms.append(arm.model_copy(update={"lines": lines}))
     return study.model_copy(update={"arms": tuple(arms)})
 
 
@@ -171,9 +173,9 @@ def _plans(workspace: Workspace, study: Study, arm: Arm, request: StudyRequest) 
     recordings = [] if model else shipped_study(arm.brief)
     for number, line in enumerate(arm.lines):
         own = Request(
-            Path(arm.name),
-            model,
-            line,
+            brief=Path(arm.name),
+            model=model,
+            line=line,
             seed=int(digest_of(str(study.seed), arm.name, str(number))[:12], 16),
             budget_usd=study.budget_usd,
             cycles=study.cycles,
@@ -201,7 +203,7 @@ def _plan_replay(workspace: Workspace, request: Request, arm: Arm, recording: Re
 
 
 def _settings(arm: Arm, plan: Plan) -> dict[str, Any]:
-    """As they will apply, so that two ways of writing the same thing are no difference."""
+    """An arm's settings as they will apply, so that two ways of writing the same thing are no difference."""
     matchup, other = plan.matchup, settings_of(arm.other_brief) if arm.other_brief else {}
     own = settings_of(arm.brief)
     return (

@@ -28,7 +28,10 @@ OUTSIDE_GRACE_SECONDS = 2
 
 
 class StudyWatcher:
-    """Ignores everything. Override what you want to see. It is called from every line's thread."""
+    """A watcher of a study that ignores everything.
+
+    Override what you want to see. It is called from every line's thread.
+    """
 
     def status(self, line: str, status: Status) -> None: ...
 
@@ -43,7 +46,10 @@ class StudyWatcher:
 
 @dataclass
 class _LineWatcher(Watcher):
-    """A line reports often, which gives Ctrl-C a way into its thread."""
+    """A watcher that passes one line's reports to the study's.
+
+    A line reports often, which gives Ctrl-C a way into its thread.
+    """
 
     line: str
     watcher: StudyWatcher
@@ -77,7 +83,7 @@ def run_study(
     parallel: int | None = None,
     author: Callable[[str], Model] | None = None,
 ) -> None:
-    """Starts or resumes every line. `author` gives a line's model, in place of the one that is named."""
+    """Start or resume every line of a study. `author` gives a line's model, in place of the one that is named."""
     watcher, arms = watcher or StudyWatcher(), len(design.study.arms)
     plans = design.plans
     if author:
@@ -86,13 +92,13 @@ def run_study(
         check_authors(design)
     for plan in plans.values():
         plan.require_budget(workspace, executor.size)
-    with _holding(workspace, design):
+    with _locked_and_saved(workspace, design):
         # All at once, so that every line starts from the same brain and meets the same rivals.
         runs = {line: _open(workspace, plan, executor) for line, plan in plans.items()}
         for arm in design.study.arms:
             _vet(runs[arm.lines[0]], plans[arm.lines[0]])
         waiting = deque(replace(plan, starter=None) for plan in plans.values())
-        lines = _Lines(workspace.root, waiting, executor, watcher, design.study.has_learners)
+        lines = _LinePool(workspace.root, waiting, executor, watcher, design.study.has_learners)
         lines.run(min(parallel or max(LINES_AT_ONCE // arms, 1) * arms, len(waiting)))
 
 
@@ -125,17 +131,19 @@ def _vet(run: Run, plan: Plan) -> None:
 
 
 @contextlib.contextmanager
-def _holding(workspace: Workspace, design: Design) -> Iterator[None]:
-    study, register = design.study, StudyStore(workspace)
+def _locked_and_saved(workspace: Workspace, design: Design) -> Iterator[None]:
+    study, study_store = design.study, StudyStore(workspace)
     with workspace.try_named_lock(f".study-{study.name}") as is_held:
-        if not is_held or not register.studies().get(study.name, study).has_arms(study.arms):
+        if not is_held or not study_store.studies().get(study.name, study).has_arms(study.arms):
             raise BadInput(f"Another command is running `{study.name}`. Wait, or choose a --name.")
-        register.save(study)
+        study_store.save(study)
         yield
 
 
 @dataclass
-class _Lines:
+class _LinePool:
+    """The threads that run a study's waiting lines."""
+
     root: Path
     waiting: deque[Plan]
     executor: Executor
@@ -159,15 +167,16 @@ class _Lines:
             raise error
 
     def _halt(self) -> None:
-        """An answer that is on its way has been paid for, so it is waited for. An outside author's has not."""
+        """Stop every line, and wait for answers that have been paid for. An outside author's has not."""
         self.halted.set()
         grace, has_told = time.monotonic() + OUTSIDE_GRACE_SECONDS, False
         while running := list(self.running.values()):
             if time.monotonic() > grace:
                 if not (paid := [plan for plan in running if not plan.author.is_outside]):
                     return
-                for plan in () if has_told else paid:
-                    self.watcher.notice(plan.line.name, "Finishing a call. Ctrl-C again gives it up.")
+                if not has_told:
+                    for plan in paid:
+                        self.watcher.notice(plan.line.name, "Finishing a call. Ctrl-C again gives it up.")
                 has_told = True
             time.sleep(0.05)
 
@@ -190,7 +199,10 @@ class _Lines:
                 del self.running[name]
 
     def _ending(self, workspace: Workspace, plan: Plan) -> LineEnding:
-        """A line's own failure is a result. A full disk or a bug is not, and stops the study."""
+        """Run a line, and return how it ended.
+
+        Its own failure is a result. A full disk or a bug is not, and stops the study.
+        """
         name, executor = plan.line.name, self.executor.shared()
         ranked = executor if self.least_spent_first else None
         watcher = _LineWatcher(name, self.watcher, self.halted, ranked, plan.author.is_live)

@@ -21,12 +21,12 @@ CURVE_SHARE = 4  # a version on the way gets this many times fewer games than a 
 
 
 class Unscored(Exception):
-    """A version has not had its games, and none may be played."""
+    """The error for a version that has not had its games, when none may be played."""
 
 
 @dataclass(frozen=True)
 class Point:
-    """Where a line stood after a cycle."""
+    """A line's cost and its incumbent's score after a cycle."""
 
     cycle: int
     usd: Decimal
@@ -36,6 +36,8 @@ class Point:
 
 @dataclass(frozen=True)
 class LineResult:
+    """One line's scores and costs in a comparison."""
+
     name: str
     ending: LineEnding | None  # None outside a study
     points: list[Point]
@@ -55,17 +57,22 @@ class LineResult:
         return self.points[-1]
 
     def after_dollars(self, usd: Decimal) -> Estimate:
+        """The incumbent's score once the line had spent this much."""
         return [self.points[0], *(each for each in self.points if each.usd <= usd)][-1].score
 
     def after_cycles(self, cycles: int) -> Estimate:
+        """The incumbent's score after so many cycles."""
         return self.points[: cycles + 1][-1].score
 
     def dollars_to_reach(self, score: float) -> Decimal | None:
+        """The line's cost when it first had this score, or None if it never did."""
         return next((each.usd for each in self.points if each.score.mean >= score), None)
 
 
 @dataclass(frozen=True)
 class Scale:
+    """The opponents that every line of a comparison is scored against."""
+
     opponents: list[Player]
     is_held_out: bool
 
@@ -86,7 +93,10 @@ def common_scale(league_store: LeagueStore, names: Sequence[str]) -> Scale:
 def score_lines(
     league_store: LeagueStore, play: BilledPlay | None, names: Sequence[str], scale: Scale, games: int
 ) -> dict[str, LineResult]:
-    """The gate chose each line's last incumbent, so no held-out score has a say in which brain counts."""
+    """Score each line's accepted versions on the scale.
+
+    The gate chose each line's last incumbent, so no held-out score has a say in which brain counts.
+    """
     store, wanted = league_store.workspace.store, []
     role = store.line(names[0]).role
     judged = {name: [each for each in store.versions(name) if each.verdict] for name in names}

@@ -1,4 +1,4 @@
-"""What a workspace remembers about a study. Its lines are ordinary lines."""
+"""Stores studies, and how each of their lines ended. The lines themselves are ordinary lines."""
 
 from decimal import Decimal
 from typing import Literal
@@ -12,7 +12,10 @@ from harness.workspace.folder import Workspace
 
 
 class Arm(Frozen):
-    """Its briefs are copies, so that an edit cannot reach some of its lines and not others."""
+    """One treatment in a study, with its lines.
+
+    Its briefs are copies, so that an edit cannot reach some of its lines and not others.
+    """
 
     name: str
     brief: Brief
@@ -29,13 +32,13 @@ class Arm(Frozen):
 
     @property
     def treatment(self) -> object:
-        """All but how far it goes, which can be raised without starting again."""
+        """The arm's briefs and author without its limits, which can be raised without starting again."""
         briefs = [each and each.model_dump(exclude=set(LIMITS)) for each in (self.brief, self.other_brief)]
         return briefs, self.model, self.recorded_seeds
 
 
 class Study(Frozen):
-    """The limits are for each line, and override the briefs'."""
+    """A comparison of arms. Its limits are for each line, and override the briefs'."""
 
     name: str
     seed: int
@@ -55,16 +58,20 @@ class Study(Frozen):
         return any(arm.is_learner for arm in self.arms)
 
     def has_arms(self, arms: tuple[Arm, ...]) -> bool:
-        """In any order."""
+        """Whether the study has exactly these arms, in any order."""
         return {each.name: each.treatment for each in self.arms} == {each.name: each.treatment for each in arms}
 
 
 class LineEnding(Frozen):
+    """The way that a study's line ended."""
+
     kind: Literal["finished", "stopped", "failed", "unfinished"]
     reason: str = ""
 
 
 class StudyStore:
+    """The queries on a workspace's studies."""
+
     def __init__(self, workspace: Workspace) -> None:
         self._sql = workspace.connection.execute
 
@@ -76,10 +83,11 @@ class StudyStore:
         self._sql("INSERT OR REPLACE INTO studies VALUES (?, ?)", (study.name, study.model_dump_json()))
 
     def endings(self) -> dict[str, LineEnding]:
-        """By line."""
+        """The ending of each study's line, by the line's name."""
         return {
             line: LineEnding.model_validate_json(each) for line, each in self._sql("SELECT line, record FROM endings")
         }
 
     def end(self, line: str, ending: LineEnding) -> None:
+        """Store how a line ended."""
         self._sql("INSERT OR REPLACE INTO endings VALUES (?, ?)", (line, ending.model_dump_json()))

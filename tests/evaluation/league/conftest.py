@@ -10,7 +10,7 @@ from tests.scripts import STICKS
 
 
 @pytest.fixture
-def host(workspace, executor):
+def runner(workspace, executor):
     return LeagueRunner(workspace, executor)
 
 
@@ -20,9 +20,9 @@ def league_store(workspace):
 
 
 @pytest.fixture
-def add(league_store, host):
+def add(league_store, runner):
     def adding(stem, source, **options):
         player = Player(f"{stem}.py", Brain(source))
-        return members.add(league_store, host.play, player, load_arena(STICKS).seats[0], **options)
+        return members.add(league_store, runner.play, player, load_arena(STICKS).seats[0], **options)
 
     return adding

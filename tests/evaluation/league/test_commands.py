@@ -18,15 +18,15 @@ def test_a_user_adds_a_brain_plays_rounds_unattended_and_reads_every_report(tmp_
     (tmp_path / "my brain.py").write_text(PERFECT)
     assert "`my-brain` joins" in league("add", "my brain.py", "--arena", STICKS)
     (tmp_path / "my brain.py").unlink()
-    with subprocess.Popen([HARNESS, "league", "round", "--continuous", "--json"], cwd=tmp_path, stdout=-1) as host:
-        assert json.loads(host.stdout.readline())["matches"] == 6
-        for child in psutil.Process(host.pid).children(recursive=True):
+    with subprocess.Popen([HARNESS, "league", "round", "--continuous", "--json"], cwd=tmp_path, stdout=-1) as runner:
+        assert json.loads(runner.stdout.readline())["matches"] == 6
+        for child in psutil.Process(runner.pid).children(recursive=True):
             child.kill()
-        while json.loads(host.stdout.readline())["round"] < 20:
+        while json.loads(runner.stdout.readline())["round"] < 20:
             pass
-        host.send_signal(signal.SIGINT)
-        host.communicate(timeout=30)
-    assert host.returncode == 130
+        runner.send_signal(signal.SIGINT)
+        runner.communicate(timeout=30)
+    assert runner.returncode == 130
     assert "* holds the title" in league("round")
     rows = json.loads(league("table", "--json"))
     assert {row["played"] for row in rows} == {216} and sum(row["holds_title"] for row in rows) == 1

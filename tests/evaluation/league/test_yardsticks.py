@@ -40,7 +40,7 @@ def test_no_brief_can_train_on_a_yardstick_however_it_is_written(
     assert not workspace.store.lines()
 
 
-def test_the_league_keeps_yardsticks_and_rivals_apart(league_store, host, add):
+def test_the_league_keeps_yardsticks_and_rivals_apart(league_store, runner, add):
     role = league_store.arena.seats[0]
     add("two", ALWAYS_TWO)
     add("twos", "def move(view):\n    return view.pile % 2 + 1\n", as_yardstick=True)
@@ -48,9 +48,9 @@ def test_the_league_keeps_yardsticks_and_rivals_apart(league_store, host, add):
         "plays exactly like the yardstick `grabber`": lambda: add("three", GRABBER_IN_DISGUISE),
         "not held out": lambda: add("again", TWO_IN_DISGUISE, as_yardstick=True),
         "never play in the league": lambda: members.add(
-            league_store, host.play, find_player("grabber", STICKS, role, None), role
+            league_store, runner.play, find_player("grabber", STICKS, role, None), role
         ),
-        "`twos`, which is a yardstick": lambda: add(
+        "like the yardstick `twos`": lambda: add(
             "twice", "def move(view):\n    return 1 + view.pile % 2\n", as_yardstick=True
         ),
         "already names another brain": lambda: add("two", PERFECT),
@@ -64,10 +64,10 @@ def test_the_league_keeps_yardsticks_and_rivals_apart(league_store, host, add):
     assert list(league_store.workspace.store.members(STICKS)) == ["two", "twos"]
 
 
-def test_scores_are_topped_up_and_show_the_gap_or_that_nothing_is_held_out(league_store, host, add):
+def test_scores_are_topped_up_and_show_the_gap_or_that_nothing_is_held_out(league_store, runner, add):
     add("mine", PERFECT)
     for games in (8, 20, 20):
-        scorecards.score(league_store, host.play, scorecards.of_interest(league_store), games)
+        scorecards.score(league_store, runner.play, scorecards.of_interest(league_store), games)
     [card] = scorecards.scorecards_of(league_store)
     assert card.yardsticks["grabber"].count == 20 and card.visible.count == 60
     assert card.gap.mean == pytest.approx(card.visible.mean - card.held_out.mean) and card.gap.margin > 0
@@ -77,11 +77,11 @@ def test_scores_are_topped_up_and_show_the_gap_or_that_nothing_is_held_out(leagu
 
 
 def test_a_line_is_shown_against_its_own_rivals_and_nothing_it_wrote_is_held_out(
-    workspace, executor, league_store, host, add, tmp_path
+    workspace, executor, league_store, runner, add, tmp_path
 ):
     author = Script([call("write_brain", source=ALWAYS_TWO), *submitting(PERFECT)])
     run(workspace, executor, write_brief(tmp_path, "rivals: timid"), author)
-    scorecards.score(league_store, host.play, scorecards.of_interest(league_store), 200)
+    scorecards.score(league_store, runner.play, scorecards.of_interest(league_store), 200)
     assert scorecards.scorecards_of(league_store)[0].visible.mean == pytest.approx(0.52, abs=0.1)
     for source in (ALWAYS_TWO, PERFECT):
         with pytest.raises(BadInput, match="not held out"):
