@@ -54,7 +54,7 @@ def test_the_league_keeps_yardsticks_and_rivals_apart(league_store, runner, add)
             "twice", "def move(view):\n    return 1 + view.pile % 2\n", as_yardstick=True
         ),
         "already names another brain": lambda: add("two", PERFECT),
-        "cannot join. It forfeited": lambda: add("broken", "def move(view):\n    return 9\n"),
+        "cannot play. It forfeited": lambda: add("broken", "def move(view):\n    return 9\n"),
         "different moves": lambda: add("dice", "import random\ndef move(view):\n    return random.randint(1, 3)\n"),
         "cannot name a brain": lambda: add("x", PERFECT, name="a/b"),
     }
