@@ -19,10 +19,13 @@ from sim.cache import digest_of
 
 DIGEST_ENTRIES, DIGEST_CHARACTERS = 16, 7000
 MAX_WORDS = 32  # in a search
+READ_ONLY = 0o444
 
 
 @dataclass(frozen=True)
 class NotebookEntry:
+    """One entry of a notebook: a note, a verdict or a refused attempt."""
+
     label: str  # n1 for a note, and the version's for a verdict
     version: str
     kind: str  # a note's, "refused attempt", or the gate's outcome
@@ -39,23 +42,36 @@ def note_label(index: int) -> str:
 
 
 def entries(store: Store, line: str, for_author: bool = False) -> list[NotebookEntry]:
-    """An author is not shown refused attempts, which could confirm a yardstick's name."""
+    """A line's notebook entries, oldest first.
+
+    An author is not shown refused attempts, which could confirm a yardstick's name.
+    """
     versions = {version.number: version for version in store.versions(line)}
     notes = {note_label(index): note for index, note in enumerate(store.notes(line))}
-    heirs = {old: label for label, note in notes.items() for old in note.replaces}
-    dated = [(n.version, _note(label, n, versions[n.version], heirs.get(label, ""))) for label, n in notes.items()]
-    for attempt in [] if for_author else store.trespasses(line):
-        dated.append(
-            (attempt.version, NotebookEntry("", versions[attempt.version].label, "refused attempt", attempt.text))
-        )
+    replacements = {old: label for label, note in notes.items() for old in note.replaces}
+    dated = [
+        (n.version, _note(label, n, versions[n.version], replacements.get(label, ""))) for label, n in notes.items()
+    ]
+    if not for_author:
+        for attempt in store.trespasses(line):
+            entry = NotebookEntry("", versions[attempt.version].label, "refused attempt", attempt.text)
+            dated.append((attempt.version, entry))
     dated += [(number, _verdict(version)) for number, version in versions.items() if version.verdict]
     return [entry for _, entry in sorted(dated, key=lambda pair: pair[0])]
 
 
-def _note(label: str, note: Note, version: Version, heir: str) -> NotebookEntry:
+def _note(label: str, note: Note, version: Version, replaced_by: str) -> NotebookEntry:
     outcome = note.outcome or (prompts.say("cycle_outcome", version=version) if note.prediction else "")
     return NotebookEntry(
-        label, version.label, note.kind, note.text, note.evidence, note.measured, note.prediction, outcome, heir
+        label=label,
+        version=version.label,
+        kind=note.kind,
+        hypothesis=note.text,
+        evidence=note.evidence,
+        measured=note.measured,
+        prediction=note.prediction,
+        outcome=outcome,
+        replaced_by=replaced_by,
     )
 
 
@@ -64,8 +80,16 @@ def _verdict(version: Version) -> NotebookEntry:
     label, kind, said = version.label, version.verdict.outcome, version.submission
     if not said:
         return NotebookEntry(label, label, kind, version.summary, outcome=version.verdict.reason)
-    prediction = prompts.say("prediction", submission=said)
-    return NotebookEntry(label, label, kind, said.changed, said.saw, said.measured, prediction, version.verdict.reason)
+    return NotebookEntry(
+        label=label,
+        version=label,
+        kind=kind,
+        hypothesis=said.changed,
+        evidence=said.saw,
+        measured=said.measured,
+        prediction=prompts.say("prediction", submission=said),
+        outcome=version.verdict.reason,
+    )
 
 
 def digest(entries: Sequence[NotebookEntry]) -> list[str]:
@@ -83,7 +107,10 @@ def digest(entries: Sequence[NotebookEntry]) -> list[str]:
 
 
 def search(entries: Sequence[NotebookEntry], words: str, every_word: bool = True) -> list[NotebookEntry]:
-    """The best match first. A word also finds its other forms, and longer words that it starts."""
+    """The entries that have these words, the best match first.
+
+    A word also finds its other forms, and longer words that it starts.
+    """
     terms = [f'"{word}"*' for word in re.findall(r"[^\W_]+", words)[:MAX_WORDS]]
     if not terms:
         return [] if words.strip() else list(entries)
@@ -96,26 +123,71 @@ def search(entries: Sequence[NotebookEntry], words: str, every_word: bool = True
 
 
 def publish(workspace: Workspace, line: str) -> None:
-    """Write the readable copies that are missing or out of date."""
-    store = workspace.store
-    for version in store.versions(line):
+    """Write the readable copies that are missing or out of date.
+
+    A file in their place may be the user's work, or all that is left of an earlier workspace, so it is moved aside.
+    """
+    _publish_brains(workspace, line)
+    _publish_notebook(workspace, line)
+
+
+def _publish_brains(workspace: Workspace, line: str) -> None:
+    first_copies: dict[str, Path] = {}  # by the digest of their arrays
+    for version in workspace.store.versions(line):
         if version.verdict and version.brain:
-            brain, path = store.brain(version.brain), workspace.brain_file(version)
-            _refresh(path.with_suffix(".npz"), brain.arrays)
-            _refresh(path, brain.source.encode())
-    page = prompts.render(
-        "notebook",
-        line=store.line(line),
-        entries=entries(store, line),
-        outside=OUTSIDE_AUTHOR_NOTE if Lineages(workspace).has_outside_author(line) else "",
-    )
-    write_atomically(workspace.notebook_file(line), page + "\n")
+            brain, source_file = workspace.store.brain(version.brain), workspace.brain_file(version)
+            arrays_file = source_file.with_suffix(".npz")
+            first_copy = first_copies.setdefault(digest_of(brain.arrays), arrays_file)
+            if brain.arrays and first_copy != arrays_file:
+                _link(arrays_file, first_copy, brain.arrays)
+            else:
+                _refresh(arrays_file, brain.arrays)
+            _refresh(source_file, brain.source.encode())
+
+
+def _publish_notebook(workspace: Workspace, line: str) -> None:
+    store, path = workspace.store, workspace.notebook_file(line)
+    outside = OUTSIDE_AUTHOR_NOTE if Lineages(workspace).has_outside_author(line) else ""
+    page = prompts.render("notebook", line=store.line(line), entries=entries(store, line), outside=outside) + "\n"
+    found, content = _content(path), page.encode()
+    is_as_published = digest_of(found) == store.notebook_digest(line)
+    if is_as_published and found == content:
+        return
+    if not is_as_published and _would_lose_text(found, content):
+        _move_aside(path, found)
+    write_atomically(path, content)
+    store.save_notebook_digest(line, digest_of(content))
+
+
+def _would_lose_text(found: bytes, content: bytes) -> bool:
+    """Whether a notebook file has a line that the new one lacks, besides the note on †, which releases reword."""
+    lost = set(found.splitlines()) - set(content.splitlines())
+    return any(not line.startswith("† ".encode()) for line in lost)
 
 
 def _refresh(path: Path, content: bytes) -> None:
-    """A file that differs may be the user's work, so it is moved aside. Empty content means no file."""
-    found = path.read_bytes() if path.exists() else b""
-    if found and found != content:
-        path.replace(path.with_stem(f"{path.stem}.replaced-{digest_of(found)[:8]}"))
-    if content and found != content:
-        write_atomically(path, content)
+    """Give a file this content. Empty content means no file."""
+    if (found := _content(path)) != content:
+        _move_aside(path, found)
+        if content:
+            write_atomically(path, content)
+
+
+def _link(path: Path, original: Path, content: bytes) -> None:
+    """Make a file a hard link to the original, which has this content."""
+    if path.exists() and path.samefile(original):
+        return
+    if (found := _content(path)) != content:
+        _move_aside(path, found)
+    original.chmod(READ_ONLY)  # or saving over one version's arrays would change the others'
+    path.unlink(missing_ok=True)
+    path.hardlink_to(original)
+
+
+def _content(path: Path) -> bytes:
+    return path.read_bytes() if path.exists() else b""
+
+
+def _move_aside(path: Path, content: bytes) -> None:
+    if content:
+        path.replace(path.with_stem(f"{path.stem}.replaced-{digest_of(content)[:8]}"))

@@ -1,6 +1,7 @@
-"""A run as one file, which `replay:` plays back."""
+"""Saves a line as one file, and reads it for `replay:` to play back."""
 
 import json
+from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from pathlib import Path
 from typing import Literal
@@ -10,7 +11,7 @@ from pydantic import Field
 from checks.sequential import Outcome
 from harness import shipped
 from harness.arenas.brain import Brain
-from harness.errors import BadInput
+from harness.errors import BadInput, error_context
 from harness.files import read_text, write_atomically
 from harness.validation import Frozen, validated
 from harness.workspace import upgrades
@@ -24,12 +25,15 @@ FORMAT = 2
 
 
 class RecordedCycle(Frozen):
+    """One cycle of a recording: its brief, its conversation, its brain and its verdict."""
+
     brief: Brief
     opening: Opening
     steps: tuple[Step, ...]
     notes: tuple[Note | str, ...]
     source: str | None
     arrays: bytes = b""
+    arrays_of_cycle: int | None = None  # only in a file: the earlier cycle that holds the same arrays
     summary: str
     submission: Submission | None = None
     proposed: Literal["submitted", "left"]
@@ -44,6 +48,8 @@ class RecordedCycle(Frozen):
 
 
 class Recording(Frozen):
+    """A line's judged cycles, with its seed and its cost."""
+
     format: Literal[1, 2] = 2
     model: str
     seed: int
@@ -54,11 +60,12 @@ class Recording(Frozen):
     cycles: tuple[RecordedCycle, ...] = Field(min_length=1)
 
     def follows(self, brief: Brief) -> bool:
-        """Whether it began under this brief."""
+        """Whether the recorded line began under this brief."""
         return self.cycles[0].brief == brief
 
 
 def record_line(workspace: Workspace, name: str) -> Recording:
+    """Make a recording of a line's judged cycles."""
     line = workspace.store.line(name)
     if line.why_no_author:
         raise BadInput(
@@ -103,26 +110,67 @@ def _cycle(workspace: Workspace, version: Version, lineage_usd: Decimal) -> Reco
 
 
 def _portable(step: Step) -> Step:
-    """Without the provider's own blocks, and without the results that the step before already holds."""
+    """A step without the provider's own blocks, and without the results that the step before already holds."""
     message, turn = (step.message.model_copy(update={"results": ()}), step.turn.model_copy(update={"native": None}))
     return step.model_copy(update={"message": message, "turn": turn})
 
 
 def save_recording(recording: Recording, path: Path) -> None:
-    write_atomically(path, recording.model_dump_json(indent=1) + "\n")
+    """Write a recording, with each file of arrays in it once. One that could not be read back is refused."""
+    stored = recording.model_copy(update={"cycles": tuple(_with_arrays_once(recording.cycles))})
+    text = stored.model_dump_json(indent=1) + "\n"
+    with error_context("Nothing was written"):
+        if (size := len(text.encode())) > MAX_BYTES:
+            raise BadInput(
+                f"this recording would take {size:,} bytes, and a replay reads at most {MAX_BYTES:,}. "
+                "To share the line, copy its brains from brains/generated, or the whole workspace."
+            )
+        _parse(text, path)
+    write_atomically(path, text)
 
 
 def read_recording(path: Path) -> Recording:
+    """Read a recording of any released format, as one of today's."""
+    return _parse(read_text(path, MAX_BYTES), path)
+
+
+def _parse(text: str, path: Path) -> Recording:
     try:
-        data = json.loads(read_text(path, MAX_BYTES))
+        data = json.loads(text)
     except (ValueError, RecursionError) as error:
         raise BadInput(f"{path}: this is not a recording, or not all of one ({error}).") from error
     if isinstance(data, dict) and data.get("format", 1) not in range(1, FORMAT + 1):
         raise BadInput(f"{path}: this recording is from a newer release of the harness. Upgrade to replay it.")
     recording = validated(Recording, data, path)
+    with error_context(path):
+        cycles = _with_all_arrays(recording.cycles)
     if data.get("format", 1) == 1:
-        return recording.model_copy(update={"format": FORMAT, "cycles": tuple(map(_with_breaches, recording.cycles))})
-    return recording
+        cycles = [_with_breaches(cycle) for cycle in cycles]
+    return recording.model_copy(update={"format": FORMAT, "cycles": tuple(cycles)})
+
+
+def _with_arrays_once(cycles: Sequence[RecordedCycle]) -> Iterator[RecordedCycle]:
+    """The cycles as a file holds them: one that repeats an earlier cycle's arrays only names that cycle."""
+    first_cycles: dict[bytes, int] = {}
+    for number, cycle in enumerate(cycles, start=1):
+        first = first_cycles.setdefault(cycle.arrays, number)
+        if cycle.arrays and first != number:
+            yield cycle.model_copy(update={"arrays": b"", "arrays_of_cycle": first})
+        else:
+            yield cycle
+
+
+def _with_all_arrays(stored: Sequence[RecordedCycle]) -> list[RecordedCycle]:
+    """A file's cycles, each with its own arrays."""
+    cycles: list[RecordedCycle] = []
+    for number, cycle in enumerate(stored, start=1):
+        if (earlier := cycle.arrays_of_cycle) is None:
+            cycles.append(cycle)
+        elif 1 <= earlier < number:
+            cycles.append(cycle.model_copy(update={"arrays": cycles[earlier - 1].arrays, "arrays_of_cycle": None}))
+        else:
+            raise BadInput(f"cycle {number} takes its arrays from cycle {earlier}, which does not come before it.")
+    return cycles
 
 
 def _with_breaches(cycle: RecordedCycle) -> RecordedCycle:
@@ -136,6 +184,7 @@ def _with_breaches(cycle: RecordedCycle) -> RecordedCycle:
 
 
 def shipped_recording(brief: Brief) -> Recording | None:
+    """The recording that ships for this brief, if it is a shipped brief unedited."""
     name = _recorded_as(brief)
     return read_recording(shipped.RECORDINGS / shipped.RECORDED_BRIEFS[name]) if name else None
 
