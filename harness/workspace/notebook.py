@@ -174,14 +174,20 @@ def _refresh(path: Path, content: bytes) -> None:
 
 
 def _link(path: Path, original: Path, content: bytes) -> None:
-    """Make a file a hard link to the original, which has this content."""
+    """Make a file a hard link to the original, which has this content, or else a copy of it."""
     if path.exists() and path.samefile(original):
         return
     if (found := _content(path)) != content:
         _move_aside(path, found)
-    original.chmod(READ_ONLY)  # or saving over one version's arrays would change the others'
-    path.unlink(missing_ok=True)
-    path.hardlink_to(original)
+    link = path.with_name(f".{path.name}.link")
+    link.unlink(missing_ok=True)
+    try:
+        link.hardlink_to(original)
+    except OSError:  # exFAT and many network drives have no hard links
+        _refresh(path, content)
+    else:
+        original.chmod(READ_ONLY)  # or saving over one version's arrays would change the others'
+        link.replace(path)
 
 
 def _content(path: Path) -> bytes:
