@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple, TypeGuard, cast
 
+from checks.imports import unseeded_calls
 from checks.size import canonical_lines
 from harness.arenas.bundle import BUNDLE_MARK
 from harness.errors import BadInput, error_context
@@ -101,6 +102,13 @@ class Brain:
     def lines(self) -> list[str]:
         """The code's lines in a canonical form, whatever its layout and comments."""
         return canonical_lines(self.tree)
+
+    @functools.cached_property
+    def unseeded_calls(self) -> list[str]:
+        """The functions that it calls for randomness which is not the game's. An ai-soccer brain's is seeded for it."""
+        if self.is_aisoccer or not any(word in self.source for word in ("random", "secrets")):
+            return []
+        return unseeded_calls(self.tree)
 
     @functools.cached_property
     def tree(self) -> ast.Module:

@@ -12,6 +12,7 @@ from importlib.metadata import entry_points
 from pathlib import Path
 from urllib.parse import unquote_to_bytes
 
+from checks.nesting import at_any_depth
 from harness import shipped
 from harness.arenas.pettingzoo.lookup import require_pettingzoo
 from harness.arenas.plugin_check import check_arena
@@ -67,7 +68,8 @@ def load_plugin(reference: str) -> LoadedArena:
             check_arena(arena)
         house = file.parent / (arena.house or "brains")
         if not package:
-            return LoadedArena(arena, house, ast.unparse(ast.parse(file.read_bytes())))
+            tree = ast.parse(file.read_bytes())
+            return LoadedArena(arena, house, at_any_depth(lambda: ast.unparse(tree)))
         sources = (each for each in sorted(package.rglob("*.py")) if not each.is_relative_to(house))
         return LoadedArena(arena, house, digest_of(*(each.read_bytes() for each in sources)))
 

@@ -1,6 +1,7 @@
 import ast
 import io
 import random
+import sys
 import zlib
 
 import numpy as np
@@ -10,7 +11,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from checks.copying import NEAR, copied_share
-from checks.imports import forbidden_imports, hidden_code
+from checks.imports import forbidden_imports, hidden_code, unseeded_calls
 from checks.intervals import estimate
 from checks.size import array_lines, canonical_lines, step_size
 from harness.arenas.registry import house_brains
@@ -93,3 +94,40 @@ def test_a_step_counts_added_removed_and_rewritten_lines():
 def test_only_granted_imports_pass():
     tree = ast.parse("import math, scipy\nfrom sim.soccer import rules, physics\nfrom . import x\nimport numpyro")
     assert forbidden_imports(tree, ["sim.soccer.rules"]) == ["..x", "numpyro", "scipy", "sim.soccer.physics"]
+
+
+@pytest.mark.parametrize("line", ["x{} = 1", "x += 1"])
+def test_two_changes_at_the_ends_of_a_long_brain_are_two_lines(line):
+    before = [line.format(number) for number in range(5000)]
+    assert step_size(before, ["first", *before[1:-1], "last"]) == 2
+    assert step_size(before, ["first", *before, "last"]) == 2
+
+
+@given(st.lists(st.sampled_from("abc")), st.lists(st.sampled_from("abcd")))
+def test_a_step_is_the_fewest_edits(before, after):
+    row = list(range(len(after) + 1))
+    for count, old in enumerate(before, 1):
+        above, row = row, [count]
+        for column, new in enumerate(after):
+            row.append(min(row[-1] + 1, above[column + 1] + 1, above[column] + (old != new)))
+    assert step_size(before, after) == row[-1]
+
+
+def test_deeply_nested_code_is_counted_like_any_other():
+    limit = sys.getrecursionlimit()
+    assert len(canonical_lines(ast.parse("if a: b = 1\n" + "elif a: b = 1\n" * 400))) == 802
+    assert len(canonical_lines(ast.parse("b = a" + " + a" * 1599))) == 101
+    assert sys.getrecursionlimit() == limit
+
+
+@pytest.mark.parametrize(
+    ("source", "calls"),
+    [
+        ("from random import choice as pick; pick(x)", ["random.choice"]),
+        ("import numpy as np; np.random.rand(); np.random.default_rng(1)", ["numpy.random.rand"]),
+        ("from numpy import random; random.default_rng()", ["numpy.random.default_rng"]),
+        ("import random; view.rng.random(); random.Random(4).random()", []),
+    ],
+)
+def test_randomness_that_has_no_seed_is_found_under_any_name(source, calls):
+    assert unseeded_calls(ast.parse(source)) == calls
