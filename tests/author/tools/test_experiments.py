@@ -1,3 +1,7 @@
+import time
+from multiprocessing.connection import Connection
+from types import SimpleNamespace
+
 import psutil
 import pytest
 
@@ -72,6 +76,20 @@ def test_an_experiment_that_fails_saves_nothing_and_leaves_no_process(use, works
         assert result.failed and words in result.text and len(result.text) < 7000
     assert not workspace.artifacts("line").kept("module")
     assert not [child for child in psutil.Process().children() if "experiment" in " ".join(child.cmdline())]
+
+
+def test_time_for_which_the_machine_was_suspended_is_not_the_experiments(use, monkeypatch):
+    suspensions, poll = [], Connection.poll
+
+    def poll_through_a_suspension(connection, seconds):
+        suspensions.append(limits.EXPERIMENT_SECONDS + 10)
+        return poll(connection, seconds)
+
+    clock = SimpleNamespace(monotonic=lambda: time.monotonic() + sum(suspensions))
+    monkeypatch.setattr("harness.author.tools.experiment.script.time", clock)
+    monkeypatch.setattr(Connection, "poll", poll_through_a_suspension)
+    [ran] = use(experiment("lab.source('timid'); print('finished')"))
+    assert len(suspensions) > 1 and not ran.failed and "finished" in ran.text
 
 
 def test_modules_and_metrics_outlast_their_cycle(use):

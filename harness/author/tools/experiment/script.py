@@ -48,7 +48,7 @@ def run_script(context: ToolContext, code: str, serve: Serve, tapes: Sequence[Ta
     with tempfile.TemporaryDirectory(prefix="harness-") as folder, tempfile.TemporaryFile() as output:
         plan, scratch = _lay_out(context, code, Path(folder).resolve())
         process = ChildProcess(SCRIPT_MODULE, patience_seconds=MESSAGE_SECONDS, output=output)
-        monitor = _ScriptMonitor(context, process.pid, (scratch, plan.compiled))
+        monitor = _ScriptMonitor(context, process, (scratch, plan.compiled))
         try:
             with context.run.billing_cpu("an experiment", process.cpu_seconds) as meter:
                 process.connection.send((plan, scratch, tapes))
@@ -85,28 +85,40 @@ def _lay_out(context: ToolContext, code: str, folder: Path) -> tuple[SeatPlan, P
 class _ScriptMonitor:
     """A monitor that keeps the script within its own time and disk, and within the line's time."""
 
-    def __init__(self, context: ToolContext, pid: int, folders: Sequence[Path]) -> None:
-        self._context, self._pid, self._folders = context, pid, folders
-        self._started, self._serving_seconds = time.monotonic(), 0.0
+    def __init__(self, context: ToolContext, process: ChildProcess, folders: Sequence[Path]) -> None:
+        self._context, self._process, self._folders = context, process, folders
+        self._started = time.monotonic()
+        self._uncounted_seconds = 0.0  # in which it was served, or the harness was suspended
 
     def excess(self) -> str | None:
         """The message for a limit that the script has passed, if it has."""
         self._context.run.deadline.check()
-        seconds = time.monotonic() - self._started
-        if seconds - self._serving_seconds > limits.EXPERIMENT_SECONDS:
+        seconds = time.monotonic() - self._started - self._uncounted_seconds
+        # The script may have run on while only the harness was suspended, which its CPU time shows.
+        if max(seconds, self._process.cpu_seconds()) > limits.EXPERIMENT_SECONDS:
             return say("experiment_too_long", limit=limits.EXPERIMENT_SECONDS)
         return say("experiment_flooded", limit=DISK_LIMIT) if is_flooded(*self._folders) else None
+
+    def wait_for_request(self) -> bool:
+        """Wait a moment, and return whether a request has come.
+
+        The script cannot make this wait overrun, so any overrun is time for which the harness was suspended.
+        """
+        started = time.monotonic()
+        has_come = self._process.connection.poll(POLL_SECONDS)
+        self._uncounted_seconds += max(time.monotonic() - started - POLL_SECONDS, 0)
+        return has_come
 
     @contextlib.contextmanager
     def serving(self) -> Iterator[None]:
         """Freeze the script while its request is served, so that it cannot work while nobody is watching."""
         started = time.monotonic()
-        os.kill(self._pid, signal.SIGSTOP)
+        os.kill(self._process.pid, signal.SIGSTOP)
         try:
             yield
         finally:
-            os.kill(self._pid, signal.SIGCONT)
-            self._serving_seconds += time.monotonic() - started
+            os.kill(self._process.pid, signal.SIGCONT)
+            self._uncounted_seconds += time.monotonic() - started
 
 
 def _serve_requests(
@@ -115,7 +127,7 @@ def _serve_requests(
     """Answer the script's requests until it finishes. Raises ToolError if it must be stopped."""
     while not (excess := monitor.excess()):
         meter.tick()
-        if not connection.poll(POLL_SECONDS):
+        if not monitor.wait_for_request():
             continue
         try:
             request, arrays = requests.receive(connection)
