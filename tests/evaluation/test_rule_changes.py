@@ -49,7 +49,7 @@ def test_a_forfeit_on_a_yardstick_is_shown_as_one(workspace, executor):
 
 
 @pytest.mark.xdist_group("passrush")
-def test_a_shorter_window_helps_the_guard_and_the_desk_says_what_moved(executor):
+def test_a_shorter_window_helps_the_guard_and_the_result_says_what_moved(executor):
     found = experiment(executor, "anchor", "beeline", "window = 3.5")
     moved = {name for name, each in found.shifts.items() if each.has_moved}
     assert found.difference.low > 10 and (found.changed.scores >= found.standard.scores).all()
