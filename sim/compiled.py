@@ -6,10 +6,11 @@ from pathlib import Path
 from typing import Any, Literal, TypeVar, cast
 
 import numba
-from numba.core import cgutils, config, types
+from numba.core import cgutils, types
 from numba.extending import intrinsic
 
 from sim.cache import cache_folder
+from sim.checked_cache import caching_in
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -29,11 +30,8 @@ def kernel(*arguments: Any) -> Callable[[Function], Function]:
     def compile_or_load(function: Function) -> Function:
         if not Path(function.__code__.co_filename).is_file():  # as in an exported brain: numba caches only files
             return cast(Function, numba.njit([arguments], **_OPTIONS)(function))
-        outer, config.CACHE_DIR = config.CACHE_DIR, str(cache_folder() / "sim")  # type: ignore[attr-defined]
-        try:
+        with caching_in(cache_folder() / "sim"):
             return cast(Function, numba.njit([arguments], cache=True, **_OPTIONS)(function))
-        finally:
-            config.CACHE_DIR = outer  # type: ignore[attr-defined]
 
     return compile_or_load
 

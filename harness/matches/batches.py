@@ -18,20 +18,23 @@ SMALLEST_SHARE = 16  # below this, waking the seats costs more than another core
 
 @dataclass(frozen=True)
 class Batch:
-    """Games with one seating. It holds all that a worker needs."""
+    """Some of a match's games, with one seating. It holds all that a worker needs."""
 
     match: Match
     seat: int  # the player's
     games: range
     rules: str  # as the harness knows them
     copies: tuple[int, ...] = ()  # where roles differ, the other seats of the player's role, which it also fills
-    loners: frozenset[str] = frozenset()  # the ids of brains that need a new process for this game
+    isolated: frozenset[str] = frozenset()  # the ids of brains that need a new process for this game
 
     def is_players(self, seat: int) -> bool:
         return seat == self.seat or seat in self.copies
 
     def seating(self, arena: Arena) -> list[tuple[Player, Role, int]]:
-        """Who sits where, and whose random numbers they draw. A shadow comes last, and draws the player's."""
+        """Each seat's player and role, and the seat whose random numbers it draws.
+
+        A shadow comes last, and draws the player's.
+        """
         match = self.match
         seats = [
             (match.player if self.is_players(n) else match.opponent, role, n) for n, role in enumerate(arena.seats)
@@ -41,9 +44,12 @@ class Batch:
 
 @dataclass(frozen=True)
 class BatchResult:
+    """A batch's scores and costs, as its referee reports them."""
+
     ticks: int
     referee_seconds: float
     seat_seconds: Sequence[float]
+    thinking_seconds: float  # the part of the player's seat's that went on moves
     scores: Floats  # (games, seats)
     diagnostics: Mapping[str, Floats]
     faults: Mapping[int, Fault]  # by seat. With any, the scores mean nothing
@@ -52,12 +58,13 @@ class BatchResult:
     tapes: Sequence[Tape]
 
 
-def singly(batch: Batch, loners: frozenset[str]) -> list[Batch]:
-    return [replace(batch, games=range(game, game + 1), loners=loners) for game in batch.games]
+def split_into_games(batch: Batch, isolated: frozenset[str]) -> list[Batch]:
+    """A batch for each game, in which the brains with these ids get a new process."""
+    return [replace(batch, games=range(game, game + 1), isolated=isolated) for game in batch.games]
 
 
 def split(match: Match, workers: int) -> list[Batch]:
-    """`workers` is how many this match should keep busy."""
+    """Cut a match into batches, enough to keep this many workers busy."""
     arena = load_arena(match.arena)
     seats = arena.places(match.role)
     if not seats:
@@ -76,9 +83,10 @@ def split(match: Match, workers: int) -> list[Batch]:
 
 
 def join(match: Match, played: Sequence[tuple[Batch, BatchResult]], own_seconds: float) -> MatchResult:
+    """Put a match's batches together. `own_seconds` is the CPU time that the executor spent on it."""
     arena, ticks = load_arena(match.arena), sum(result.ticks for _, result in played)
     cpu_seconds = own_seconds + sum(result.referee_seconds + sum(result.seat_seconds) for _, result in played)
-    think_us = 1e6 * sum(result.seat_seconds[batch.seat] for batch, result in played) / max(ticks, 1)
+    think_us = 1e6 * sum(result.thinking_seconds for _, result in played) / max(ticks, 1)
     fault, opponent_fault = _first_faults(played)
     scores, opponent_scores = np.empty(match.games), np.empty(match.games)
     measures: dict[str, Floats] = {}
@@ -98,9 +106,22 @@ def join(match: Match, played: Sequence[tuple[Batch, BatchResult]], own_seconds:
             tapes |= zip(batch.games, result.tapes, strict=False)
     if UNFINISHED in measures and not measures[UNFINISHED].any():
         del measures[UNFINISHED]
-    outcome = (fault, opponent_fault, comparison, trespass, [tapes[game] for game in sorted(tapes)])
     trials = 0 if fault or opponent_fault else arena.trials(match.ticks or arena.ticks)
-    return MatchResult(match, scores, opponent_scores, measures, ticks, cpu_seconds, think_us, *outcome, trials)
+    return MatchResult(
+        match=match,
+        scores=scores,
+        opponent_scores=opponent_scores,
+        measures=measures,
+        ticks=ticks,
+        cpu_seconds=cpu_seconds,
+        think_us=think_us,
+        fault=fault,
+        opponent_fault=opponent_fault,
+        comparison=comparison,
+        trespass=trespass,
+        tapes=[tapes[game] for game in sorted(tapes)],
+        trials=trials,
+    )
 
 
 def _joined(parts: Sequence[Comparison]) -> Comparison:
@@ -110,7 +131,10 @@ def _joined(parts: Sequence[Comparison]) -> Comparison:
 
 
 def _first_faults(played: Sequence[tuple[Batch, BatchResult]]) -> tuple[Fault | None, Fault | None]:
-    """Only faults at the earliest tick count: a batch that held every game would have stopped there."""
+    """The player's fault and the opponent's.
+
+    Only those at the earliest tick count: a batch that held every game would have stopped there.
+    """
     faults = [(batch.is_players(seat), fault) for batch, result in played for seat, fault in result.faults.items()]
     earliest = min((fault.tick for _, fault in faults), default=0)
     first = {is_players: fault for is_players, fault in faults if fault.tick == earliest}

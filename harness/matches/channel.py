@@ -15,7 +15,7 @@ from harness.matches.batches import MAX_BATCH
 from sim.arena import Board, Floats, Ints, Role
 
 NEW_BATCH, NEXT_TICK = b"B", b"T"
-MOVED, RAISED = b".", b"!"  # the second is followed by a traceback
+DONE, RAISED = b".", b"!"  # the second is followed by a traceback
 STATEFUL = b"S"  # the brain keeps state that games would share
 CHECKOUT_FOLDER = "checkout"
 MAX_WEIGHTS = 1 << 21  # in all of a practice brain's rows. Pages that nobody touches cost nothing

@@ -3,6 +3,7 @@
 import contextlib
 import copy
 import importlib.util
+import math
 import signal
 import time
 from collections import deque
@@ -14,8 +15,8 @@ from typing import Self
 
 from harness.errors import BadInput, HarnessError
 from harness.matches import operating_system
-from harness.matches.batches import Batch, BatchResult, join, singly, split
-from harness.matches.match import Fault, Match, MatchResult, Player
+from harness.matches.batches import Batch, BatchResult, join, split, split_into_games
+from harness.matches.match import Fault, Match, MatchResult, Player, randomness_warning
 from harness.matches.worker_handle import LocalWorker
 from harness.matches.worker_pool import WorkerHandle, WorkerPool
 
@@ -27,6 +28,8 @@ PACE_PRIOR_SECONDS = 10
 
 @dataclass(frozen=True)
 class MatchProgress:
+    """The count of games that have been played, with any notice for the user."""
+
     games: int
     of: int
     notice: str = ""
@@ -42,6 +45,8 @@ def unwatched(progress: MatchProgress) -> None:
 
 @dataclass
 class _Job:
+    """A batch that is waiting or being played."""
+
     match: int
     batch: Batch
     attempt: int = 1
@@ -49,7 +54,7 @@ class _Job:
 
 
 class Executor:
-    """Plays on this machine's cores, or on the Dask cluster whose scheduler is at the address `cluster`."""
+    """A player of matches, on this machine's cores or on the Dask cluster whose scheduler is at `cluster`."""
 
     def __init__(
         self,
@@ -63,11 +68,12 @@ class Executor:
                 workers or len(operating_system.cores()), partial(LocalWorker, sandbox, stall_seconds)
             )
         else:
-            self.pool = _cluster_crew(cluster, workers, sandbox, stall_seconds)
+            self.pool = _cluster_pool(cluster, workers, sandbox, stall_seconds)
         self.size, self.sandbox, self._is_local = self.pool.size, sandbox, cluster is None
         self.spent = 0.0  # among those that share its workers, the least goes first
         self.cpu_seconds = 0.0  # of all workers and seats so far, start-up and compiling included
-        self.loners: frozenset[str] = frozenset()  # the brains that were found to need a process a game
+        self.isolated: frozenset[str] = frozenset()  # the brains that were found to need a process a game
+        self._warned_of: set[str] = set()  # the ids of brains
         self.busy_seconds = 0.0  # of wall time, summed over the workers
         self.queued_seconds = 0.0  # of wall time, lost to those that share its workers
 
@@ -78,42 +84,56 @@ class Executor:
         self.pool.close()
 
     def shared(self) -> Self:
-        """For another thread: the same workers, with its own count of CPU."""
+        """An executor for another thread, with the same workers and its own count of CPU."""
         other = copy.copy(self)
         other.cpu_seconds = other.busy_seconds = other.queued_seconds = 0.0
         return other
 
     @property
     def cores(self) -> float:
-        """How many its workers have really had, which is fewer on a busy machine."""
+        """The number of cores that its workers have really had, which is fewer on a busy machine."""
         return self.size * min((self.cpu_seconds + PACE_PRIOR_SECONDS) / (self.busy_seconds + PACE_PRIOR_SECONDS), 1)
 
     def play(self, matches: Sequence[Match], watch: Watch = unwatched, done: Done | None = None) -> list[MatchResult]:
-        """`watch` is called a few times a second, and `done` as each match ends. If either raises, the games stop."""
+        """Play the matches, and return their results in order.
+
+        `watch` is called a few times a second, and `done` as each match ends. If either raises, the games stop.
+        """
+        games = sum(match.games for match in matches)
+        for warning in self._new_warnings(matches):
+            watch(MatchProgress(0, games, warning))
         series = _Series(self, matches, done)
         try:
             while series.waiting or series.busy:
                 series.hand_out()
                 notice = series.listen()
-                watch(MatchProgress(series.games_done(), sum(match.games for match in matches), notice))
+                watch(MatchProgress(series.games_done(), games, notice))
         finally:
             self.pool.give_up(series)
             for worker in series.busy:
                 self.discard(worker)
         return [series.results[index] for index in range(len(matches))]
 
+    def _new_warnings(self, matches: Sequence[Match]) -> Iterator[str]:
+        """A warning for each brain whose results may not repeat, the first time that it plays."""
+        for match in matches:
+            for player in _players(match):
+                if player.brain.id not in self._warned_of and (warning := randomness_warning(player)):
+                    self._warned_of.add(player.brain.id)
+                    yield warning
+
     @contextlib.contextmanager
     def borrowing_a_core(self, meanwhile: Callable[[], None]) -> Iterator[None]:
-        """For work that is not a game. It queues like one, and keeps a referee idle while it lasts."""
-        hired, asked = list[WorkerHandle](), time.monotonic()
+        """Hold a core for work that is not a game. It queues like one, and keeps a referee idle while it lasts."""
+        acquired, asked = list[WorkerHandle](), time.monotonic()
         try:
-            while self._is_local and not (hired := self.pool.acquire(self, 1, POLL_SECONDS, self.spent)):
+            while self._is_local and not (acquired := self.pool.acquire(self, 1, POLL_SECONDS, self.spent)):
                 self.queued_seconds, asked = self.queued_seconds + time.monotonic() - asked, time.monotonic()
                 meanwhile()
             yield
         finally:
             self.pool.give_up(self)
-            for worker in hired:
+            for worker in acquired:
                 self.pool.release(worker)
 
     def discard(self, worker: WorkerHandle) -> None:
@@ -121,7 +141,7 @@ class Executor:
         self.pool.discard(worker)
 
 
-def _cluster_crew(address: str, workers: int | None, sandbox: bool, stall_seconds: float) -> WorkerPool:
+def _cluster_pool(address: str, workers: int | None, sandbox: bool, stall_seconds: float) -> WorkerPool:
     if not sandbox:
         raise BadInput("A cluster's workers always sandbox their brains. Drop --no-sandbox or --cluster.")
     if not importlib.util.find_spec("distributed"):
@@ -132,11 +152,11 @@ def _cluster_crew(address: str, workers: int | None, sandbox: bool, stall_second
 
 
 class _Series:
-    """One call of `play`."""
+    """The state of one call of `play`: the batches that wait, those being played, and the results."""
 
     def __init__(self, executor: Executor, matches: Sequence[Match], done: Done | None) -> None:
         self._executor, self._matches, self._done = executor, matches, done
-        share = -(-executor.size // max(len(matches), 1))
+        share = math.ceil(executor.size / max(len(matches), 1))
         # Every match's first batch goes out before any second one, so that two workers seldom compile one brain.
         parts = [(n, index, batch) for index, each in enumerate(matches) for n, batch in enumerate(split(each, share))]
         self.waiting = deque(_Job(index, batch) for _, index, batch in sorted(parts, key=lambda part: part[:2]))
@@ -150,31 +170,31 @@ class _Series:
         return self._finished + int(sum(job.games_done for job in self.busy.values()))
 
     def hand_out(self) -> None:
-        self._split_for_loners()
+        self._split_for_isolation()
         if not self.waiting:
             return
         asked, patience = time.monotonic(), 0 if self.busy else POLL_SECONDS
         workers = self._executor.pool.acquire(self, len(self.waiting), patience, self._executor.spent)
-        hired = {each: self.waiting.popleft() for each in workers}
+        acquired = {each: self.waiting.popleft() for each in workers}
         self._executor.queued_seconds += time.monotonic() - asked if patience else 0
-        self.busy |= hired
-        for worker, job in hired.items():
+        self.busy |= acquired
+        for worker, job in acquired.items():
             worker.send(job.batch)
 
-    def _split_for_loners(self) -> None:
-        """Among the jobs that could go out next."""
+    def _split_for_isolation(self) -> None:
+        """Split into single games each of the next jobs that has a brain which needs a process a game."""
         ready: list[_Job] = []
         while self.waiting and len(ready) < self._executor.size:
             job = self.waiting.popleft()
-            loners = self._executor.loners.intersection(player.brain.id for player in _players(job.batch.match))
-            if loners <= job.batch.loners:
+            isolated = self._executor.isolated.intersection(player.brain.id for player in _players(job.batch.match))
+            if isolated <= job.batch.isolated:
                 ready.append(job)
             else:
-                self.waiting.extendleft(_Job(job.match, batch) for batch in singly(job.batch, loners))
+                self.waiting.extendleft(_Job(job.match, batch) for batch in split_into_games(job.batch, isolated))
         self.waiting.extendleft(reversed(ready))
 
     def listen(self) -> str:
-        """Takes in what the workers have said, and returns any notice for the user."""
+        """Take in the workers' reports, and return any notice for the user."""
         now, notice = time.monotonic(), ""
         ready = wait([worker.connection for worker in self.busy], POLL_SECONDS if self.busy else 0)
         seconds, wanted = time.monotonic() - now, min(len(self.busy) + len(self.waiting), self._executor.size)
@@ -215,7 +235,7 @@ class _Series:
         ]
         faults += [(match.shadow, result.comparison.fault)] if match.shadow and result.comparison.fault else []
         if stateful := {player.brain.id for player, fault in faults if fault.kind == "stateful"}:
-            self._executor.loners |= stateful
+            self._executor.isolated |= stateful
             return self.waiting.appendleft(_Job(job.match, job.batch))
         if job.attempt < MAX_ATTEMPTS and any(_may_be_from_outside(fault) for _, fault in faults):
             return self._try_again(job)
@@ -241,10 +261,13 @@ def _players(match: Match) -> list[Player]:
 
 
 def _may_be_from_outside(fault: Fault) -> bool:
-    """A sandbox cannot send a signal, so this may have been a person or a shortage of memory."""
+    """Whether a person or a shortage of memory may have killed the seat. A sandbox cannot send a signal."""
     return fault.kind == "exited" and fault.detail in map(signal.strsignal, (signal.SIGKILL, signal.SIGTERM))
 
 
 def _is_settled(result: BatchResult) -> bool:
-    """No other batch can find an earlier fault, or looking for one would cost another long wait."""
+    """Whether this batch's faults decide its match.
+
+    They do if no other batch can find an earlier one, or if looking for one would cost another long wait.
+    """
     return any(fault.tick == 0 or fault.kind in ("hung", "slow", "flooded") for fault in result.faults.values())

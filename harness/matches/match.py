@@ -32,9 +32,22 @@ class Player:
     weights: NDArray[np.float32] | None = field(default=None, compare=False)
 
 
+def randomness_warning(player: Player) -> str:
+    """The reason that this player's results may not repeat, for the user, or "" if its source shows none."""
+    if not (calls := player.brain.unseeded_calls):
+        return ""
+    return (
+        f"`{player.name}` calls `{calls[0]}`, which the game does not seed, so the same seed may give other results. "
+        "Take all randomness from `view.rng`."
+    )
+
+
 @dataclass(frozen=True)
 class Match:
-    """`player` takes each seat of its role in turn, game by game. `opponent` takes all the others of its own role."""
+    """A series of seeded games between two brains.
+
+    `player` takes each seat of its role in turn, game by game. `opponent` takes all the others of its own role.
+    """
 
     arena: str
     player: Player
@@ -61,7 +74,7 @@ class Match:
         return self.games // count if count else None
 
     def variant(self, game: int) -> int:
-        """Which of the player's variants, or rows of weights, plays it."""
+        """The index of the player's variant, or row of weights, that plays this game."""
         return game // share if (share := self._games_a_variant) else 0
 
     def game_seed(self, game: int) -> int:
@@ -79,6 +92,7 @@ class Fault:
     kind: Literal["raised", "illegal", "exited", "hung", "slow", "flooded", "stateful"]
     detail: str
     tick: int
+    while_loading: bool = False  # whether it hung while it was importing or compiling
 
 
 @dataclass(frozen=True)
@@ -98,7 +112,7 @@ class Comparison:
 
 @dataclass(frozen=True)
 class MatchResult:
-    """From the player's side. A brain that faults in any game forfeits them all."""
+    """A match's scores and costs, from the player's side. A brain that faults in any game forfeits them all."""
 
     match: Match
     scores: Floats  # one a game
@@ -116,7 +130,7 @@ class MatchResult:
 
     @property
     def diagnostics(self) -> dict[str, float]:
-        """Means over the games to which each applies."""
+        """The mean of each diagnostic, over the games to which it applies."""
         return {name: float(np.nanmean(each)) for name, each in self.measures.items() if not np.isnan(each).all()}
 
     @property

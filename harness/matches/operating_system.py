@@ -1,12 +1,16 @@
-"""What matches need from the operating system: cores, shared memory and process groups."""
+"""What matches need from the operating system: cores, CPU clocks, shared memory and process groups."""
 
 import contextlib
+import ctypes
 import os
 import signal
 import sys
 import tempfile
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from typing import IO
+
+import psutil
 
 from harness.files import try_lock
 from sim.cache import cache_root
@@ -44,6 +48,17 @@ def pin(pid: int, core: int) -> None:
         with contextlib.suppress(ProcessLookupError, PermissionError):
             os.sched_setaffinity(pid, [core])
             os.sched_setscheduler(pid, os.SCHED_BATCH, os.sched_param(0))
+
+
+def cpu_clock(process: psutil.Process) -> Callable[[], float]:
+    """A function that reads a process's CPU seconds. It raises OSError or psutil.Error once the process is gone.
+
+    On Linux it reads the kernel's nanosecond clock, because the times that psutil gives move in steps of 10 ms.
+    """
+    clock = ctypes.c_int()
+    if sys.platform == "linux" and ctypes.CDLL(None).clock_getcpuclockid(process.pid, ctypes.byref(clock)) == 0:
+        return lambda: time.clock_gettime(clock.value)
+    return lambda: sum(process.cpu_times()[:2])
 
 
 def shared_memory(size: int) -> IO[bytes]:

@@ -26,6 +26,8 @@ SECONDS_BETWEEN_REPORTS = 0.25
 
 
 class Referee:
+    """The player of one worker's batches. It holds the games, and asks each seat for its moves."""
+
     def __init__(self, fork_server: ForkServer, sandbox: bool, report: Callable[[float], None]) -> None:
         self._fork_server, self._sandbox, self._report = fork_server, sandbox, report
         self._cores = operating_system.cores()
@@ -47,41 +49,52 @@ class Referee:
         match, arena = batch.match, load_arena(batch.match.arena)
         seating = batch.seating(arena)
         plans = [stage(player, arena, role, self._sandbox) for player, role, _ in seating]
-        alone = [player.brain.id in batch.loners for player, _, _ in seating]
         self._first_loads.claim((plan.folder for plan in plans), lambda: self._report(0))
+        alone = [player.brain.id in batch.isolated for player, _, _ in seating]
         seats = self._take_seats([replace(plan, alone=each) for plan, each in zip(plans, alone, strict=True)])
         seeds, ticks = [match.game_seed(game) for game in batch.games], match.ticks or arena.ticks
-        params = [[tuple(player.brain.program.params.values())] * len(seeds) for player, _, _ in seating]
-        for place in (batch.seat, *batch.copies):
-            params[place] = [tuple(match.params(game)) for game in batch.games]
         started = time.process_time()
         with operating_system.claimed_core(self._cores) as core:
             operating_system.pin(0, core)
-            boards = [
-                seat.begin(seeds, place, arena.rows(place), values, core, arena.patience)
-                for seat, (_, _, place), values in zip(seats, seating, params, strict=True)
-            ]
-            for seat, (player, _, place) in zip(seats, seating, strict=True):
-                if player.weights is not None:
-                    seat.put_weights(player.weights, [match.variant(g) * batch.is_players(place) for g in batch.games])
+            boards = _begin(batch, arena, seats, seeds, core)
+            faults = self._set_up(seats)
             games = arena.start(seeds, ticks, boards[: len(arena.seats)], **dict(match.rules))
             games = _watched(games, boards, batch, arena)
-            faults = self._run(games, seats, ticks, arena.patience)
-        costs = games.ticks_played(), time.process_time() - started, [seat.playing_seconds() for seat in seats]
+            faults = faults or self._run(games, seats, ticks, arena.patience)
+        referee_seconds = time.process_time() - started
+        seat_seconds, thinking_seconds = (
+            [seat.playing_seconds() for seat in seats],
+            seats[batch.seat].thinking_seconds(),
+        )
         for seat in seats:
             seat.rest()
         self._retire([seat for place, seat in enumerate(seats) if place in faults or seat.plan.alone])
         compared = games.comparison if isinstance(games, ShadowedGames) else Comparison()
         compared = replace(compared, fault=faults.pop(len(arena.seats), None))
         tapes = games.tapes() if isinstance(games, TapedGames | SampledGames) and not faults else []
-        trespass = seats[batch.seat].trespass
-        is_cut_short = faults or compared.difference or compared.fault
-        outcome = (
-            (np.zeros((len(seeds), len(arena.seats))), {})
-            if is_cut_short
-            else _outcome(games, len(seeds), ticks, arena)
+        ticks_played = games.ticks_played()
+        diagnostics: Mapping[str, Floats]
+        if faults or compared.difference or compared.fault:
+            scores, diagnostics = np.zeros((len(seeds), len(arena.seats))), {}
+        else:
+            scores, diagnostics = _outcome(games, len(seeds), ticks, arena)
+        return BatchResult(
+            ticks=ticks_played,
+            referee_seconds=referee_seconds,
+            seat_seconds=seat_seconds,
+            thinking_seconds=thinking_seconds,
+            scores=scores,
+            diagnostics=diagnostics,
+            faults=faults,
+            comparison=compared,
+            trespass=seats[batch.seat].trespass,
+            tapes=tapes,
         )
-        return BatchResult(*costs, *outcome, faults, compared, trespass, tapes)
+
+    def _set_up(self, seats: Sequence[Seat]) -> dict[int, Fault]:
+        """Make each seat ready for the batch, and return the faults of those that cannot be, by seat."""
+        faults = {place: seat.set_up(lambda: self._report(0)) for place, seat in enumerate(seats)}
+        return {place: fault for place, fault in faults.items() if fault}
 
     def _run(self, games: Games, seats: Sequence[Seat], ticks: int, patience: float) -> dict[int, Fault]:
         def report() -> None:
@@ -130,6 +143,21 @@ class Referee:
             self._seats.remove(seat)
 
 
+def _begin(batch: Batch, arena: Arena, seats: Sequence[Seat], seeds: Sequence[int], core: int) -> list[Board]:
+    """Give each seat its generators, tunable values and weights for a batch, and return the seats' boards."""
+    match, boards = batch.match, []
+    for index, (seat, (player, _, place)) in enumerate(zip(seats, batch.seating(arena), strict=True)):
+        if batch.is_players(index):
+            params = [tuple(match.params(game)) for game in batch.games]
+        else:
+            params = [tuple(player.brain.program.params.values())] * len(seeds)
+        boards.append(seat.begin(seeds, place, arena.rows(place), params, core, arena.patience))
+        if player.weights is not None:
+            rows = [match.variant(game) if batch.is_players(place) else 0 for game in batch.games]
+            seat.put_weights(player.weights, rows)
+    return boards
+
+
 def _watched(games: Games, boards: Sequence[Board], batch: Batch, arena: Arena) -> Games:
     match = batch.match
     if match.starts is not None:
@@ -144,6 +172,7 @@ def _watched(games: Games, boards: Sequence[Board], batch: Batch, arena: Arena) 
 
 
 def _outcome(games: Games, count: int, ticks: int, arena: Arena) -> tuple[Floats, Mapping[str, Floats]]:
+    """The finished games' scores and diagnostics. Raises ValueError if the arena gave impossible ones."""
     scores, diagnostics, shape = np.asarray(games.scores(), float), games.diagnostics(), (count, len(arena.seats))
     for name, values in {"scores": scores, **diagnostics}.items():
         if np.shape(values) != shape:
@@ -158,7 +187,7 @@ def _outcome(games: Games, count: int, ticks: int, arena: Arena) -> tuple[Floats
 
 
 def _excesses(seats: Sequence[Seat], tick: int, moves: int, patience: float) -> dict[int, Fault]:
-    """Of CPU and of disk."""
+    """The faults of the seats that have used too much CPU or disk, by seat."""
     slow = Fault("slow", f"{patience * 1000:g} ms", tick)
     found = (seat.alive and (slow if seat.is_slow(moves, patience) else seat.flooding(tick)) for seat in seats)
     return {place: fault for place, fault in enumerate(found) if fault}

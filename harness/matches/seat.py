@@ -17,8 +17,8 @@ from numpy.typing import NDArray
 
 from harness.matches import operating_system
 from harness.matches.channel import (
+    DONE,
     MAX_REPLY,
-    MOVED,
     NEW_BATCH,
     NEXT_TICK,
     RAISED,
@@ -31,8 +31,8 @@ from harness.matches.fork_server import ForkServer
 from harness.matches.match import Fault
 from sim.arena import Board
 
-LOADING_SECONDS = 180  # to import, compile and make the first move
-SILENT_SECONDS = 10  # for any later tick, on top of the arena's patience
+LOADING_SECONDS = 180  # to import, or for a tick in which it compiles
+SILENT_SECONDS = 10  # for any tick, less its compiling, on top of the arena's patience
 POLL_MS = 250
 MAX_DISK_BYTES, MAX_FILES = 256 << 20, 1000
 DISK_LIMIT = f"{MAX_DISK_BYTES >> 20} MB or {MAX_FILES} files"
@@ -65,8 +65,10 @@ class Seat:
         self._process = psutil.Process(self._pid)
         self._poller = select.poll()
         self._poller.register(self._replies, select.POLLIN)
-        self._cpu_seconds = self._cpu_before_play = 0.0
-        self._loading, self.alive = True, True
+        self._read_cpu = operating_system.cpu_clock(self._process)
+        self._cpu_seconds = self._cpu_before_batch = self._cpu_before_moves = 0.0
+        self._has_imported = self._has_moved = False
+        self.alive = True
 
     def begin(
         self, seeds: Sequence[int], place: int, rows: int, params: Sequence[Sequence[float]], core: int, patience: float
@@ -78,11 +80,11 @@ class Seat:
         for row, (seed, player) in enumerate(itertools.product(seeds, range(place, place + rows))):
             sequence = np.random.SeedSequence(seed, spawn_key=(player,))
             self._shared.rng_words[row] = sequence.generate_state(4, np.uint64)
-        self._command, self._core = NEW_BATCH, core
+        self._core = core
         self._silent_seconds = SILENT_SECONDS + games * patience
         self._shared.trespass[0] = b""
         os.kill(self._pid, signal.SIGCONT)
-        if not self._loading:
+        if self._has_moved:
             self._start_clock()
         return self._shared.board(games)
 
@@ -90,40 +92,58 @@ class Seat:
         """Give a practice brain its weights, with a row for each game. Call it after `begin`."""
         self._shared.put_weights(table, [row for row in rows for _ in range(self._rows)])
 
-    def ask(self) -> None:
+    def ask(self, command: bytes = NEXT_TICK) -> None:
         """Tell the brain to move, without waiting for it."""
         try:  # noqa: SIM105 (`suppress` costs as much as the write)
-            os.write(self._commands, self._command)
+            os.write(self._commands, command)
         except OSError:
             pass  # it has ended or stopped listening, which its reply will show
-        self._command = NEXT_TICK
+
+    def set_up(self, meanwhile: Callable[[], None]) -> Fault | None:
+        """Have the process load its brain and set up the batch, and return its fault if it has one.
+
+        This is not counted as thinking, so call it before the board shows anything of the games.
+        """
+        self.ask(NEW_BATCH)
+        if fault := self._await_reply(0, meanwhile):
+            return fault
+        self._has_imported, self._cpu_before_moves = True, self.cpu_seconds()
+        return None
 
     def wait(self, tick: int, meanwhile: Callable[[], None]) -> Fault | None:
         """Wait for the brain's moves, and return its fault if it has one."""
+        fault = self._await_reply(tick, meanwhile)
+        if not self._has_moved and not fault:
+            self._has_moved = True
+            self._start_clock()
+        return fault
+
+    def _await_reply(self, tick: int, meanwhile: Callable[[], None]) -> Fault | None:
         if not self._poller.poll(POLL_MS) and (fault := self._wait_longer(tick, meanwhile)):
             return fault
         reply = os.read(self._replies, MAX_REPLY)
-        if reply != MOVED:
-            return self._failure(reply, tick)
-        if self._loading:
-            self._loading = False
-            self._start_clock()
-        return None
+        return None if reply == DONE else self._failure(reply, tick)
 
     def _wait_longer(self, tick: int, meanwhile: Callable[[], None]) -> Fault | None:
         """Wait for a slow reply.
 
         Time spent queueing for a core is not counted, so that a busy machine makes no brain forfeit.
+        A brain can pretend to be compiling, so the whole wait has a limit too.
         """
-        waited, used, is_loading = POLL_MS / 1000, self.cpu_seconds(), self._loading
+        waited = thought = POLL_MS / 1000
+        used, longest_wait = self.cpu_seconds(), max(LOADING_SECONDS, self._silent_seconds)
         while not self._poller.poll(POLL_MS):
             before, used = used, self.cpu_seconds()
-            waited += used - before if self._process.status() == psutil.STATUS_RUNNING else POLL_MS / 1000
+            step = used - before if self._process.status() == psutil.STATUS_RUNNING else POLL_MS / 1000
+            waited += step
+            if self._has_imported and not self._shared.compiling[0]:
+                thought += step
             if fault := self.flooding(tick):
                 return fault
-            is_loading = is_loading or bool(self._shared.compiling[0])
-            if waited >= (limit := LOADING_SECONDS if is_loading else self._silent_seconds):
-                return Fault("hung", f"{limit:.0f} s", tick)
+            if thought >= self._silent_seconds:
+                return Fault("hung", f"{self._silent_seconds:.0f} s", tick)
+            if waited >= longest_wait:
+                return Fault("hung", f"{longest_wait:.0f} s", tick, while_loading=True)
             os.kill(self._pid, signal.SIGCONT)  # a brain cannot stop itself, so a stop is no fault of its own
             meanwhile()
         return None
@@ -165,18 +185,21 @@ class Seat:
     def _start_clock(self) -> None:
         # Pinned only now, so that the seats of one match can compile side by side.
         operating_system.pin(self._pid, self._core)
-        self._cpu_before_play = self.cpu_seconds()
+        self._cpu_before_batch = self._cpu_before_moves = self.cpu_seconds()
 
     def cpu_seconds(self) -> float:
         if self.alive:
-            with contextlib.suppress(psutil.Error):
-                times = self._process.cpu_times()
-                self._cpu_seconds = times.user + times.system
+            with contextlib.suppress(OSError, psutil.Error):
+                self._cpu_seconds = self._read_cpu()
         return self._cpu_seconds
 
     def playing_seconds(self) -> float:
-        """CPU time in this batch, less loading and compiling."""
-        return 0.0 if self._loading else self.cpu_seconds() - self._cpu_before_play
+        """The CPU time in this batch, less loading and compiling."""
+        return max(self.cpu_seconds() - self._cpu_before_batch, 0.0) if self._has_moved else 0.0
+
+    def thinking_seconds(self) -> float:
+        """The part of `playing_seconds` that went on moves. In a short game, setting up would outweigh them."""
+        return max(self.cpu_seconds() - self._cpu_before_moves, 0.0) if self._has_moved else 0.0
 
     def stop(self) -> int:
         """Kill the process if it is alive, and return its exit code."""

@@ -10,11 +10,11 @@ from numba.core import event
 
 from harness.matches import drivers, sandbox
 from harness.matches.aisoccer.adapter import AiSoccerDriver
-from harness.matches.channel import MAX_REPLY, MOVED, NEW_BATCH, RAISED, STATEFUL, Shared
+from harness.matches.channel import DONE, MAX_REPLY, NEW_BATCH, RAISED, STATEFUL, Shared
 
 
 class CompilerWatch(event.Listener):
-    """A listener that tells the referee when numba is compiling, so that a late compile is no hang."""
+    """A listener that tells the referee when numba is compiling, so that a compile is no hang."""
 
     def __init__(self, shared: Shared) -> None:
         self._shared = shared
@@ -40,11 +40,10 @@ def run(commands: int, replies: int, memory: int) -> None:
         command = os.read(commands, 1)
         while command == NEW_BATCH:
             think = aisoccer.for_batch() if aisoccer else drivers.for_batch(cast(ModuleType, driver), plan.role, shared)
-            think()
-            os.write(replies, MOVED)
+            os.write(replies, DONE)
             while (command := os.read(commands, 1)) and command != NEW_BATCH:
                 think()
-                os.write(replies, MOVED)
+                os.write(replies, DONE)
     except BaseException as error:  # noqa: BLE001 (whatever a brain raises is its forfeit)
         failure = RAISED + sandbox.describe(error, plan.folder, scratch).encode(errors="replace")
         # An ai-soccer brain may have failed only because its games shared something.

@@ -1,6 +1,7 @@
 """Lays out the private folder that a brain's sandbox reads, and in which its compiled code is kept."""
 
 import ast
+import contextlib
 import functools
 from pathlib import Path
 
@@ -88,11 +89,10 @@ def stage(player: Player, arena: Arena, role: Role, sandbox: bool) -> SeatPlan:
     # Compiled code is a pickle, so what a sandbox wrote must never be loaded outside one.
     permissions = repr((modules, player.grants.packages, sandbox))
     folder = cache_folder() / "brains" / digest_of(program.code, player.brain.arrays, driver, support, permissions)
-    if not (folder / "driver.py").exists():
-        if player.brain.arrays:
-            write_atomically(folder / "brain.npz", player.brain.arrays)
-        write_atomically(folder / "brain.py", program.code)
-        write_atomically(folder / "driver.py", driver)
+    if player.brain.arrays:
+        ensure_content(folder / "brain.npz", player.brain.arrays)
+    ensure_content(folder / "brain.py", program.code.encode())
+    ensure_content(folder / "driver.py", driver.encode())
     needed = modules if _imports_any(player.brain.tree, modules) else ()
     plan = SeatPlan(folder, role, needed, player.grants.packages, sandbox)
     plan.compiled.mkdir(parents=True, exist_ok=True)
@@ -102,13 +102,19 @@ def stage(player: Player, arena: Arena, role: Role, sandbox: bool) -> SeatPlan:
 def _stage_aisoccer(player: Player, role: Role, sandbox: bool) -> SeatPlan:
     folder = cache_folder() / "brains" / digest_of(player.brain.id, repr((player.grants.packages, sandbox)))
     module, kind, files = unpack(player.brain.arrays)
-    if not (folder / "staged").exists():
-        for path, content in files.items():
-            write_atomically(folder / CHECKOUT_FOLDER / path, content)
-        write_atomically(folder / "staged", "")
+    for path, content in files.items():
+        ensure_content(folder / CHECKOUT_FOLDER / path, content)
     plan = SeatPlan(folder, role, (), player.grants.packages, sandbox, aisoccer_class=(module, kind))
     plan.compiled.mkdir(parents=True, exist_ok=True)
     return plan
+
+
+def ensure_content(path: Path, content: bytes) -> None:
+    """Write a file of the cache unless it already holds exactly this, so that a damaged one is repaired."""
+    with contextlib.suppress(OSError):
+        if path.read_bytes() == content:
+            return
+    write_atomically(path, content)
 
 
 def _imports_any(tree: ast.Module, modules: tuple[str, ...]) -> bool:

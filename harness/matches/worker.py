@@ -4,9 +4,11 @@ import fcntl
 import gc
 import importlib
 import sys
+from collections.abc import Callable
 from multiprocessing.connection import Connection
 from typing import Any
 
+from numba.core import event
 from numba.core.registry import cpu_target
 
 from harness.arenas.registry import load_arena, rules_id
@@ -19,6 +21,21 @@ from harness.matches.referee import Referee
 from harness.matches.worker_handle import WorkerReport
 from sim.arena import Arena
 from sim.cache import cache_folder, digest_of
+
+COMPILING_NOTICE = "Compiling the simulator, once per install"
+
+
+class _OnCompile(event.Listener):
+    """A listener that calls a function whenever numba starts on code that its cache does not have."""
+
+    def __init__(self, call: Callable[[], None]) -> None:
+        self._call = call
+
+    def on_start(self, _: object) -> None:
+        self._call()
+
+    def on_end(self, _: object) -> None:
+        pass
 
 
 class WorkerService:
@@ -45,14 +62,16 @@ class WorkerService:
     def _compile_once(self, arena: Arena) -> None:
         done = cache_folder() / f"{digest_of(*arena.kernels)[:16]}.compiled"
         if arena.kernels and not done.exists():
-            self._send(notice="Compiling the simulator, once per install")
+            self._send(notice=COMPILING_NOTICE)
             with operating_system.lock_file("simulator") as lock:
                 fcntl.flock(lock, fcntl.LOCK_EX)
                 for module in (*arena.kernels, *arena.modules.get("full", ())):
                     importlib.import_module(module)
             write_atomically(done, "")
-        for module in arena.kernels:
-            importlib.import_module(module)
+        # Files may have been damaged or deleted since, and without a notice a long compile would pass for a stall.
+        with event.install_listener("numba:compile", _OnCompile(lambda: self._send(notice=COMPILING_NOTICE))):
+            for module in arena.kernels:
+                importlib.import_module(module)
 
     def _send(self, **news: Any) -> None:
         before, self._reported_seconds = self._reported_seconds, self._referee.cpu_seconds()

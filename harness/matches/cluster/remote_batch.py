@@ -13,9 +13,9 @@ import sim
 from harness import shipped
 from harness.arenas.plugins import arena_file, is_arena_file
 from harness.errors import HarnessError
-from harness.files import write_atomically
 from harness.matches.batches import Batch
 from harness.matches.import_graph import reachable_sources
+from harness.matches.staging import ensure_content
 from harness.matches.worker_handle import WORKER_MODULE, LocalWorker, WorkerReport
 from harness.matches.worker_pool import WorkerHandle, WorkerPool
 from sim.cache import cache_root, digest_of
@@ -100,8 +100,7 @@ def _localised(remote_batch: RemoteBatch) -> Batch:
     if remote_batch.arena_file is None:
         return remote_batch.batch
     path = cache_root() / "arenas" / f"{digest_of(remote_batch.arena_file)[:16]}.py"
-    if not path.exists():
-        write_atomically(path, remote_batch.arena_file)
+    ensure_content(path, remote_batch.arena_file)
     return replace(remote_batch.batch, match=replace(remote_batch.batch.match, arena=str(path)))
 
 

@@ -61,7 +61,7 @@ def test_an_aisoccer_brain_is_called_as_its_own_engine_would(executor, aisoccer_
             return [*({CHASE} + self.rng.normal(size=(5, 2)))[:4].tolist(), self.heard]
     """)
     [result] = executor.play([match(player, ticks=3000, record=True)])
-    assert result.fault is None and player.brain.id not in executor.loners
+    assert result.fault is None and player.brain.id not in executor.isolated
     goals = 0
     for game, tape in enumerate(result.tapes):
         ticks = tape["goal"].nonzero()[0] + 1
@@ -89,7 +89,7 @@ def test_an_aisoccer_brain_with_state_outside_its_instance_plays_one_game_a_proc
     player = aisoccer_brain(f"def do_move(self):\n    {statement}\n    return {CHASE} + n % 97", top)
     [whole] = executor.play([match(player, record=True)])
     [last] = executor.play([match(player, 1, record=True, first_game=3)])
-    assert player.brain.id in executor.loners and (whole.tapes[3]["move"] == last.tapes[0]["move"]).all()
+    assert player.brain.id in executor.isolated and (whole.tapes[3]["move"] == last.tapes[0]["move"]).all()
 
 
 def test_only_what_an_aisoccer_brain_needs_is_copied_and_it_is_sandboxed(executor, aisoccer_brain, checkout):
