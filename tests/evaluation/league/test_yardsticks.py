@@ -1,5 +1,8 @@
+from dataclasses import replace
+
 import pytest
 
+from harness.arenas.brain import Brain
 from harness.errors import BadInput
 from harness.evaluation.league import members, scorecards
 from harness.evaluation.league.field import field
@@ -74,6 +77,26 @@ def test_scores_are_topped_up_and_show_the_gap_or_that_nothing_is_held_out(leagu
     members.retire(league_store, "grabber")
     [card] = scorecards.scorecards_of(league_store)
     assert (card.has_yardsticks, card.held_out, card.gap) == (False, None, None)
+
+
+@pytest.mark.parametrize(("forfeits", "calls"), [(1, 1), (2, 2), (3, 3)])
+def test_a_match_that_a_yardstick_forfeits_is_played_again(league_store, runner, add, forfeits, calls):
+    add("mine", PERFECT)
+    seeds = []
+
+    def play(purpose, matches, done):
+        [match] = matches
+        seeds.append(match.seed)
+        if len(seeds) <= forfeits:
+            match = replace(match, opponent=replace(match.opponent, brain=Brain("move = None")))
+        return runner.play(purpose, [match], done)
+
+    for remaining in reversed(range(calls)):
+        scorecards.score(league_store, play, scorecards.of_interest(league_store), 8, visible=False)
+        broken = [name for card in scorecards.scorecards_of(league_store) for name in card.forfeited]
+        assert broken == (["grabber"] if remaining else [])
+    [scores] = scorecards.held_out_scores(league_store).values()
+    assert scores["grabber"].count == 8 and len(set(seeds)) == forfeits + 1
 
 
 def test_a_line_is_shown_against_its_own_rivals_and_nothing_it_wrote_is_held_out(
