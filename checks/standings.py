@@ -35,7 +35,7 @@ class Meeting(NamedTuple):
 
     @property
     def variance(self) -> float:
-        """Of the mean."""
+        """The variance of the mean margin."""
         return max(self.squared_margins - self.margins * self.mean, 0.0) / (self.sound - 1) / self.sound
 
     @classmethod
@@ -77,12 +77,18 @@ class ResultCounts:
 
     @property
     def rank(self) -> tuple[float, float, float]:
-        """More is better. It goes by the game, so a bye neither helps nor harms. The last ranks shared rewards."""
+        """The sort key of points, difference and score, in which more is better.
+
+        It goes by the game, so a bye neither helps nor harms. The last part ranks shared rewards.
+        """
         played = max(self.played, 1)
         return self.points / played, (self.scored_for - self.scored_against) / played, self.scored_for / played
 
     def standing(self, is_mixed: bool) -> tuple[float, ...]:
-        """Of unequal roles one may lose nearly every game, so there its scores rank a brain, after its forfeits."""
+        """The sort key for a league's table.
+
+        Of unequal roles one may lose nearly every game, so there its scores rank a brain, after its forfeits.
+        """
         return (-self.forfeited / max(self.played, 1), *self.rank[1:]) if is_mixed else self.rank
 
 

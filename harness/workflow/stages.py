@@ -111,7 +111,13 @@ def league(state: State) -> State:
     """Have an accepted version play its first round of the league."""
     run = state.run.enter("league", state.version)
     if not state.plan.in_study:
-        play_debut(LeagueStore(run.workspace, run.line.arena), run.play, state.version.name, run.deadline.check)
+        play_debut(
+            LeagueStore(run.workspace, run.line.arena),
+            run.play,
+            state.version.name,
+            run.deadline.check,
+            run.progress.notice,
+        )
     return state
 
 

@@ -11,7 +11,7 @@ from checks.intervals import Estimate
 from checks.ladder import cycles, reversals
 from checks.ratings import lead, ratings
 from checks.standings import Meeting, pooled, records
-from checks.title import challenge
+from checks.title import challenge, leader_too_new
 
 
 @pytest.fixture
@@ -48,6 +48,16 @@ def test_a_title_needs_three_rounds_and_a_newcomer_neither_wins_nor_blocks_it():
     assert challenge([old, new, new], names, "b").holder == "a"
     assert challenge([new, new, new], names, "a").holder == "star"
     assert challenge([new, new, new], names, "star") is None
+
+
+def test_a_vacant_title_waits_for_a_newcomer_that_tops_the_table():
+    old = [met("a", "b", 2), met("a", "c", 2), met("b", "c", 0)]
+    strong, weak = ([*old, *(met("new", name, margin) for name in "abc")] for margin in (9, -9))
+    names = ["a", "b", "c", "new"]
+    assert challenge([old, strong, strong], names, None) is None
+    assert leader_too_new([old, strong, strong], names) == "new"
+    assert challenge([strong] * 3, names, None).holder == "new"
+    assert challenge([old, weak, weak], names, None).holder == "a"
 
 
 def test_a_holder_that_mostly_forfeits_loses_the_title():

@@ -1,19 +1,24 @@
 """Plays a round. Each match is stored when it is drawn and again when it ends, so a round resumes anywhere."""
 
+import contextlib
 import time
 from collections.abc import Callable, Iterator, Sequence
 
 from checks import title
 from checks.draw import after_byes, draw, wave_count
+from checks.standings import Meeting
 from harness.arenas.registry import house_brains
 from harness.errors import BadInput
 from harness.evaluation.billed_play import BilledPlay
 from harness.evaluation.league.field import field
 from harness.evaluation.league.store import Fixture, LeagueStore, Round, TitleChange
 from harness.workspace.records import Entrant
+from harness.workspace.version_names import line_of
 from sim.cache import digest_of
 
 WAITING_SECONDS = 0.25
+
+Notice = Callable[[str], None]  # tells the user
 
 
 def seed_of(*parts: object) -> int:
@@ -31,20 +36,32 @@ def is_continuous(league_store: LeagueStore) -> bool:
     return league_store.workspace.is_running(lock_name(league_store, "continuous"))
 
 
-def play_in_turn(
-    league_store: LeagueStore, play: BilledPlay, games: int, is_wanted: Callable[[], bool]
-) -> Round | None:
-    """Play a round once no other process is playing one, or return None once it is no longer wanted."""
+@contextlib.contextmanager
+def taking_a_turn(league_store: LeagueStore, is_wanted: Callable[[], bool], notice: Notice) -> Iterator[bool]:
+    """Hold the lock on the league's rounds, and yield True, or yield False once it is no longer wanted.
+
+    If another process is playing a round, the user is told once that this one waits for it.
+    """
+    has_told = False
     while is_wanted():
         with league_store.workspace.try_named_lock(lock_name(league_store, "round")) as is_held:
             if is_held:
-                return play_round(league_store, play, games)
+                yield True
+                return
+        if not has_told and (current := league_store.unfinished_round()):
+            notice(f"Waiting for league round {current.number}, which another command is playing or has suspended.")
+            has_told = True
         time.sleep(WAITING_SECONDS)
-    return None
+    yield False
 
 
-def play_debut(league_store: LeagueStore, play: BilledPlay, name: str, check_time: Callable[[], None]) -> None:
-    """Play rounds until a new version has been in one. A continuous league takes it in by itself."""
+def play_debut(
+    league_store: LeagueStore, play: BilledPlay, name: str, check_time: Callable[[], None], notice: Notice
+) -> None:
+    """Play rounds until a new version has been in one. A continuous league takes it in by itself.
+
+    An interrupted round that its line did not begin is left alone, since it would be played on this line's budget.
+    """
 
     def is_owed() -> bool:
         check_time()
@@ -53,14 +70,34 @@ def play_debut(league_store: LeagueStore, play: BilledPlay, name: str, check_tim
         is_waiting = name not in played and any(each.name == name for each in entrants)
         return is_waiting and _can_meet(league_store, entrants) and not is_continuous(league_store)
 
-    while play_in_turn(league_store, play, league_store.workspace.settings.league.games_in_a_run, is_owed):
-        pass
+    line = line_of(name)
+    while True:
+        with taking_a_turn(league_store, is_owed, notice) as has_turn:
+            if not has_turn:
+                return
+            if (interrupted := league_store.unfinished_round()) and interrupted.line != line:
+                notice(
+                    f"{name} joins the league after round {interrupted.number}, which another command left unfinished. "
+                    "`harness league round` finishes that round, and `harness league drop` discards it."
+                )
+                return
+            play_round(league_store, play, league_store.workspace.settings.league.games_in_a_run, line)
 
 
-def play_round(league_store: LeagueStore, play: BilledPlay, games: int) -> Round:
-    """Finish the round that was interrupted, with its own field and games, or else play a new one."""
-    last = next(iter(league_store.rounds(last=1)), None)
-    current = last if last and not last.finished else _open(league_store, last, games)
+def drop_round(league_store: LeagueStore) -> Round:
+    """Delete the interrupted round with its matches, and return it. Its CPU stays on the bill."""
+    with league_store.workspace.try_named_lock(lock_name(league_store, "round")) as is_held:
+        if not is_held:
+            raise BadInput("Another command is playing this league's round, or has suspended it. Stop that one first.")
+        if not (interrupted := league_store.unfinished_round()):
+            raise BadInput("No round is unfinished, so there is none to drop.")
+        league_store.delete_round(interrupted.number)
+        return interrupted
+
+
+def play_round(league_store: LeagueStore, play: BilledPlay, games: int, line: str | None = None) -> Round:
+    """Finish the round that was interrupted, with its own field and games, or else play a new one for this line."""
+    current = league_store.unfinished_round() or _open(league_store, games, line)
     waves = wave_count(len(current.field))
     while True:
         wave = f", wave {current.waves} of {waves}" if waves > 1 else ""
@@ -74,8 +111,8 @@ def _can_meet(league_store: LeagueStore, entrants: Sequence[Entrant]) -> bool:
     return len({each.role for each in entrants} if league_store.arena.is_mixed else entrants) > 1
 
 
-def _open(league_store: LeagueStore, last: Round | None, games: int) -> Round:
-    entrants = field(league_store)
+def _open(league_store: LeagueStore, games: int, line: str | None) -> Round:
+    entrants, last = field(league_store), next(iter(league_store.rounds(last=1)), None)
     if not _can_meet(league_store, entrants):
         raise BadInput("The field has no two brains that can meet. Add some with `harness league add`.")
     keys = [each.key for each in entrants]
@@ -84,7 +121,9 @@ def _open(league_store: LeagueStore, last: Round | None, games: int) -> Round:
         for brain in house_brains(league_store.reference).values():
             league_store.workspace.store.add_brain(brain)
         number = last.number + 1 if last else 1
-        return league_store.save(Round(number=number, field=tuple(entrants), games=games, queue=tuple(queue)))
+        return league_store.save(
+            Round(number=number, field=tuple(entrants), games=games, queue=tuple(queue), line=line)
+        )
 
 
 def _draw_wave(league_store: LeagueStore, current: Round) -> Round:
@@ -116,9 +155,29 @@ def _play_owed(league_store: LeagueStore, play: BilledPlay, current: Round, purp
         play(purpose, matches, lambda index, result: league_store.enter(owed[index].id, owed[index].fixture, result))
 
 
+def leaders_too_new(league_store: LeagueStore) -> list[Entrant]:
+    """The brains for which a title stays vacant: each tops its role's table, but has not played enough rounds."""
+    finished = [each for each in league_store.rounds(last=2) if each.finished]
+    if not finished:
+        return []
+    last, holders, leaders = finished[-1], league_store.holders(), []
+    rounds = _deciding_rounds(league_store, last)
+    for role in league_store.arena.roles:
+        contenders = {each.key: each for each in last.field if each.role == role}
+        is_vacant = role not in holders or holders[role].key not in contenders
+        if is_vacant and (key := title.leader_too_new(rounds, contenders, league_store.arena.is_mixed)):
+            leaders.append(contenders[key])
+    return leaders
+
+
+def _deciding_rounds(league_store: LeagueStore, last: Round) -> list[list[Meeting]]:
+    """The games of each of the rounds that decide the title after this one."""
+    numbers = range(max(last.number - title.ROUNDS, 0) + 1, last.number + 1)
+    return [league_store.meetings(number, number) for number in numbers]
+
+
 def _title_changes(league_store: LeagueStore, current: Round) -> Iterator[TitleChange]:
-    numbers = range(max(current.number - title.ROUNDS, 0) + 1, current.number + 1)
-    rounds, holders = [league_store.meetings(number, number) for number in numbers], league_store.holders()
+    rounds, holders = _deciding_rounds(league_store, current), league_store.holders()
     for role in league_store.arena.roles:
         contenders, holder = {each.key: each for each in current.field if each.role == role}, holders.get(role)
         defender = holder.key if holder and holder.key in contenders else None

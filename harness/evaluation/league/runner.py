@@ -12,7 +12,7 @@ from harness.arenas.plugins import is_arena_file
 from harness.arenas.registry import forget_arenas
 from harness.errors import BadInput, HarnessError
 from harness.evaluation.billed_play import play_billed
-from harness.evaluation.league.rounds import is_continuous, lock_name, play_in_turn
+from harness.evaluation.league.rounds import is_continuous, lock_name, play_round, taking_a_turn
 from harness.evaluation.league.store import LeagueStore, Round
 from harness.matches.executor import Done, Executor, MatchProgress, Watch, unwatched
 from harness.matches.match import Match, MatchResult
@@ -63,7 +63,8 @@ class LeagueRunner:
                 try:
                     league_store = self._reloaded(league_store)
                     round_games = games or self.workspace.settings.league.games
-                    played = play_in_turn(league_store, self.play, round_games, is_wanted=lambda: True)
+                    with taking_a_turn(league_store, is_wanted=lambda: True, notice=self.notice):
+                        played = play_round(league_store, self.play, round_games)
                 except HarnessError as error:
                     if count is not None:
                         raise
@@ -72,8 +73,7 @@ class LeagueRunner:
                     pause = min(2 * pause, MAX_PAUSE)
                 else:
                     pause = FIRST_PAUSE
-                    if played:
-                        yield played
+                    yield played
 
     def _reloaded(self, league_store: LeagueStore) -> LeagueStore:
         try:

@@ -52,6 +52,7 @@ class Round(Frozen):
     field: tuple[Entrant, ...]
     games: int
     queue: tuple[str, ...]  # entrants' keys, in the order in which they get byes
+    line: str | None = None  # the line whose run began it, if a run did
     waves: int = 0  # drawn so far
     finished: bool = False
     crownings: tuple[TitleChange, ...] = ()
@@ -81,6 +82,16 @@ class LeagueStore:
         """The last so many rounds, by default all, oldest first."""
         query = "SELECT record FROM rounds WHERE arena = ? AND rules = ? ORDER BY number DESC LIMIT ?"
         return [Round.model_validate_json(record) for (record,) in self._sql(query, (*self._scope, last))][::-1]
+
+    def unfinished_round(self) -> Round | None:
+        """The round that is under way or was interrupted, if there is one. Only the last can be."""
+        return next((each for each in self.rounds(last=1) if not each.finished), None)
+
+    def delete_round(self, number: int) -> None:
+        """Delete a round and its matches."""
+        with self.workspace.transaction():
+            self._sql("DELETE FROM matches WHERE arena = ? AND rules = ? AND round = ?", (*self._scope, number))
+            self._sql("DELETE FROM rounds WHERE arena = ? AND rules = ? AND number = ?", (*self._scope, number))
 
     def rounds_under_other_rules(self) -> int:
         return int(self._sql("SELECT COUNT(*) FROM rounds WHERE arena = ? AND rules != ?", self._scope).fetchone()[0])

@@ -1,12 +1,13 @@
 """Plays stored matches again, and compares the scores."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 from harness.arenas.registry import rules_id
 from harness.evaluation.billed_play import BilledPlay
 from harness.evaluation.league.store import LeagueStore, MatchOutcome, StoredMatch
+from harness.matches.match import MatchResult, randomness_warning
 
 MATCHES_AT_ONCE = 256  # each holds its brains in memory
 
@@ -35,11 +36,25 @@ def verify(league_store: LeagueStore, play: BilledPlay, matches: Sequence[Stored
         for stored, result in zip(part, results, strict=True):
             brains = result.match.player.brain.id, result.match.opponent.brain.id
             is_intact = brains == (stored.fixture.player.brain, stored.fixture.opponent.brain)
-            detail = (
-                _difference(stored, MatchOutcome.of(result)) if is_intact else "A stored brain no longer has its hash."
-            )
+            if not is_intact:
+                detail = "A stored brain no longer has its hash."
+            elif detail := _difference(stored, MatchOutcome.of(result)):
+                detail = " ".join([detail, *_causes(stored, result)])
             findings.append(Verification(stored, "mismatch" if detail else "same", detail))
     return sorted(findings, key=lambda each: each.match.id)
+
+
+def _causes(stored: StoredMatch, now: MatchResult) -> Iterator[str]:
+    """The known reasons that a match gave other scores: a forfeit that came or went, or unseeded randomness."""
+    assert stored.outcome
+    players, faults = (now.match.player, now.match.opponent), (now.fault, now.opponent_fault)
+    for player, fault_then, fault_now in zip(players, stored.outcome.faults, faults, strict=True):
+        if fault_then and not fault_now:
+            yield f"`{player.name}` forfeited then, and does not now."
+        elif fault_now and not fault_then:
+            yield f"`{player.name}` forfeits now, and did not then."
+        if warning := randomness_warning(player):
+            yield warning
 
 
 def _difference(stored: StoredMatch, now: MatchOutcome) -> str:

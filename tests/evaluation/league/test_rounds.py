@@ -1,3 +1,4 @@
+import contextlib
 import shutil
 from pathlib import Path
 
@@ -7,7 +8,7 @@ from harness.arenas.brain import Brain
 from harness.errors import BadInput, HarnessError
 from harness.evaluation.league import members
 from harness.evaluation.league.field import field
-from harness.evaluation.league.rounds import play_round
+from harness.evaluation.league.rounds import drop_round, leaders_too_new, lock_name, play_debut, play_round
 from harness.evaluation.league.runner import LeagueRunner
 from harness.evaluation.league.store import LeagueStore
 from harness.evaluation.league.table import matrix, table
@@ -77,6 +78,67 @@ def test_an_interrupted_round_keeps_its_field_and_counts_each_game_once(runner, 
     assert len(ended) == len(set(ended)) == len(league_store.played()) == {2: 10, 6: 16}[newcomers]
     assert sum(row.record.played for row in table(league_store).rows) == 2 * 4 * len(ended)
     assert table(league_store).waiting == ["late"]
+
+
+def test_a_vacant_title_is_kept_for_the_top_brain_until_its_third_round(runner, league_store, add):
+    members.retire(league_store, "expert")
+    play(runner)
+    add("best", PERFECT)
+    play(runner, 2)
+    assert not league_store.holders() and [each.name for each in leaders_too_new(league_store)] == ["best"]
+    play(runner)
+    assert league_store.holders()["player"].name == "best" and not leaders_too_new(league_store)
+
+
+def interrupt_a_round(league_store, games, line=None):
+    def interrupted(purpose, matches, done):
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        play_round(league_store, interrupted, games, line)
+
+
+def test_a_run_leaves_another_commands_round_alone_until_it_is_dropped(
+    workspace, executor, runner, league_store, tmp_path
+):
+    interrupt_a_round(league_store, 10_000)
+    run(workspace, executor, write_brief(tmp_path), Script(submitting(PERFECT)))
+    assert league_store.unfinished_round().games == 10_000 and not league_store.played()
+    notices = []
+    play_debut(league_store, runner.play, "line/v002", lambda: None, notices.append)
+    assert len(notices) == 1 and "harness league drop" in notices[0]
+
+    assert drop_round(league_store).number == 1 and not league_store.rounds() and not league_store.matches(1)
+    interrupt_a_round(league_store, 2, "line")
+    play_debut(league_store, runner.play, "line/v002", lambda: None, notices.append)
+    assert [(each.games, each.finished) for each in league_store.rounds()] == [(2, True)]
+    with pytest.raises(BadInput, match="none to drop"):
+        drop_round(league_store)
+
+
+def test_a_round_that_another_command_holds_is_waited_for_aloud_and_is_not_dropped(workspace, executor, league_store):
+    interrupt_a_round(league_store, 2)
+    notices = []
+    with contextlib.ExitStack() as other_command:
+        other_command.enter_context(workspace.try_named_lock(lock_name(league_store, "round")))
+        with pytest.raises(BadInput, match="Stop that one first"):
+            drop_round(league_store)
+
+        def watch(progress):
+            notices.append(progress.notice)
+            other_command.close()
+
+        [played] = play(LeagueRunner(workspace, executor, watch))
+    assert notices[0].startswith("Waiting for league round 1") and played.finished
+
+
+def test_a_mismatch_names_the_brain_whose_randomness_has_no_seed(runner, league_store):
+    store = league_store.workspace.store
+    dice = Player("dice", Brain("import random\ndef move(view):\n    return random.choice([1, 2, 3])\n"))
+    store.save_member(STICKS, Member(entrant=store.entrant(dice, "player")))
+    play(runner)
+    details = [each.detail for each in verify(league_store, runner.play, league_store.played()) if each.detail]
+    assert details and all("`dice` calls `random.choice`" in each for each in details)
 
 
 def test_a_continuous_league_takes_up_changes_at_the_next_round(runner, league_store, add):
