@@ -10,7 +10,7 @@ from typing import Annotated
 
 import typer
 
-from harness.cli import brains, compare, doctor, league, ledger, lines, mcp, notebook, relay, steering, train, watching
+from harness.cli import compare, doctor, league, ledger, mcp, notebook, plateau, play, relay, report, run, train
 from harness.errors import HarnessError
 
 FULL_DISK = "The disk has no room. Free some, and the same command carries on."
@@ -23,20 +23,20 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 for command in (
-    lines.run,
+    run.run,
     train.train,
-    lines.init,
-    lines.record,
+    run.init,
+    run.record,
     compare.compare,
-    steering.plateau,
-    steering.steer,
-    brains.play,
-    watching.replay,
-    watching.report,
-    watching.serve,
-    brains.same,
-    brains.check,
-    brains.export,
+    plateau.plateau,
+    plateau.steer,
+    play.play,
+    report.replay,
+    report.report,
+    report.serve,
+    play.same,
+    play.check,
+    play.export,
     notebook.notebook,
     mcp.mcp,
     doctor.doctor,

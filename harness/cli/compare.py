@@ -61,7 +61,8 @@ def compare(
     as_json: AsJson = False,
 ) -> None:
     """Run independent lines under each brief or learner, and say what the difference is."""
-    from harness.cli import findings, studying
+    from harness.cli.output import compare as output
+    from harness.cli.output import compare_progress
     from harness.cli.terminal import counting
     from harness.evaluation.league.runner import LeagueRunner
     from harness.matches.executor import Executor
@@ -100,7 +101,7 @@ def compare(
             design = design_study(existing, request)
             groups, allowance = Groups.of(design.study), results.scoring_allowance(existing, len(design.plans), games)
             check_authors(design, needs_keys=not dry_run)
-            studying.show_design(design, allowance, as_json, dry_run)
+            compare_progress.show_design(design, allowance, as_json, dry_run)
         elif any((vary, repeats, budget, cycles, minutes, name, seed is not None, live_gates, dry_run, arena, role)):
             raise BadInput("Those options start a study, so they need briefs, such as briefs/open.md, and not lines.")
         else:
@@ -110,12 +111,10 @@ def compare(
     try:
         with Executor(workers, not no_sandbox, cluster=cluster) as executor, Workspace.open(workspace) as opened:
             if design:
-                studying.show_study(opened, design, executor, parallel, as_json)
+                compare_progress.show_study(opened, design, executor, parallel, as_json)
             with counting() as watch:
                 found = results.compare(LeagueRunner(opened, executor, watch), groups, games, target or ())
-            findings.show_findings(
-                found, groups, groups.differences(opened.store), as_json, shows_differences=not design
-            )
+            output.show_findings(found, groups, groups.differences(opened.store), as_json, shows_differences=not design)
     except KeyboardInterrupt:
         typer.echo(STOPPED, err=True)
         raise typer.Exit(INTERRUPTED) from None

@@ -31,7 +31,7 @@ league = typer.Typer(help="The league, its title and the yardsticks.", no_args_i
 ArenaName = Annotated[str | None, typer.Option(help="As for `play`. The newest line's by default, or soccer.")]
 
 
-def _archive(workspace: "Workspace", arena: str | None) -> "LeagueStore":
+def _league_store(workspace: "Workspace", arena: str | None) -> "LeagueStore":
     from harness.arenas.plugins import is_arena_file
     from harness.arenas.registry import DEFAULT_ARENA, arena_reference
     from harness.evaluation.league.store import LeagueStore
@@ -41,7 +41,7 @@ def _archive(workspace: "Workspace", arena: str | None) -> "LeagueStore":
 
 
 @contextlib.contextmanager
-def _hosting(
+def _league_runner(
     root: Path, workers: int | None, no_sandbox: bool, cluster: str | None = None, create: bool = True
 ) -> Iterator["LeagueRunner"]:
     from harness.cli.terminal import counting
@@ -66,10 +66,10 @@ def table(
     as_json: AsJson = False,
 ) -> None:
     """The standings of the last rounds together."""
-    from harness.cli import standings
+    from harness.cli.output import league as output
 
     with reading(workspace) as opened:
-        standings.show_table(_archive(opened, arena), None if every else rounds, as_json)
+        output.show_table(_league_store(opened, arena), None if every else rounds, as_json)
 
 
 @league.command("round")
@@ -85,16 +85,16 @@ def play_rounds(
     as_json: AsJson = False,
 ) -> None:
     """Play a round, or finish one that was interrupted."""
-    from harness.cli import standings
+    from harness.cli.output import league as output
 
     if continuous and rounds:
         raise BadInput("Give --continuous or --rounds, not both.")
     try:
-        with _hosting(workspace, workers, no_sandbox, cluster) as host:
-            reference = _archive(host.workspace, arena).reference
-            for played in host.rounds(reference, None if continuous else rounds or 1, games):
+        with _league_runner(workspace, workers, no_sandbox, cluster) as runner:
+            reference = _league_store(runner.workspace, arena).reference
+            for played in runner.rounds(reference, None if continuous else rounds or 1, games):
                 if continuous or not as_json:
-                    standings.show_round(_archive(host.workspace, reference), played, as_json)
+                    output.show_round(_league_store(runner.workspace, reference), played, as_json)
     except KeyboardInterrupt:
         typer.echo(STOPPED, err=True)
         raise typer.Exit(INTERRUPTED) from None
@@ -123,16 +123,18 @@ def add(
     if name is not None and len(brains) > 1:
         raise BadInput("--name can name only one brain.")
     with reading(workspace) as opened:
-        reference = _archive(opened, arena).reference
+        reference = _league_store(opened, arena).reference
         seats = [find_role(reference, role or own_role(each, reference, opened.store)) for each in brains]
         players = [
             (find_player(each, reference, seat, opened.store, HERE, import_path or ()), seat)
             for each, seat in zip(brains, seats, strict=True)
         ]
     added = []
-    with _hosting(workspace, workers, no_sandbox) as host:
+    with _league_runner(workspace, workers, no_sandbox) as runner:
         for player, seat in players:
-            added.append(members.add(_archive(host.workspace, reference), host.play, player, seat, name, yardstick))
+            added.append(
+                members.add(_league_store(runner.workspace, reference), runner.play, player, seat, name, yardstick)
+            )
             if not as_json:
                 place = "is a yardstick, and stays out of the league" if yardstick else "joins at the next round"
                 show(f"`{added[-1].entrant.name}` {place}.")
@@ -152,17 +154,17 @@ def retire(names: list[str], arena: ArenaName = None, workspace: Folder = HERE) 
 
     with Workspace.open(workspace) as opened, opened.transaction():
         for name in dict.fromkeys(names):
-            members.retire(_archive(opened, arena), name)
+            members.retire(_league_store(opened, arena), name)
     show(f"Retired from the next round on: {', '.join(names)}.")
 
 
 @league.command()
 def title(arena: ArenaName = None, workspace: Folder = HERE, as_json: AsJson = False) -> None:
     """Who has held the title, and how each took it."""
-    from harness.cli import standings
+    from harness.cli.output import league as output
 
     with reading(workspace) as opened:
-        standings.show_titles(_archive(opened, arena), as_json)
+        output.show_titles(_league_store(opened, arena), as_json)
 
 
 @league.command()
@@ -173,10 +175,10 @@ def matrix(
     as_json: AsJson = False,
 ) -> None:
     """Head-to-head scores, with any cycles and any pairs that the yardsticks rank the other way."""
-    from harness.cli import standings
+    from harness.cli.output import league as output
 
     with reading(workspace) as opened:
-        standings.show_matrix(_archive(opened, arena), every, as_json)
+        output.show_matrix(_league_store(opened, arena), every, as_json)
 
 
 @league.command()
@@ -192,17 +194,17 @@ def yardsticks(
 ) -> None:
     """Held-out scores beside visible ones, in each format. It first plays the games that are missing."""
     from harness.arenas.registry import formats_of
-    from harness.cli import evidence
+    from harness.cli.output import league_matches as output
     from harness.evaluation.league import scorecards as scoring
 
-    with _hosting(workspace, workers, no_sandbox, cluster, create=every) as host:
-        reference, cards = _archive(host.workspace, arena).reference, {}
+    with _league_runner(workspace, workers, no_sandbox, cluster, create=every) as runner:
+        reference, cards = _league_store(runner.workspace, arena).reference, {}
         for each in [reference] if ":" in (arena or "") else formats_of(reference):
-            league_store = _archive(host.workspace, each)
+            league_store = _league_store(runner.workspace, each)
             chosen = scoring.subjects(league_store) if every else scoring.of_interest(league_store)
-            scoring.score(league_store, host.play, chosen, games or host.workspace.settings.league.yardstick_games)
+            scoring.score(league_store, runner.play, chosen, games or runner.workspace.settings.league.yardstick_games)
             cards[league_store.arena.name] = scoring.scorecards_of(league_store)
-    evidence.show_cards(cards, league_store.arena.unit, as_json)
+    output.show_cards(cards, league_store.arena.unit, as_json)
 
 
 @league.command()
@@ -214,10 +216,10 @@ def matches(
     as_json: AsJson = False,
 ) -> None:
     """Stored matches, each with the hashes, rules and seed that reproduce it."""
-    from harness.cli import evidence
+    from harness.cli.output import league_matches as output
 
     with reading(workspace) as opened:
-        evidence.show_matches(_archive(opened, arena).played(number, every), as_json)
+        output.show_matches(_league_store(opened, arena).played(number, every), as_json)
 
 
 @league.command()
@@ -233,14 +235,14 @@ def verify(
     as_json: AsJson = False,
 ) -> None:
     """Play stored matches again. Exits 1 if one does not give the same scores."""
-    from harness.cli import evidence
+    from harness.cli.output import league_matches as output
     from harness.evaluation.league import verification
 
-    with _hosting(workspace, workers, no_sandbox, cluster, create=False) as host:
-        league_store = _archive(host.workspace, arena)
+    with _league_runner(workspace, workers, no_sandbox, cluster, create=False) as runner:
+        league_store = _league_store(runner.workspace, arena)
         chosen = [league_store.find(each) for each in ids] if ids else league_store.played(number, every)
         if not chosen:
             raise BadInput("There is no match to verify. `harness league round` plays some.")
-        findings = verification.verify(league_store, host.play, chosen)
-    evidence.show_findings(findings, as_json)
+        findings = verification.verify(league_store, runner.play, chosen)
+    output.show_findings(findings, as_json)
     raise typer.Exit(0 if all(each.state == "same" for each in findings) else 1)

@@ -24,14 +24,14 @@ def show_bill(
     as_json: AsJson = False,
 ) -> None:
     """Tokens at list price, CPU by the hour, and what the cache saved."""
-    from harness.cli import bills
+    from harness.cli.output import ledger as output
     from harness.workspace.lineage import Lineages
 
     with reading(workspace) as opened:
         lines = [opened.store.line(line)] if line else opened.store.lines().values()
         groups = opened.book.grouped(by, line)
         outside = Lineages(opened).outside_lines.intersection(each.name for each in lines)
-    bills.show_bill(by, groups, {each.name: each.replay for each in lines if each.replay}, outside, as_json)
+    output.show_bill(by, groups, {each.name: each.replay for each in lines if each.replay}, outside, as_json)
 
 
 @ledger.command()
@@ -65,7 +65,7 @@ def audit(
     as_json: AsJson = False,
 ) -> None:
     """Reprice every entry, match it to its transcript and verify the hash chain."""
-    from harness.cli import bills
+    from harness.cli.output import ledger as output
     from harness.models.naming import any_prices
     from harness.workspace.audit import audit as audit_workspace
 
@@ -73,6 +73,6 @@ def audit(
         prices = any_prices(as_model, opened.settings, "--as") if as_model is not None else None
         line = line and opened.store.line(line).name
         found = audit_workspace(opened)
-    bills.show_audit(found, str(as_model), found.ledger.repriced(prices, line) if prices else None, as_json)
+    output.show_audit(found, str(as_model), found.ledger.repriced(prices, line) if prices else None, as_json)
     if found.problems:
         raise typer.Exit(1)

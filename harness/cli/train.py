@@ -43,7 +43,7 @@ def train(
     as_json: AsJson = False,
 ) -> None:
     """Start, continue or resume a line whose versions come from a learner. $0.04 buys a CPU-hour."""
-    from harness.cli import running
+    from harness.cli.output import run as output
     from harness.matches.executor import Executor
     from harness.workflow.learner_plan import TrainingRequest, plan_training
 
@@ -65,4 +65,4 @@ def train(
     with reading(workspace) as existing, Executor(workers, not no_sandbox, cluster=cluster) as executor:
         plan = plan_training(existing, request)
         plan.require_budget(existing, executor.size)
-        running.show_run(workspace, plan, executor, as_json)
+        output.show_run(workspace, plan, executor, as_json)

@@ -7,17 +7,17 @@ import zlib
 import numpy as np
 
 from harness.arenas.palette import COLOURS
-from harness.web.pages import render
-from harness.web.playback.game import Film, caption
+from harness.web.playback.game import Playback, caption
+from harness.web.rendering import render
 from sim.scenes import Grid, Sketch
 
 STEPS_ACROSS, PUSH_STEPS = 4000, 15  # how finely places and accelerations are kept
 
 
-def player_page(film: Film, back: str | None = None, stamp: str = "") -> str:
-    game: dict[str, object] = {"ticks": film.ticks, "rate": film.sketch.rate if film.sketch else 1}
-    game |= _drawing(film.sketch) if film.sketch else {"turns": _packed(json.dumps(film.turns).encode())}
-    return render("player", film=film, game=game, caption=caption(film.pick), back=back, stamp=stamp)
+def player_page(playback: Playback, back: str | None = None, stamp: str = "") -> str:
+    game: dict[str, object] = {"ticks": playback.ticks, "rate": playback.sketch.rate if playback.sketch else 1}
+    game |= _drawing(playback.sketch) if playback.sketch else {"turns": _packed(json.dumps(playback.turns).encode())}
+    return render("player", playback=playback, game=game, caption=caption(playback.pick), back=back, stamp=stamp)
 
 
 def _drawing(sketch: Sketch) -> dict[str, object]:

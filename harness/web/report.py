@@ -8,13 +8,13 @@ from pathlib import Path
 from harness.errors import BadInput, HarnessError
 from harness.files import write_atomically
 from harness.matches.executor import Executor, Watch, unwatched
-from harness.web.leagues import Cell, cells
-from harness.web.pages import SIGNATURE, asset, render
-from harness.web.playback.game import Film, caption, shoot_all
+from harness.web.league import Cell, cells
+from harness.web.playback.game import Playback, caption, capture_all
 from harness.web.playback.median_game import Pick, pick_from_store
 from harness.web.player import player_page
-from harness.web.site import pages
-from harness.web.story import Story
+from harness.web.rendering import SIGNATURE, asset, render
+from harness.web.routes import pages
+from harness.web.site import Site
 from sim.cache import digest_of
 
 OWN_NAME = re.compile(r"((line|version|study)-.+|league-[0-9a-f]{8}|game-[0-9a-f]{16})\.html")
@@ -22,7 +22,7 @@ HEAD_BYTES = 1000  # within which a page says who wrote it
 
 
 @dataclass(frozen=True)
-class OwedGame:
+class UnplayedGame:
     path: Path
     cell: Cell
     pick: Pick
@@ -40,9 +40,9 @@ class OwedGame:
         return digest_of(*game, caption(self.pick), self.cell.back, asset("player.js"), asset("style.css"))[:32]
 
 
-def write_pages(story: Story, out: Path) -> tuple[int, list[OwedGame]]:
+def write_pages(site: Site, out: Path) -> tuple[int, list[UnplayedGame]]:
     """How many there are, and the games still to be played. Each of those has a page that says how to watch it."""
-    renderers, games = pages(story), cells(story)
+    renderers, games = pages(site), cells(site)
     for path in (out / name for name in (*renderers, *games)):
         if path.exists() and SIGNATURE not in _head(path):
             raise BadInput(f"{path} is not from a report, and would be overwritten. Choose another --out.")
@@ -54,34 +54,34 @@ def write_pages(story: Story, out: Path) -> tuple[int, list[OwedGame]]:
     owed = []
     for name, cell in games.items():
         with contextlib.suppress(BadInput):  # a pair with only forfeits has no cell
-            game = OwedGame(out / name, cell, pick_from_store(cell.league_store, cell.matches))
+            game = UnplayedGame(out / name, cell, pick_from_store(cell.league_store, cell.matches))
             if not (game.path.exists() and game.stamp in _head(game.path)):
-                write_atomically(game.path, _stand_in(game, "This game was not played for this report."))
+                write_atomically(game.path, _placeholder(game, "This game was not played for this report."))
                 owed.append(game)
     return len(renderers), owed
 
 
-def write_games(owed: list[OwedGame], executor: Executor, watch: Watch = unwatched) -> list[str]:
+def write_games(owed: list[UnplayedGame], executor: Executor, watch: Watch = unwatched) -> list[str]:
     """Returns why any could not be shown."""
     problems = []
 
-    def write(index: int, film: Film | HarnessError) -> None:
+    def write(index: int, playback: Playback | HarnessError) -> None:
         game = owed[index]
-        if isinstance(film, Film):
-            return write_atomically(game.path, player_page(film, game.cell.back, game.stamp))
-        problems.append(f"{game.pick.match.player.name} against {game.pick.match.opponent.name}: {film}")
-        return write_atomically(game.path, _stand_in(game, str(film)))
+        if isinstance(playback, Playback):
+            return write_atomically(game.path, player_page(playback, game.cell.back, game.stamp))
+        problems.append(f"{game.pick.match.player.name} against {game.pick.match.opponent.name}: {playback}")
+        return write_atomically(game.path, _placeholder(game, str(playback)))
 
-    shoot_all([each.pick for each in owed], executor, write, watch)
+    capture_all([each.pick for each in owed], executor, write, watch)
     return problems
 
 
-def _stand_in(game: OwedGame, why: str) -> str:
+def _placeholder(game: UnplayedGame, why: str) -> str:
     match = game.pick.match
     stored = next(each for each in game.cell.matches if each.fixture.seed == match.seed)
     return render(
         "notice",
-        story=None,
+        site=None,
         title=f"{match.player.name} against {match.opponent.name}",
         text=f"{caption(game.pick)} {why} To watch it:",
         command=f"harness replay --match {stored.id} --game {match.first_game}",

@@ -10,7 +10,7 @@ from harness.evaluation.held_out import held_out, learners_code
 from harness.workspace.records import Line, Version
 from harness.workspace.store import Store
 
-TELLING_LENGTH, TELLING_LINES = 30, 5  # fewer or shorter lines can be the same by chance
+MIN_LINE_LENGTH, MIN_SHARED_LINES = 30, 5  # fewer or shorter lines can be the same by chance
 LEFT_OUT = "(Sealed source is left out. --sealed shows it.)"
 
 
@@ -19,13 +19,13 @@ class Secrets:
         self._ids, self._whole = {each.id for each in sealed}, {" ".join(each.source.split()) for each in sealed}
         squads = ((line.name, each.brain) for line in lines for each in line.squad)
         self._coaches = {name for name, brain in squads if brain in self._ids}  # whose files hold it, laid out anew
-        known = {line for each in public if each.id not in self._ids for line in _telling(each.source)}
-        self._lines = [_telling(source) - known for source in {each.source for each in sealed}]
+        known = {line for each in public if each.id not in self._ids for line in _distinctive_lines(each.source)}
+        self._lines = [_distinctive_lines(source) - known for source in {each.source for each in sealed}]
 
     def is_in(self, text: str) -> bool:
-        words, lines = " ".join(text.split()), _telling(text)
+        words, lines = " ".join(text.split()), _distinctive_lines(text)
         return any(each in words for each in self._whole) or any(
-            len(each & lines) >= TELLING_LINES for each in self._lines
+            len(each & lines) >= MIN_SHARED_LINES for each in self._lines
         )
 
     def censored(self, text: str) -> str:
@@ -48,6 +48,6 @@ def find_secrets(store: Store, references: Iterable[str]) -> Secrets:
     return Secrets(sealed, public, store.lines().values())
 
 
-def _telling(text: str) -> set[str]:
+def _distinctive_lines(text: str) -> set[str]:
     lines = (line.strip() for line in text.split("\n"))
-    return {line for line in lines if len(line) >= TELLING_LENGTH and not line.startswith(("import ", "from "))}
+    return {line for line in lines if len(line) >= MIN_LINE_LENGTH and not line.startswith(("import ", "from "))}

@@ -17,12 +17,13 @@ from starlette.routing import Route
 from harness.arenas.registry import forget_arenas
 from harness.errors import BadInput, HarnessError
 from harness.matches.executor import Executor
-from harness.web.leagues import cells
-from harness.web.pages import render
-from harness.web.playback.game import shoot
+from harness.web.league import cells
+from harness.web.playback.game import capture
 from harness.web.playback.median_game import pick_from_store
 from harness.web.player import player_page
-from harness.web.site import pages, reading
+from harness.web.rendering import render
+from harness.web.routes import pages
+from harness.web.site import open_site
 from harness.workspace.folder import DATABASE, STATE
 
 LOOPBACK = "127.0.0.1"
@@ -78,20 +79,20 @@ class _LiveSite:
         return HTMLResponse(page, headers=HEADERS) if page else self._notice("No such page", "Try the overview.", 404)
 
     def _page(self, name: str) -> str | None:
-        with self.drawing, reading(self.root, self.shows_sealed, is_live=True) as story:
+        with self.drawing, open_site(self.root, self.shows_sealed, is_live=True) as site:
             forget_arenas()  # an arena file may have been edited
-            page = pages(story).get(name)
+            page = pages(site).get(name)
             return page() if page else None
 
     def _game(self, name: str) -> str | None:
-        with reading(self.root) as story:
-            if not (cell := cells(story).get(name)):
+        with open_site(self.root) as site:
+            if not (cell := cells(site).get(name)):
                 return None
             pick = pick_from_store(cell.league_store, cell.matches)
         if self.rules.get(cell.league_store.reference, cell.league_store.rules) != cell.league_store.rules:
             self.executor.pool.stop_idle()  # which hold the old rules
         self.rules[cell.league_store.reference] = cell.league_store.rules
-        return player_page(shoot(pick, self.executor.shared()), cell.back)
+        return player_page(capture(pick, self.executor.shared()), cell.back)
 
     def _notice(self, title: str, text: str, status: int) -> Response:
-        return HTMLResponse(render("notice", story=None, title=title, text=text, command=""), status, HEADERS)
+        return HTMLResponse(render("notice", site=None, title=title, text=text, command=""), status, HEADERS)

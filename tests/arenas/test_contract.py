@@ -16,7 +16,7 @@ from harness.evaluation.rulebook import rules_text
 from harness.matches import batches
 from harness.matches.match import Match, Player
 from harness.web.playback import video
-from harness.web.playback.game import shoot
+from harness.web.playback.game import capture
 from harness.web.playback.median_game import pick_from_play
 from harness.web.player import player_page
 from harness.workspace.brief import Guardrails, read_brief
@@ -69,7 +69,7 @@ def test_every_role_has_rules_and_a_game_to_watch(name, executor):
     for role in arena.roles.values():
         text = rules_text(reference, role, Guardrails())
         assert all(f"`{each.name}`" in text for each in role.view) and arena.unit in text
-        film = shoot(pick_from_play(match_in(name, 2, role, ticks=90), executor), executor)
+        film = capture(pick_from_play(match_in(name, 2, role, ticks=90), executor), executor)
         assert film.ticks > 0 and film.names[0] in player_page(film)
         if film.sketch:
             assert Image.open(io.BytesIO(video.encode(film, ".gif", range(20)))).width == 720

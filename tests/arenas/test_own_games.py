@@ -98,7 +98,7 @@ def test_another_game_gets_the_whole_product(arena, source, keys, workspace, exe
     archive = LeagueStore(workspace, reference)
     start, best = (card.held_out for card in scorecards_of(archive, "line"))
     assert best.mean > start.mean and "line/v002" in [row.name for row in table(archive).rows]
-    with site.reading(tmp_path) as story:
+    with site.open_site(tmp_path) as story:
         _, owed = write_pages(story, tmp_path / "report")
     assert len(owed) == 3 and not write_games(owed, executor)
     assert "saw and did" in owed[0].path.read_text()

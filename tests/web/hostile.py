@@ -40,6 +40,6 @@ def build(folder, executor):
         files = [write_brief(folder, KEYS, MARKUP + name, name=name) for name in (FILE_NAME, "plain")]
         design = design_study(workspace, StudyRequest(files, model="scripted", repeats=1, cycles=1, seed=1))
         run_study(workspace, design, executor, author=lambda line: author([0.9 if "arm1" in line else 0.5]))
-        compare(host := LeagueRunner(workspace, executor), Groups.of(design.study))
-        list(host.rounds(STICKS, 3))
+        compare(runner := LeagueRunner(workspace, executor), Groups.of(design.study))
+        list(runner.rounds(STICKS, 3))
     return folder

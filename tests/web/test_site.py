@@ -17,12 +17,13 @@ from harness.errors import BadInput
 from harness.evaluation.league.store import LeagueStore
 from harness.history import history
 from harness.web import markup
-from harness.web.leagues import cells
+from harness.web.league import cells
+from harness.web.overview import line_curve
 from harness.web.playback.median_game import pick_from_store
-from harness.web.progress import line_curve
 from harness.web.report import write_pages
+from harness.web.routes import pages
 from harness.web.secrecy import Secrets
-from harness.web.site import pages, reading
+from harness.web.site import open_site
 from harness.workspace.folder import Workspace
 from harness.workspace.records import Note
 from tests.scripts import HARNESS, STICKS, Script, call, claim, cli, run, write_brief
@@ -31,21 +32,21 @@ pytestmark = pytest.mark.xdist_group("web")
 
 
 @pytest.fixture(scope="module")
-def site(hostile):
+def report(hostile):
     done = json.loads(cli(hostile, "report", "--json").stdout)
     assert done["games_played"] > 10 and not done["problems"]
     return hostile / "report"
 
 
-def test_every_page_is_reached_by_links_shows_markup_as_text_and_fits_a_phone(site, page):
+def test_every_page_is_reached_by_links_shows_markup_as_text_and_fits_a_phone(report, page):
     page.set_viewport_size({"width": 375, "height": 700})
     waiting, seen, with_markup = {"index.html"}, set(), set()
     while waiting:
         seen.add(name := waiting.pop())
-        assert (site / name).is_file()
+        assert (report / name).is_file()
         if name.startswith("game-") and any(each.startswith("game-") for each in seen - {name}):
             continue
-        page.goto((site / name).as_uri())
+        page.goto((report / name).as_uri())
         found = page.evaluate("""() => {
             document.querySelectorAll("details").forEach(each => each.open = true);
             return [document.querySelectorAll(".planted, script:not([type])").length, document.body.textContent,
@@ -54,12 +55,12 @@ def test_every_page_is_reached_by_links_shows_markup_as_text_and_fits_a_phone(si
         assert (name, found[0], found[3]) == (name, 1, 375) and not set(found[1]) & {"\x1b", "\u202e"}
         with_markup |= {name.partition("-")[0]} if "onerror=alert" in found[1] else set()
         waiting |= set(found[2]) - seen
-    assert seen == {each.name for each in site.iterdir()}
+    assert seen == {each.name for each in report.iterdir()}
     assert with_markup == {"index.html", "line", "version", "study"}
 
 
-def test_the_notebook_is_searched_and_the_theme_is_kept(site, page):
-    page.goto((site / "line-line.html").as_uri())
+def test_the_notebook_is_searched_and_the_theme_is_kept(report, page):
+    page.goto((report / "line-line.html").as_uri())
     page.get_by_role("searchbox").fill("MATTER fours")
     expect(page.locator(".entries > li:visible")).to_have_count(1)
     light = page.evaluate("getComputedStyle(document.body).backgroundColor")
@@ -68,8 +69,8 @@ def test_the_notebook_is_searched_and_the_theme_is_kept(site, page):
     assert page.evaluate("getComputedStyle(document.body).backgroundColor") != light
 
 
-def test_a_cell_leads_to_the_pairs_median_game(site, hostile, page):
-    page.goto((site / "league.html").as_uri())
+def test_a_cell_leads_to_the_pairs_median_game(report, hostile, page):
+    page.goto((report / "league.html").as_uri())
     page.get_by_title("expert against erratic").click()
     with Workspace.open(hostile) as workspace:
         pair = [
@@ -89,41 +90,41 @@ def test_a_cell_leads_to_the_pairs_median_game(site, hostile, page):
     expect(page.locator("#turn")).to_contain_text("pile: ")
 
 
-def test_a_second_report_plays_nothing_again_and_no_other_file_is_overwritten(site, hostile, tmp_path):
-    with reading(hostile) as story:
-        stale = shutil.copy(site / "index.html", site / "line-gone.html")
-        assert write_pages(story, site)[1] == [] and not stale.exists()
+def test_a_second_report_plays_nothing_again_and_no_other_file_is_overwritten(report, hostile, tmp_path):
+    with open_site(hostile) as site:
+        stale = shutil.copy(report / "index.html", report / "line-gone.html")
+        assert write_pages(site, report)[1] == [] and not stale.exists()
         (tmp_path / "ledger.html").write_text("mine")
         with pytest.raises(BadInput, match="would be overwritten"):
-            write_pages(story, tmp_path)
+            write_pages(site, tmp_path)
     assert [each.name for each in tmp_path.iterdir()] == ["ledger.html"]
 
 
-def test_sealed_source_is_left_out_unless_asked(site, hostile):
-    assert not any("WINNING_PERIOD" in each.read_text() for each in site.iterdir())
-    with reading(hostile, shows_sealed=True) as story:
-        assert all("WINNING_PERIOD" in pages(story)[name]() for name in ("line-line.html", "version-line.v002.html"))
+def test_sealed_source_is_left_out_unless_asked(report, hostile):
+    assert not any("WINNING_PERIOD" in each.read_text() for each in report.iterdir())
+    with open_site(hostile, shows_sealed=True) as site:
+        assert all("WINNING_PERIOD" in pages(site)[name]() for name in ("line-line.html", "version-line.v002.html"))
     planner, wall = (house_brains("soccer")[name] for name in ("planner", "wall"))
     secrets = Secrets([planner], [wall])
     assert secrets.is_in("\n".join(planner.source.split("\n")[40:80])) and not secrets.is_in(wall.source)
 
 
 def test_the_chart_follows_the_incumbent_and_marks_the_steer(hostile):
-    with reading(hostile) as story:
-        line, notes = story.lines["line"], story.workspace.store.notes("line")
+    with open_site(hostile) as site:
+        line, notes = site.lines["line"], site.workspace.store.notes("line")
         curve = line_curve(line, 0, notes, in_dollars=True)
-        costs = [float(each.lineage.total_usd) for each in history(story.workspace, "line")]
+        costs = [float(each.lineage.total_usd) for each in history(site.workspace, "line")]
         scores = [line.cards[f"line/v00{number}"].yardsticks["grabber"].mean for number in (1, 2, 2, 4)]
         assert [(x, score.mean) for x, score in curve.points] == list(zip(costs, scores, strict=True))
         assert curve.marks == [(costs[2], scores[2], kind) for kind in ("new_brief", "steer")]
-        kinds = story.workspace.book.by_token_kind().values()
-        assert sum(usd for _, usd in kinds) == story.workspace.book.totals().tokens_usd > 0
+        kinds = site.workspace.book.by_token_kind().values()
+        assert sum(usd for _, usd in kinds) == site.workspace.book.totals().tokens_usd > 0
 
 
 def test_a_stored_match_replays_and_one_that_no_longer_agrees_is_refused(hostile, tmp_path):
     folder = shutil.copytree(hostile, tmp_path / "copy")
-    with reading(folder) as story:
-        cell = next(iter(cells(story).values()))
+    with open_site(folder) as site:
+        cell = next(iter(cells(site).values()))
         stored, pick = cell.matches[0], pick_from_store(cell.league_store, cell.matches[:1])
     words = "replay", "--match", stored.id, "--out", "game.html", "--json"
     found, margins = (
@@ -141,8 +142,8 @@ def test_a_stored_match_replays_and_one_that_no_longer_agrees_is_refused(hostile
 
 
 def test_an_empty_folder_says_what_to_do_and_gets_no_workspace(tmp_path, page):
-    with reading(tmp_path) as story:
-        write_pages(story, tmp_path / "out")
+    with open_site(tmp_path) as site:
+        write_pages(site, tmp_path / "out")
     for name in ("index", "league", "ledger"):
         page.goto((tmp_path / "out" / f"{name}.html").as_uri())
         expect(page.locator(".empty pre")).to_contain_text("harness ")
@@ -165,8 +166,8 @@ def contents(folder):
 
 def test_the_server_is_live_read_only_and_answers_only_to_its_own_name(hostile, tmp_path, page):
     folder = shutil.copytree(hostile, tmp_path / "copy")
-    with reading(folder) as story:
-        names = [*pages(story), next(iter(cells(story)))]
+    with open_site(folder) as site:
+        names = [*pages(site), next(iter(cells(site)))]
     with subprocess.Popen([HARNESS, "serve", "--port", "0"], cwd=folder, stdout=subprocess.PIPE, text=True) as server:
         try:
             url, before = server.stdout.readline().split()[1], contents(folder)
@@ -202,6 +203,6 @@ def test_a_brain_stays_sealed_when_its_file_goes_and_when_a_goal_quotes_it(works
     )
     run(workspace, executor, write_brief(tmp_path, "guardrails: {sealed: secret.py}"), Script(give_up))
     secret.unlink()
-    with reading(tmp_path) as story:
-        assert not [name for name, page in pages(story).items() if "hush" in page()]
-        assert [each.is_held_out for each in story.lines.values()] == [False, True]
+    with open_site(tmp_path) as site:
+        assert not [name for name, page in pages(site).items() if "hush" in page()]
+        assert [each.is_held_out for each in site.lines.values()] == [False, True]

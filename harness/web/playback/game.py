@@ -12,12 +12,12 @@ from harness.matches.match import MatchResult
 from harness.web.playback.median_game import Pick, require_no_forfeit
 from sim.scenes import Sketch, Tape
 
-FILMS_AT_ONCE = 8  # a tape of soccer takes 8 MB
+GAMES_AT_ONCE = 8  # a tape of soccer takes 8 MB
 MAX_NUMBERS_SHOWN = 400
 
 
 @dataclass(frozen=True)
-class Film:
+class Playback:
     pick: Pick
     sketch: Sketch | None  # None in an arena that cannot draw itself
     turns: list[str]  # and then, what the player saw and did in each of its turns
@@ -41,30 +41,30 @@ def caption(pick: Pick) -> str:
     return f"{which}: {name} scores {pick.score:+.3g} {unit}, in a range from {pick.low:+.3g} to {pick.high:+.3g}."
 
 
-def shoot(pick: Pick, executor: Executor, watch: Watch = unwatched) -> Film:
+def capture(pick: Pick, executor: Executor, watch: Watch = unwatched) -> Playback:
     [result] = executor.play([replace(pick.match, record=True, spectate=True)], watch)
-    return _developed(pick, result)
+    return _playback(pick, result)
 
 
-def shoot_all(
+def capture_all(
     picks: Sequence[Pick],
     executor: Executor,
-    done: Callable[[int, Film | HarnessError], None],
+    done: Callable[[int, Playback | HarnessError], None],
     watch: Watch = unwatched,
 ) -> None:
     """One game that cannot be shown does not stop the rest."""
-    for first in range(0, len(picks), step := FILMS_AT_ONCE * executor.size):
+    for first in range(0, len(picks), step := GAMES_AT_ONCE * executor.size):
         matches = [replace(each.match, record=True, spectate=True) for each in picks[first : first + step]]
         for index, result in enumerate(executor.play(matches, watch), first):
             try:
-                film = _developed(picks[index], result)
+                playback = _playback(picks[index], result)
             except HarnessError as error:
                 done(index, error)
             else:
-                done(index, film)
+                done(index, playback)
 
 
-def _developed(pick: Pick, result: MatchResult) -> Film:
+def _playback(pick: Pick, result: MatchResult) -> Playback:
     require_no_forfeit(result)
     if result.scores[0] != pick.score:
         raise HarnessError(
@@ -74,9 +74,9 @@ def _developed(pick: Pick, result: MatchResult) -> Film:
     [tape], scenes = result.tapes, load_arena(pick.match.arena).scenes
     rows = range(len(tape["move"]))
     return (
-        Film(pick, scenes.sketch(tape, rows), [])
+        Playback(pick, scenes.sketch(tape, rows), [])
         if scenes and rows
-        else Film(pick, None, [_turn(tape, row) for row in rows])
+        else Playback(pick, None, [_turn(tape, row) for row in rows])
     )
 
 

@@ -12,7 +12,7 @@ from PIL import Image, ImageDraw, ImageFont
 from harness.arenas.palette import draw_grid
 from harness.errors import BadInput
 from harness.formatting import printable
-from harness.web.playback.game import Film
+from harness.web.playback.game import Playback
 from sim.scenes import Sketch
 
 
@@ -41,19 +41,19 @@ def require_encoder(suffix: str) -> None:
         raise BadInput("MP4 needs the video extra: pip install '.[video]'. A .gif needs nothing more.")
 
 
-def encode(film: Film, suffix: str, ticks: range, speed: float | None = None) -> bytes:
-    if not film.sketch:
+def encode(playback: Playback, suffix: str, ticks: range, speed: float | None = None) -> bytes:
+    if not playback.sketch:
         raise BadInput(NO_VIDEO)
     form = FORMATS[suffix]
-    rate, shown = form.frames_a_second, range(film.ticks)[ticks.start : ticks.stop]
-    step = film.sketch.rate * (speed or form.usual_speed) / rate
+    rate, shown = form.frames_a_second, range(playback.ticks)[ticks.start : ticks.stop]
+    step = playback.sketch.rate * (speed or form.usual_speed) / rate
     count = -int(-len(shown) // step)
     if not 0 < count <= form.most_frames:
         raise BadInput(
-            f"That is {count:,} frames of the game's {film.ticks:,} ticks, and a {suffix} has 1 to "
+            f"That is {count:,} frames of the game's {playback.ticks:,} ticks, and a {suffix} has 1 to "
             f"{form.most_frames:,}. Change --speed, --from or --to."
         )
-    canvas = _Canvas(film, film.sketch, form.width, form.smoothing)
+    canvas = _Canvas(playback, playback.sketch, form.width, form.smoothing)
     # The last tick is always shown, so that the video ends on the true score.
     frames = (canvas.frame(shown[int(number * step) if number < count - 1 else -1]) for number in range(count))
     if suffix == ".mp4":
@@ -61,7 +61,7 @@ def encode(film: Film, suffix: str, ticks: range, speed: float | None = None) ->
     # On a grid, colours come and go.
     samples = np.vstack([np.asarray(canvas.frame(shown[(len(shown) - 1) * part // 3])) for part in range(4)])
     return _gif(
-        frames, rate, Image.fromarray(samples).quantize(128 if film.sketch.grid else 48, Image.Quantize.FASTOCTREE)
+        frames, rate, Image.fromarray(samples).quantize(128 if playback.sketch.grid else 48, Image.Quantize.FASTOCTREE)
     )
 
 
@@ -86,9 +86,9 @@ def _mp4(frames: Iterator[Image.Image], rate: int, size: tuple[int, int]) -> byt
 
 
 class _Canvas:
-    def __init__(self, film: Film, sketch: Sketch, width: int, smoothing: int) -> None:
+    def __init__(self, playback: Playback, sketch: Sketch, width: int, smoothing: int) -> None:
         self._smoothing = smoothing
-        self._film, self._sketch, self._unit = film, sketch, smoothing * width / 720
+        self._film, self._sketch, self._unit = playback, sketch, smoothing * width / 720
         self._margin, self._top = 8 * self._unit, 36 * self._unit
         self._scale = (smoothing * width - 2 * self._margin) / max(sketch.size[0], NARROWEST * sketch.size[1])
         self._margin_x = (smoothing * width - self._scale * sketch.size[0]) / 2

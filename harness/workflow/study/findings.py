@@ -133,16 +133,16 @@ def scoring_allowance(workspace: Workspace, lines: int, games: int | None) -> De
 
 
 def compare(
-    host: LeagueRunner, groups: Groups, games: int | None = None, targets: Sequence[float] = ()
+    runner: LeagueRunner, groups: Groups, games: int | None = None, targets: Sequence[float] = ()
 ) -> StudyFindings:
     """Plays the games that are still needed. `targets` are the scores whose cost is wanted."""
-    workspace = host.workspace
+    workspace = runner.workspace
     allowance = scoring_allowance(workspace, len(groups.names), games)
     if groups.study:
         account = f"({groups.study.name})"
-        host = replace(host, account=account, budget_usd=workspace.book.spent_usd(account) + allowance)
+        runner = replace(runner, account=account, budget_usd=workspace.book.spent_usd(account) + allowance)
     try:
-        return _findings(workspace, host.play, groups, _games(workspace, games), targets)
+        return _findings(workspace, runner.play, groups, _games(workspace, games), targets)
     except BudgetSpent as error:
         raise HarnessError(f"Scoring has used its ${allowance:.2f} of CPU. The same command carries on.") from error
 

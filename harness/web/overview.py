@@ -7,8 +7,8 @@ from markupsafe import Markup
 
 from harness.errors import HarnessError
 from harness.web.charts import MARKERS, Curve, progress_chart, swatch
-from harness.web.pages import render
-from harness.web.story import LineStory, Story
+from harness.web.rendering import render
+from harness.web.site import LineHistory, Site
 from harness.workflow.study.findings import stored_findings
 from harness.workflow.study.groups import Groups
 from harness.workflow.study.store import StudyStore
@@ -19,28 +19,28 @@ from harness.workspace.records import Note
 class Section:
     """Lines whose scores can share an axis."""
 
-    lines: list[LineStory]
+    lines: list[LineHistory]
     swatches: dict[str, str]  # by line
     legend: dict[str, str]  # by line or arm
     charts: list[Markup]
     marks: set[str]
 
 
-def overview_page(story: Story) -> str:
-    groups: dict[object, list[LineStory]] = {}
-    for each in story.lines.values():
+def overview_page(site: Site) -> str:
+    groups: dict[object, list[LineHistory]] = {}
+    for each in site.lines.values():
         opponents = frozenset(each.yardsticks or each.versions[-1].brief.rivals or ())
         groups.setdefault((each.line.arena, each.line.role, opponents), []).append(each)
-    running = {name for name in story.lines if story.is_live and story.workspace.is_running(name)}
-    sections = [_section(story, lines) for lines in reversed(groups.values())]
-    return render("overview", story=story, sections=sections, bill=story.workspace.book.totals(), running=running)
+    running = {name for name in site.lines if site.is_live and site.workspace.is_running(name)}
+    sections = [_section(site, lines) for lines in reversed(groups.values())]
+    return render("overview", site=site, sections=sections, bill=site.workspace.book.totals(), running=running)
 
 
-def _section(story: Story, lines: list[LineStory]) -> Section:
-    arms = {line: f"{s.name}: {arm.name}" for s in story.studies.values() for arm in s.arms for line in arm.lines}
+def _section(site: Site, lines: list[LineHistory]) -> Section:
+    arms = {line: f"{s.name}: {arm.name}" for s in site.studies.values() for arm in s.arms for line in arm.lines}
     labels = {each.line.name: arms.get(each.line.name, each.line.name) for each in lines}
     styles = {label: number for number, label in enumerate(dict.fromkeys(labels.values()))}
-    notes = {name: story.workspace.store.notes(name) for name in labels}
+    notes = {name: site.workspace.store.notes(name) for name in labels}
     curves = {
         in_dollars: [
             line_curve(each, styles[labels[each.line.name]], notes[each.line.name], in_dollars) for each in lines
@@ -57,7 +57,7 @@ def _section(story: Story, lines: list[LineStory]) -> Section:
     )
 
 
-def line_curve(line: LineStory, style: int, notes: Sequence[Note], in_dollars: bool) -> Curve:
+def line_curve(line: LineHistory, style: int, notes: Sequence[Note], in_dollars: bool) -> Curve:
     """The incumbent's score after each cycle. A mark stands where the cycle that it reached began."""
     points, score = {}, None
     for version in line.judged:
@@ -71,10 +71,10 @@ def line_curve(line: LineStory, style: int, notes: Sequence[Note], in_dollars: b
     return Curve(style, list(points.values()), [(point[0], point[1].mean, kind) for point, kind in turns if point])
 
 
-def study_page(story: Story, name: str) -> str:
-    groups, problem, found = Groups.of(story.studies[name]), "", None
+def study_page(site: Site, name: str) -> str:
+    groups, problem, found = Groups.of(site.studies[name]), "", None
     try:
-        found = stored_findings(story.workspace, groups)
+        found = stored_findings(site.workspace, groups)
     except HarnessError as error:
         problem = str(error)
     charts = []
@@ -86,7 +86,7 @@ def study_page(story: Story, name: str) -> str:
         by_cycles = [Curve(n, list(arm.by_cycles.items())) for n, arm in enumerate(found.arms)]
         charts = [progress_chart(by_dollars, True), progress_chart(by_cycles, False)]
     legend: Mapping[str, str] = {arm: swatch(number) for number, arm in enumerate(groups.lines)}
-    facts = {"differences": groups.differences(story.workspace.store), "endings": StudyStore(story.workspace).endings()}
+    facts = {"differences": groups.differences(site.workspace.store), "endings": StudyStore(site.workspace).endings()}
     return render(
-        "study", story=story, study=groups.study, found=found, problem=problem, charts=charts, legend=legend, **facts
+        "study", site=site, study=groups.study, found=found, problem=problem, charts=charts, legend=legend, **facts
     )

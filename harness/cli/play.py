@@ -49,7 +49,7 @@ def play(
     """Play A against B, and report A's score."""
 
     from harness.arenas.registry import formats_of, load_arena
-    from harness.cli import results
+    from harness.cli.output import play as output
     from harness.cli.terminal import counting, show, show_json
     from harness.evaluation import rule_changes
     from harness.matches.executor import Executor
@@ -58,7 +58,7 @@ def play(
 
     pairing = find_pairing(a, b, arena, role, workspace, import_paths=import_path or ())
     if rule == ["list"] and load_arena(pairing.arena).adjustable:
-        return results.show_rules(load_arena(pairing.arena), as_json)
+        return output.show_rules(load_arena(pairing.arena), as_json)
     rules, reports = rule_changes.read_rules(load_arena(pairing.arena), rule or ()), []
     with Executor(workers, sandbox=not no_sandbox, cluster=cluster) as executor:
         for number, reference in enumerate(formats_of(pairing.arena) if formats else [pairing.arena]):
@@ -66,11 +66,11 @@ def play(
             match = Match(reference, pairing.player, pairing.opponent, count, seed, ticks, pairing.role, rules=rules)
             with counting() as watch:
                 found = rule_changes.try_rules(match, executor, watch) if rules else executor.play([match], watch)[0]
-            reports.append(results.as_json(found))
+            reports.append(output.as_json(found))
             if not as_json:
                 if number:
                     show()
-                results.show_found(found)
+                output.show_found(found)
     return show_json(reports if formats else reports[0]) if as_json else None
 
 

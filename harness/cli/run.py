@@ -45,7 +45,7 @@ def run(
     as_json: AsJson = False,
 ) -> None:
     """Start, continue or resume a line of brains."""
-    from harness.cli import running
+    from harness.cli.output import run as output
     from harness.matches.executor import Executor
     from harness.workflow.plan import Request, make_plan
 
@@ -53,9 +53,9 @@ def run(
     with reading(workspace) as existing, Executor(workers, not no_sandbox, cluster=cluster) as executor:
         plan = make_plan(existing, request, needs_author=not dry_run)
         if dry_run:
-            running.show_preview(existing, plan, executor, as_json)
+            output.show_preview(existing, plan, executor, as_json)
         else:
-            running.show_run(workspace, plan, executor, as_json)
+            output.show_run(workspace, plan, executor, as_json)
 
 
 def init(workspace: Folder = HERE) -> None:

@@ -5,7 +5,7 @@ from dataclasses import asdict
 from typing import Any
 
 from checks.intervals import Estimate
-from harness.cli.studying import count, show_differences
+from harness.cli.output.compare_progress import count, show_differences
 from harness.cli.terminal import estimate_json, marked, show, show_json, show_outside_note, show_table
 from harness.formatting import ESTIMATE_NOTE, dollars
 from harness.workflow.study.findings import ArmResult, StudyFindings

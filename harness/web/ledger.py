@@ -1,15 +1,15 @@
 """The ledger's page."""
 
 from harness.web.charts import cost_chart
-from harness.web.pages import render
-from harness.web.story import Story
+from harness.web.rendering import render
+from harness.web.site import Site
 from harness.workspace.audit import audit
 
 KINDS = {"input": "Fresh input", "cache_read": "Cache reads", "output": "Output"}
 
 
-def ledger_page(story: Story) -> str:
-    book = story.workspace.book
+def ledger_page(site: Site) -> str:
+    book = site.workspace.book
     bill, stages = book.totals(), book.grouped("stage")
     kinds = {
         KINDS.get(kind, f"Cache writes, {kind.rpartition('_')[2]}"): each
@@ -23,11 +23,11 @@ def ledger_page(story: Story) -> str:
     by_stage = {name.capitalize(): float(each.total_usd) for name, each in stages.items()}
     return render(
         "ledger",
-        story=story,
+        site=site,
         bill=bill,
         stages=stages,
         kinds=kinds,
         lines=book.grouped("line"),
         charts=[cost_chart(by_stage), cost_chart(by_kind)] if by_kind else [],
-        audit=audit(story.workspace),
+        audit=audit(site.workspace),
     )

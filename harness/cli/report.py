@@ -46,7 +46,7 @@ def replay(
     from harness.matches.executor import Executor
     from harness.matches.match import Match
     from harness.web.playback import median_game, video
-    from harness.web.playback.game import caption, shoot
+    from harness.web.playback.game import caption, capture
     from harness.web.player import player_page
     from harness.workspace.players import find_pairing
 
@@ -73,10 +73,10 @@ def replay(
                 pick = median_game.pick_from_store(league_store, [league_store.find(match)], game)
         else:
             raise BadInput("Name two brains, or else only a --match from `harness league matches`.")
-        film = shoot(pick, executor, watch)
+        playback = capture(pick, executor, watch)
     path = out or Path(tempfile.mkdtemp(prefix="harness-replay-"), "game.html")
     write_atomically(
-        path, player_page(film) if suffix == ".html" else video.encode(film, suffix, range(start, end), speed)
+        path, player_page(playback) if suffix == ".html" else video.encode(playback, suffix, range(start, end), speed)
     )
     if as_json:
         facts = {
@@ -104,12 +104,12 @@ def report(
     """Write the web pages as a folder that works offline."""
     from harness.cli.terminal import counting, show, show_json
     from harness.matches.executor import Executor
-    from harness.web import site
     from harness.web.report import write_games, write_pages
+    from harness.web.site import open_site
 
     out = out or workspace / "report"
-    with site.reading(workspace, sealed) as story:
-        count, owed = write_pages(story, out)
+    with open_site(workspace, sealed) as site:
+        count, owed = write_pages(site, out)
     owed = [] if no_games else owed
     if not as_json:
         show(f"Wrote {count:,} pages. Open {out / 'index.html'}")

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from harness.evaluation.league.store import LeagueStore, StoredMatch
 from harness.evaluation.league.table import matches_of_cells, matrix, table
-from harness.web.pages import render
-from harness.web.story import Story
+from harness.web.rendering import render
+from harness.web.site import Site
 from sim.cache import digest_of
 
 
@@ -16,10 +16,8 @@ class Cell:
     back: str
 
 
-def league_path(story: Story, league_store: LeagueStore) -> str:
-    return (
-        "league.html" if league_store is story.archives[0] else f"league-{digest_of(league_store.reference)[:8]}.html"
-    )
+def league_path(site: Site, league_store: LeagueStore) -> str:
+    return "league.html" if league_store is site.leagues[0] else f"league-{digest_of(league_store.reference)[:8]}.html"
 
 
 def game_path(league_store: LeagueStore, *pair: str) -> str:
@@ -27,23 +25,23 @@ def game_path(league_store: LeagueStore, *pair: str) -> str:
     return f"game-{digest_of(league_store.reference, *sorted(pair))[:16]}.html"
 
 
-def cells(story: Story) -> dict[str, Cell]:
+def cells(site: Site) -> dict[str, Cell]:
     """By path."""
     return {
-        game_path(league_store, *pair): Cell(league_store, matches, league_path(story, league_store))
-        for league_store in story.archives
+        game_path(league_store, *pair): Cell(league_store, matches, league_path(site, league_store))
+        for league_store in site.leagues
         for pair, matches in matches_of_cells(league_store).items()
     }
 
 
-def league_page(story: Story, league_store: LeagueStore | None) -> str:
-    leagues = {league_path(story, each): each for each in story.archives}
+def league_page(site: Site, league_store: LeagueStore | None) -> str:
+    leagues = {league_path(site, each): each for each in site.leagues}
     if not league_store:
-        return render("league", story=story, league_store=None, leagues=leagues)
+        return render("league", site=site, league_store=None, leagues=leagues)
     grid = matrix(league_store)
     return render(
         "league",
-        story=story,
+        site=site,
         league_store=league_store,
         leagues=leagues,
         table=table(league_store),

@@ -12,8 +12,8 @@ import typer
 
 from checks.intervals import Estimate
 from harness.arenas.registry import formats_of
-from harness.cli.display import Display
 from harness.cli.options import INTERRUPTED, STOPPED
+from harness.cli.output.run_progress import Display
 from harness.cli.terminal import estimate_json, marked, new_console, show, show_json, show_outside_note, show_table
 from harness.evaluation.league.scorecards import held_out_by_format
 from harness.formatting import ESTIMATE_NOTE, dollars
