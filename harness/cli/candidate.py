@@ -4,26 +4,21 @@ It has only `relay` and `mcp`, for one candidate, so an agent can neither read h
 """
 
 import math
-import sqlite3
 import sys
 from pathlib import Path
 
 import typer
 
 from harness.author.command.candidate import Candidate
-from harness.cli.options import AsJson
+from harness.cli.options import AsJson, new_app
 from harness.cli.relay import ReplyFile, ThenWait, Timeout, Whole, read_reply, show_sent, show_turn
-from harness.cli.terminal import show
-from harness.errors import HarnessError
-from harness.formatting import printable
+from harness.cli.terminal import (
+    explaining_errors,
+    show,
+)
 from harness.workspace.folder import Workspace
 
-app = typer.Typer(
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
+app = new_app()
 relay = typer.Typer(help="Read your turn, and answer it.", no_args_is_help=True)
 app.add_typer(relay, name="relay")
 
@@ -67,12 +62,8 @@ def mcp(context: typer.Context) -> None:
 
 
 def main() -> None:
-    sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
-    try:
+    with explaining_errors():
         app(sys.argv[2:], prog_name="harness", obj=Candidate.model_validate_json(sys.argv[1]))
-    except (HarnessError, OSError, sqlite3.OperationalError) as error:
-        print(f"Error: {printable(str(error))}", file=sys.stderr)
-        sys.exit(error.exit_code if isinstance(error, HarnessError) else 1)
 
 
 if __name__ == "__main__":

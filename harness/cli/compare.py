@@ -8,8 +8,6 @@ import typer
 
 from harness.cli.options import (
     HERE,
-    INTERRUPTED,
-    STOPPED,
     AsJson,
     BaseUrl,
     Budget,
@@ -22,7 +20,13 @@ from harness.cli.options import (
     NoSandbox,
     Price,
     Workers,
-    reading,
+    open_executor,
+    open_workspace,
+)
+from harness.cli.terminal import (
+    counting,
+    resumable,
+    show_report,
 )
 from harness.errors import BadInput
 
@@ -63,19 +67,17 @@ def compare(
     """Run independent lines under each brief or learner, and say what the difference is."""
     from harness.cli.output import compare as output
     from harness.cli.output import compare_progress
-    from harness.cli.terminal import counting
     from harness.evaluation.league.runner import LeagueRunner
-    from harness.matches.executor import Executor
+    from harness.reports.study import score_study
     from harness.training.methods import is_learner, parse
-    from harness.workflow.study import findings as results
     from harness.workflow.study.design import StudyRequest, design_study
+    from harness.workflow.study.findings import scoring_allowance
     from harness.workflow.study.groups import Groups, find_groups
     from harness.workflow.study.runner import check_authors
-    from harness.workspace.folder import Workspace
 
     if not all(map(math.isfinite, target or ())):
         raise BadInput("--target needs a finite score.")
-    with reading(workspace) as existing:
+    with open_workspace(workspace) as existing:
         learners, lines = [word for word in arms if is_learner(word)], existing.store.lines()
         is_study = any(set(word) & set("./:") for word in arms)  # which no line's name has
         if is_study or (learners and (budget or not any(word in lines for word in learners))):
@@ -99,7 +101,7 @@ def compare(
                 seat=(arena, role),
             )
             design = design_study(existing, request)
-            groups, allowance = Groups.of(design.study), results.scoring_allowance(existing, len(design.plans), games)
+            groups, allowance = Groups.of(design.study), scoring_allowance(existing, len(design.plans), games)
             check_authors(design, needs_keys=not dry_run)
             compare_progress.show_design(design, allowance, as_json, dry_run)
         elif any((vary, repeats, budget, cycles, minutes, name, seed is not None, live_gates, dry_run, arena, role)):
@@ -108,15 +110,17 @@ def compare(
             design, groups = None, find_groups(existing, arms)
     if dry_run:
         return
-    try:
-        with Executor(workers, not no_sandbox, cluster=cluster) as executor, Workspace.open(workspace) as opened:
-            if design:
-                compare_progress.show_study(opened, design, executor, parallel, as_json)
-            with counting() as watch:
-                found = results.compare(LeagueRunner(opened, executor, watch), groups, games, target or ())
-            output.show_findings(found, groups, groups.differences(opened.store), as_json, shows_differences=not design)
-    except KeyboardInterrupt:
-        typer.echo(STOPPED, err=True)
-        raise typer.Exit(INTERRUPTED) from None
-    if design and any(line.ending and line.ending.kind == "failed" for line in found.lines):
+    with (
+        resumable(),
+        open_executor(workers, no_sandbox, cluster) as executor,
+        open_workspace(workspace, create=True) as opened,
+    ):
+        if design:
+            compare_progress.show_study(opened, design, executor, parallel, as_json)
+        with counting() as watch:
+            report = score_study(LeagueRunner(opened, executor, watch), groups, games, target or ())
+    if not (design or as_json):  # a design has already shown them
+        output.show_differences(report.differences)
+    show_report(report, as_json, output.show_findings)
+    if design and any(arm.failed for arm in report.findings.arms):
         raise typer.Exit(1)

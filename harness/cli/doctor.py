@@ -7,8 +7,13 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from harness.cli.options import HERE, AsJson, BaseUrl, Folder, NoSandbox, Price, parse_budget, reading
+from harness.cli.options import HERE, AsJson, BaseUrl, Folder, NoSandbox, Price, open_workspace, parse_budget
+from harness.cli.terminal import (
+    show,
+    show_json,
+)
 from harness.errors import BadInput
+from harness.formatting import dollars, printable, total_cost
 
 if TYPE_CHECKING:
     from harness.doctor.machine_check import CheckResult
@@ -33,7 +38,7 @@ def doctor(
     """Test the set-up and each of the sandbox's promises on this machine, or test a model. Exits 1 if a check fails."""
     from harness.doctor.machine_check import examine
 
-    with reading(workspace) as opened:  # opening it checks the settings and the database
+    with open_workspace(workspace) as opened:  # opening it checks the settings and the database
         if model:
             passed = _test_model(model, opened.settings, base_url, price, budget or CENT, as_json)
         elif base_url or price or budget:
@@ -47,7 +52,6 @@ def _test_model(
     name: str, settings: "Settings", base_url: str | None, price: str | None, budget: Decimal, as_json: bool
 ) -> bool:
     from harness.doctor.model_check import check_model
-    from harness.formatting import dollars, printable
     from harness.models.naming import open_model
     from harness.workspace.records import OUTSIDE_AUTHORS
 
@@ -62,13 +66,12 @@ def _test_model(
     tell(f"Testing {model.name} with a two-turn tool conversation. This spends under {limit}.")
     findings, bill = check_model(model, budget, tell)
     _show_findings(findings, as_json, True)
-    tell(f"That cost {dollars(bill.total_usd, bill.estimated)}.")
+    tell(f"That cost {total_cost(bill)}.")
     # A run needs tools, so it is not enough that they have not been seen to fail.
     return bool(findings[0].kept) and all(each.kept is not False for each in findings)
 
 
 def _show_findings(findings: Iterable["CheckResult"], as_json: bool, explains_success: bool) -> list["CheckResult"]:
-    from harness.cli.terminal import show, show_json
 
     shown = []
     for finding in findings:
@@ -77,5 +80,5 @@ def _show_findings(findings: Iterable["CheckResult"], as_json: bool, explains_su
         if not as_json:
             show(f"{MARKS[finding.kept]:<8}{finding.promise}{detail}")
     if as_json:
-        show_json([vars(finding) for finding in shown])
+        show_json(shown)
     return shown

@@ -1,4 +1,4 @@
-"""The league's commands."""
+"""The `league` commands."""
 
 import contextlib
 from collections.abc import Iterator
@@ -9,8 +9,6 @@ import typer
 
 from harness.cli.options import (
     HERE,
-    INTERRUPTED,
-    STOPPED,
     AsJson,
     Cluster,
     Folder,
@@ -18,7 +16,14 @@ from harness.cli.options import (
     ImportPaths,
     NoSandbox,
     Workers,
-    reading,
+    open_executor,
+    open_workspace,
+)
+from harness.cli.terminal import (
+    counting,
+    resumable,
+    show,
+    show_json,
 )
 from harness.errors import BadInput
 
@@ -32,6 +37,7 @@ ArenaName = Annotated[str | None, typer.Option(help="As for `play`. The newest l
 
 
 def _league_store(workspace: "Workspace", arena: str | None) -> "LeagueStore":
+    """The league of this arena, or by default of the newest line's."""
     from harness.arenas.plugins import is_arena_file
     from harness.arenas.registry import DEFAULT_ARENA, arena_reference
     from harness.evaluation.league.store import LeagueStore
@@ -44,14 +50,11 @@ def _league_store(workspace: "Workspace", arena: str | None) -> "LeagueStore":
 def _league_runner(
     root: Path, workers: int | None, no_sandbox: bool, cluster: str | None = None, create: bool = True
 ) -> Iterator["LeagueRunner"]:
-    from harness.cli.terminal import counting
     from harness.evaluation.league.runner import LeagueRunner
-    from harness.matches.executor import Executor
-    from harness.workspace.folder import Workspace
 
     with (
-        Workspace.open(root, create) as workspace,
-        Executor(workers, not no_sandbox, cluster=cluster) as executor,
+        open_workspace(root, create) as workspace,
+        open_executor(workers, no_sandbox, cluster) as executor,
         counting() as watch,
     ):
         yield LeagueRunner(workspace, executor, watch)
@@ -67,9 +70,11 @@ def table(
 ) -> None:
     """The standings of the last rounds together."""
     from harness.cli.output import league as output
+    from harness.evaluation.league.table import table as read_table
 
-    with reading(workspace) as opened:
-        output.show_table(_league_store(opened, arena), None if every else rounds, as_json)
+    with open_workspace(workspace) as opened:
+        found = read_table(_league_store(opened, arena), None if every else rounds)
+    return show_json(found.rows) if as_json else output.show_standings(found)
 
 
 @league.command("round")
@@ -86,18 +91,18 @@ def play_rounds(
 ) -> None:
     """Play a round, or finish one that was interrupted."""
     from harness.cli.output import league as output
+    from harness.reports.league import read_round
 
     if continuous and rounds:
         raise BadInput("Give --continuous or --rounds, not both.")
-    try:
-        with _league_runner(workspace, workers, no_sandbox, cluster) as runner:
-            reference = _league_store(runner.workspace, arena).reference
-            for played in runner.rounds(reference, None if continuous else rounds or 1, games):
-                if continuous or not as_json:
-                    output.show_round(_league_store(runner.workspace, reference), played, as_json)
-    except KeyboardInterrupt:
-        typer.echo(STOPPED, err=True)
-        raise typer.Exit(INTERRUPTED) from None
+    with resumable(), _league_runner(workspace, workers, no_sandbox, cluster) as runner:
+        reference = _league_store(runner.workspace, arena).reference
+        for played in runner.rounds(reference, None if continuous else rounds or 1, games):
+            report = read_round(_league_store(runner.workspace, reference), played)
+            if not as_json:
+                output.show_round(report)
+            elif continuous:
+                show_json(report, indent=None)  # a line for each round
     table(arena=reference, workspace=workspace, as_json=as_json)
 
 
@@ -116,13 +121,12 @@ def add(
 ) -> None:
     """Copy brains into the league, as rivals or as yardsticks. They join at the next round."""
     from harness.arenas.bundle import unpack
-    from harness.cli.terminal import show, show_json
     from harness.evaluation.league import members
     from harness.workspace.players import find_player, find_role, own_role
 
     if name is not None and len(brains) > 1:
         raise BadInput("--name can name only one brain.")
-    with reading(workspace) as opened:
+    with open_workspace(workspace) as opened:
         reference = _league_store(opened, arena).reference
         seats = [find_role(reference, role or own_role(each, reference, opened.store)) for each in brains]
         players = [
@@ -132,9 +136,8 @@ def add(
     added = []
     with _league_runner(workspace, workers, no_sandbox) as runner:
         for player, seat in players:
-            added.append(
-                members.add(_league_store(runner.workspace, reference), runner.play, player, seat, name, yardstick)
-            )
+            league_store = _league_store(runner.workspace, reference)
+            added.append(members.add(league_store, runner.play, player, seat, name, yardstick))
             if not as_json:
                 place = "is a yardstick, and stays out of the league" if yardstick else "joins at the next round"
                 show(f"`{added[-1].entrant.name}` {place}.")
@@ -148,11 +151,9 @@ def add(
 @league.command()
 def retire(names: list[str], arena: ArenaName = None, workspace: Folder = HERE) -> None:
     """Take brains out of the field, or stop scoring on a yardstick. `league add` brings them back."""
-    from harness.cli.terminal import show
     from harness.evaluation.league import members
-    from harness.workspace.folder import Workspace
 
-    with Workspace.open(workspace) as opened, opened.transaction():
+    with open_workspace(workspace, create=True) as opened, opened.transaction():
         for name in dict.fromkeys(names):
             members.retire(_league_store(opened, arena), name)
     show(f"Retired from the next round on: {', '.join(names)}.")
@@ -162,9 +163,12 @@ def retire(names: list[str], arena: ArenaName = None, workspace: Folder = HERE) 
 def title(arena: ArenaName = None, workspace: Folder = HERE, as_json: AsJson = False) -> None:
     """Who has held the title, and how each took it."""
     from harness.cli.output import league as output
+    from harness.reports.league import read_titles
 
-    with reading(workspace) as opened:
-        output.show_titles(_league_store(opened, arena), as_json)
+    with open_workspace(workspace) as opened:
+        league_store = _league_store(opened, arena)
+        titles = read_titles(league_store)
+    return show_json(titles) if as_json else output.show_titles(titles, league_store.arena.is_mixed)
 
 
 @league.command()
@@ -176,9 +180,12 @@ def matrix(
 ) -> None:
     """Head-to-head scores, with any cycles and any pairs that the yardsticks rank the other way."""
     from harness.cli.output import league as output
+    from harness.evaluation.league.table import matrix as read_matrix
 
-    with reading(workspace) as opened:
-        output.show_matrix(_league_store(opened, arena), every, as_json)
+    with open_workspace(workspace) as opened:
+        league_store = _league_store(opened, arena)
+        found = read_matrix(league_store, every)
+    return show_json(found) if as_json else output.show_matrix(found, league_store.arena.unit)
 
 
 @league.command()
@@ -194,7 +201,7 @@ def yardsticks(
 ) -> None:
     """Held-out scores beside visible ones, in each format. It first plays the games that are missing."""
     from harness.arenas.registry import formats_of
-    from harness.cli.output import league_matches as output
+    from harness.cli.output import league as output
     from harness.evaluation.league import scorecards as scoring
 
     with _league_runner(workspace, workers, no_sandbox, cluster, create=every) as runner:
@@ -204,7 +211,10 @@ def yardsticks(
             chosen = scoring.subjects(league_store) if every else scoring.of_interest(league_store)
             scoring.score(league_store, runner.play, chosen, games or runner.workspace.settings.league.yardstick_games)
             cards[league_store.arena.name] = scoring.scorecards_of(league_store)
-    output.show_cards(cards, league_store.arena.unit, as_json)
+    if as_json:
+        show_json([card.json_fields() | {"arena": name} for name, each in cards.items() for card in each])
+    else:
+        output.show_scorecards(cards, league_store.arena.unit)
 
 
 @league.command()
@@ -216,10 +226,12 @@ def matches(
     as_json: AsJson = False,
 ) -> None:
     """Stored matches, each with the hashes, rules and seed that reproduce it."""
-    from harness.cli.output import league_matches as output
+    from harness.cli.output import league as output
+    from harness.reports.league import match_fields
 
-    with reading(workspace) as opened:
-        output.show_matches(_league_store(opened, arena).played(number, every), as_json)
+    with open_workspace(workspace) as opened:
+        played = _league_store(opened, arena).played(number, every)
+    return show_json([match_fields(each) for each in played]) if as_json else output.show_matches(played)
 
 
 @league.command()
@@ -235,7 +247,7 @@ def verify(
     as_json: AsJson = False,
 ) -> None:
     """Play stored matches again. Exits 1 if one does not give the same scores."""
-    from harness.cli.output import league_matches as output
+    from harness.cli.output import league as output
     from harness.evaluation.league import verification
 
     with _league_runner(workspace, workers, no_sandbox, cluster, create=False) as runner:
@@ -244,5 +256,8 @@ def verify(
         if not chosen:
             raise BadInput("There is no match to verify. `harness league round` plays some.")
         findings = verification.verify(league_store, runner.play, chosen)
-    output.show_findings(findings, as_json)
+    if as_json:
+        show_json([{"id": each.match.id, "state": each.state, "detail": each.detail} for each in findings])
+    else:
+        output.show_verifications(findings)
     raise typer.Exit(0 if all(each.state == "same" for each in findings) else 1)

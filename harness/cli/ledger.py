@@ -1,4 +1,4 @@
-"""Commands about the bill."""
+"""The `ledger` commands: `show`, `export` and `audit`."""
 
 import io
 import sys
@@ -8,7 +8,10 @@ from typing import Annotated
 
 import typer
 
-from harness.cli.options import HERE, AsJson, Folder, reading
+from harness.cli.options import HERE, AsJson, Folder, open_workspace
+from harness.cli.terminal import (
+    show_report,
+)
 
 ledger = typer.Typer(help="The bill.", no_args_is_help=True)
 Grouping = StrEnum("Grouping", "line version stage model kind")
@@ -25,13 +28,10 @@ def show_bill(
 ) -> None:
     """Tokens at list price, CPU by the hour, and what the cache saved."""
     from harness.cli.output import ledger as output
-    from harness.workspace.lineage import Lineages
+    from harness.reports.bill import read_bill
 
-    with reading(workspace) as opened:
-        lines = [opened.store.line(line)] if line else opened.store.lines().values()
-        groups = opened.book.grouped(by, line)
-        outside = Lineages(opened).outside_lines.intersection(each.name for each in lines)
-    output.show_bill(by, groups, {each.name: each.replay for each in lines if each.replay}, outside, as_json)
+    with open_workspace(workspace) as opened:
+        show_report(read_bill(opened, by, line), as_json, output.show_bill)
 
 
 @ledger.command()
@@ -48,7 +48,7 @@ def export(
 
     is_json = form == Format.jsonl if form else as_json or (out is not None and out.suffix == ".jsonl")
     write, text = write_json_lines if is_json else write_csv, io.StringIO()
-    with reading(workspace) as opened:
+    with open_workspace(workspace) as opened:
         write(opened.connection, text if out else sys.stdout, line and opened.store.line(line).name)
     if out:
         write_atomically(out, text.getvalue())
@@ -67,12 +67,14 @@ def audit(
     """Reprice every entry, match it to its transcript and verify the hash chain."""
     from harness.cli.output import ledger as output
     from harness.models.naming import any_prices
+    from harness.reports.audit import AuditReport
     from harness.workspace.audit import audit as audit_workspace
 
-    with reading(workspace) as opened:
+    with open_workspace(workspace) as opened:
         prices = any_prices(as_model, opened.settings, "--as") if as_model is not None else None
         line = line and opened.store.line(line).name
         found = audit_workspace(opened)
-    output.show_audit(found, str(as_model), found.ledger.repriced(prices, line) if prices else None, as_json)
+    repriced = found.ledger.repriced(prices, line) if prices else None
+    show_report(AuditReport(found, as_model, repriced), as_json, output.show_audit)
     if found.problems:
         raise typer.Exit(1)

@@ -5,7 +5,19 @@ from typing import Annotated
 
 import typer
 
-from harness.cli.options import HERE, Budget, Cluster, Cycles, Folder, LineName, NoSandbox, Price, Seed, Workers
+from harness.cli.options import (
+    HERE,
+    Budget,
+    Cluster,
+    Cycles,
+    Folder,
+    LineName,
+    NoSandbox,
+    Price,
+    Seed,
+    Workers,
+    open_executor,
+)
 
 DEFAULT_BRIEF = Path("briefs/open.md")
 
@@ -27,10 +39,9 @@ def mcp(
     """Serve the author's tools over standard input and output, so that a coding agent can be the author."""
     from harness.cli.mcp_server.line import served_line
     from harness.cli.mcp_server.server import serve
-    from harness.matches.executor import Executor
     from harness.workflow.plan import Request
 
     request = Request(brief or DEFAULT_BRIEF, line=line, seed=seed, price=price, budget_usd=budget, cycles=cycles)
-    executor = Executor(workers, not no_sandbox, cluster=cluster)
+    executor = open_executor(workers, no_sandbox, cluster)
     with served_line(workspace, request, brief is not None, executor) as served:
         serve(served)

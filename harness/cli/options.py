@@ -1,4 +1,4 @@
-"""Options that several commands share."""
+"""Options that several commands share, and the workspace and executor that they describe."""
 
 from decimal import Decimal, InvalidOperation
 from pathlib import Path
@@ -7,12 +7,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 if TYPE_CHECKING:
+    from harness.matches.executor import Executor
     from harness.workspace.folder import Workspace
 
 HERE = Path()
-INTERRUPTED = 130
-STOPPED = "Stopped. The same command carries on from here."
-NOTHING_YET = "Nothing here yet. Try: harness run --brief briefs/open.md"
 Folder = Annotated[
     Path, typer.Option("--workspace", envvar="HARNESS_WORKSPACE", file_okay=False, help="The workspace folder.")
 ]
@@ -20,6 +18,7 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 BriefFile = Annotated[Path, typer.Option("--brief", help="A brief, such as briefs/open.md.")]
 Workers = Annotated[int | None, typer.Option(min=1, max=1024, help="Cores to play on. All by default.")]
 Cluster = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Play on this Dask scheduler's workers.")]
+BrainName = Annotated[str, typer.Argument(help="A league name, LINE, LINE/v002, FILE.py or FILE.py:Class.")]
 RoleName = Annotated[str | None, typer.Option(help="A's role, where seats differ.")]
 ArenaName = Annotated[
     str | None, typer.Option(help="A name, a .py file or pettingzoo:MODULE. The brains' own, or soccer.")
@@ -68,7 +67,26 @@ def _even(games: int | None) -> int | None:
 Games = Annotated[int | None, typer.Option(min=2, max=10_000, callback=_even, help="For each pairing.")]
 
 
-def reading(folder: Path) -> "Workspace":
+def new_app(summary: str | None = None) -> typer.Typer:
+    """A program with no shell completion, whose errors are left for `explaining_errors`."""
+    return typer.Typer(
+        help=summary,
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+
+
+def open_workspace(folder: Path, create: bool = False) -> "Workspace":
+    """Open `--workspace`. Without `create`, a folder that holds none reads as an empty one."""
     from harness.workspace.folder import Workspace
 
-    return Workspace.open(folder, create=False)
+    return Workspace.open(folder, create)
+
+
+def open_executor(workers: int | None, no_sandbox: bool, cluster: str | None = None) -> "Executor":
+    """The executor that `--workers`, `--no-sandbox` and `--cluster` describe."""
+    from harness.matches.executor import Executor
+
+    return Executor(workers, sandbox=not no_sandbox, cluster=cluster)

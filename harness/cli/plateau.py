@@ -4,7 +4,11 @@ from typing import Annotated
 
 import typer
 
-from harness.cli.options import HERE, AsJson, Folder, reading
+from harness.cli.options import HERE, AsJson, Folder, open_workspace
+from harness.cli.terminal import (
+    show,
+    show_json,
+)
 
 
 def plateau(
@@ -14,15 +18,13 @@ def plateau(
     as_json: AsJson = False,
 ) -> None:
     """Say whether a line has stopped gaining, and which rules it is pressing against."""
-    from dataclasses import asdict
-
-    from harness.cli.terminal import estimate_json, show, show_json
+    from harness.reports.as_json import score_fields
     from harness.workflow.plateau import plateau_report
 
-    with reading(workspace) as opened:
+    with open_workspace(workspace) as opened:
         found = plateau_report(opened.store, line, cycles=cycles)
-    gap = found.gap and asdict(found.gap) | estimate_json(found.gap.score)
-    return show_json(asdict(found) | {"gap": gap}) if as_json else show(str(found))
+    gap = found.gap and vars(found.gap) | score_fields(found.gap.score)
+    return show_json(vars(found) | {"gap": gap}) if as_json else show(str(found))
 
 
 def steer(
@@ -32,9 +34,9 @@ def steer(
 ) -> None:
     """Give a line's author a word from outside the loop, from its next cycle on."""
     from harness.author import steering
-    from harness.cli.terminal import show
 
-    with reading(workspace) as opened:
+    with open_workspace(workspace) as opened:
         steering.steer(opened, line, " ".join(text))
         is_running = opened.is_running(line)
-    show(f"The author of `{line}` will be told at its next cycle." + " The line is not running now." * (not is_running))
+    told = f"The author of `{line}` will be told at its next cycle."
+    show(told if is_running else f"{told} The line is not running now.")

@@ -1,4 +1,4 @@
-"""Commands through which an outside model is the author."""
+"""The `relay` commands, through which an outside model is the author."""
 
 import math
 import sys
@@ -7,7 +7,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from harness.cli.options import HERE, AsJson, Folder, reading
+from harness.cli.options import HERE, AsJson, Folder, open_workspace
+from harness.cli.terminal import (
+    show,
+    show_json,
+)
 
 if TYPE_CHECKING:
     from harness.models.conversation import Turn
@@ -52,7 +56,7 @@ def reply(
     from harness.author.relay.mailbox import find_mailbox, no_run
 
     text = read_reply(file)
-    with reading(workspace) as opened:
+    with open_workspace(workspace) as opened:
         if not (mailbox := find_mailbox(opened, line)):
             raise no_run(opened, line)
         turn = mailbox.reply(text)
@@ -68,13 +72,11 @@ def read_reply(file: Path) -> str:
 
 
 def show_turn(text: str, is_over: bool, as_json: bool) -> None:
-    from harness.cli.terminal import show, show_json
 
     return show_json({"over": is_over, "text": text}) if as_json else show(text)
 
 
 def show_sent(turn: "Turn", waits: bool) -> None:
-    from harness.cli.terminal import show
 
     if waits:
         print("Sent. Waiting for the results.", file=sys.stderr)

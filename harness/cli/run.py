@@ -21,7 +21,11 @@ from harness.cli.options import (
     Price,
     Seed,
     Workers,
-    reading,
+    open_executor,
+    open_workspace,
+)
+from harness.cli.terminal import (
+    show,
 )
 
 
@@ -46,11 +50,20 @@ def run(
 ) -> None:
     """Start, continue or resume a line of brains."""
     from harness.cli.output import run as output
-    from harness.matches.executor import Executor
     from harness.workflow.plan import Request, make_plan
 
-    request = Request(brief, model, line, seed, base_url, price, budget_usd=budget, cycles=cycles, minutes=minutes)
-    with reading(workspace) as existing, Executor(workers, not no_sandbox, cluster=cluster) as executor:
+    request = Request(
+        brief,
+        model=model,
+        line=line,
+        seed=seed,
+        base_url=base_url,
+        price=price,
+        budget_usd=budget,
+        cycles=cycles,
+        minutes=minutes,
+    )
+    with open_workspace(workspace) as existing, open_executor(workers, no_sandbox, cluster) as executor:
         plan = make_plan(existing, request, needs_author=not dry_run)
         if dry_run:
             output.show_preview(existing, plan, executor, as_json)
@@ -60,7 +73,6 @@ def run(
 
 def init(workspace: Folder = HERE) -> None:
     """Copy the shipped briefs and a settings file into the workspace, for editing."""
-    from harness.cli.terminal import show
     from harness.workspace.init import init_workspace
 
     for path, written in init_workspace(workspace).items():
@@ -74,10 +86,9 @@ def record(
     workspace: Folder = HERE,
 ) -> None:
     """Save a line as one file that `--model replay:FILE` plays back."""
-    from harness.cli.terminal import show
     from harness.workspace.recording import record_line, save_recording
 
-    with reading(workspace) as opened:
+    with open_workspace(workspace) as opened:
         recording = record_line(opened, line)
     path = out or Path(f"{line}.recording.json")
     save_recording(recording, path)

@@ -5,7 +5,19 @@ from typing import Annotated
 
 import typer
 
-from harness.cli.options import BUDGET, HERE, AsJson, Cluster, Cycles, Folder, NoSandbox, Seed, Workers, reading
+from harness.cli.options import (
+    BUDGET,
+    HERE,
+    AsJson,
+    Cluster,
+    Cycles,
+    Folder,
+    NoSandbox,
+    Seed,
+    Workers,
+    open_executor,
+    open_workspace,
+)
 
 
 def train(
@@ -44,7 +56,6 @@ def train(
 ) -> None:
     """Start, continue or resume a line whose versions come from a learner. $0.04 buys a CPU-hour."""
     from harness.cli.output import run as output
-    from harness.matches.executor import Executor
     from harness.workflow.learner_plan import TrainingRequest, plan_training
 
     given = {"reward": reward, "imitate": imitate, "vocabulary": vocabulary, "squad": squad}
@@ -62,7 +73,7 @@ def train(
         cycles=cycles,
         minutes=minutes,
     )
-    with reading(workspace) as existing, Executor(workers, not no_sandbox, cluster=cluster) as executor:
+    with open_workspace(workspace) as existing, open_executor(workers, no_sandbox, cluster) as executor:
         plan = plan_training(existing, request)
         plan.require_budget(existing, executor.size)
         output.show_run(workspace, plan, executor, as_json)

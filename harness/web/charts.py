@@ -40,7 +40,7 @@ STYLE: dict[Any, Any] = {
 
 @dataclass(frozen=True)
 class Curve:
-    """A score holds until the next point."""
+    """One series of a chart, in which a score holds until the next point."""
 
     style: int
     points: Sequence[tuple[float, Estimate]]
@@ -48,11 +48,12 @@ class Curve:
 
 
 def swatch(style: int) -> str:
-    """The classes of its legend entry."""
+    """The CSS classes of a style's legend entry."""
     return f"swatch c{style % len(COLOURS)} dash{style // len(COLOURS) % len(DASHES)}"
 
 
 def progress_chart(curves: Sequence[Curve], in_dollars: bool) -> Markup:
+    """A chart of scores against dollars or cycles, with their 95% bands."""
     with matplotlib.rc_context(STYLE):
         axes = _axes(3.7, left=0.11, bottom=0.16)
         draw_progress(axes, curves, in_dollars)
@@ -72,20 +73,22 @@ def draw_progress(axes: Axes, curves: Sequence[Curve], in_dollars: bool) -> None
             if found := [(x, y) for x, y, each in curve.marks if each == kind]:
                 axes.plot(*zip(*found, strict=True), marker, color=colour, markerfacecolor=PAPER, ms=7, zorder=5)
     spent = [curve.points[-1][0] for curve in curves if curve.points[-1][0] > 0]
-    if is_wide := in_dollars and bool(spent) and max(spent) > WIDE * min(spent):
+    label = "Lineage cost" if in_dollars else "Cycles"
+    if in_dollars and spent and max(spent) > WIDE * min(spent):
         axes.set_xscale("symlog", linthresh=10 ** math.floor(math.log10(min(spent) / 2)), linscale=0.5)
         axes.set_xlim(left=0)
+        label += ", on a log scale"
     else:
         axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10], integer=not in_dollars))
     axes.xaxis.set_major_formatter(FuncFormatter(lambda x, _: _dollars(x) if in_dollars else f"{x:g}"))
     axes.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
     axes.yaxis.set_major_formatter(FuncFormatter(lambda y, _: f"{y:+g}".replace("-", "−") if round(y, 9) else "0"))
-    axes.set_xlabel("Lineage cost" + ", on a log scale" * is_wide if in_dollars else "Cycles")
+    axes.set_xlabel(label)
     axes.grid(axis="y")
 
 
 def cost_chart(dollars: Mapping[str, float]) -> Markup:
-    """Its labels are the harness's own words."""
+    """A bar chart of shares of a bill. Its labels must be the harness's own words."""
     with matplotlib.rc_context(STYLE):
         axes = _axes(0.42 * max(len(dollars), 2), left=0.33, bottom=0.02)
         bars = axes.barh(list(dollars), list(dollars.values()), 0.6, color=COLOURS[0])
@@ -100,7 +103,7 @@ def _dollars(usd: float) -> str:
 
 
 def _axes(height: float, left: float, bottom: float) -> Axes:
-    """Margins are fixed, since working them out takes longer than the drawing."""
+    """Axes with fixed margins, since working them out takes longer than the drawing."""
     return Figure((5.6, height)).add_axes((left, bottom, 0.97 - left, 0.98 - bottom))
 
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from harness.evaluation.league.store import LeagueStore, StoredMatch
 from harness.evaluation.league.table import matches_of_cells, matrix, table
+from harness.reports.league import read_titles
 from harness.web.rendering import render
 from harness.web.site import Site
 from sim.cache import digest_of
@@ -11,9 +12,11 @@ from sim.cache import digest_of
 
 @dataclass(frozen=True)
 class Cell:
+    """The matches behind one cell of a league's matrix."""
+
     league_store: LeagueStore
     matches: list[StoredMatch]
-    back: str
+    back: str  # the path of the league's page
 
 
 def league_path(site: Site, league_store: LeagueStore) -> str:
@@ -21,12 +24,12 @@ def league_path(site: Site, league_store: LeagueStore) -> str:
 
 
 def game_path(league_store: LeagueStore, *pair: str) -> str:
-    """Names may hold anything, so they are never part of a path."""
+    """The path of a pair's typical game. Names may hold anything, so they are never part of it."""
     return f"game-{digest_of(league_store.reference, *sorted(pair))[:16]}.html"
 
 
 def cells(site: Site) -> dict[str, Cell]:
-    """By path."""
+    """Every league's cells, by the path of their typical game."""
     return {
         game_path(league_store, *pair): Cell(league_store, matches, league_path(site, league_store))
         for league_store in site.leagues
@@ -48,5 +51,5 @@ def league_page(site: Site, league_store: LeagueStore | None) -> str:
         matrix=grid,
         widest=max((abs(each.mean) for row in grid.cells.values() for each in row.values()), default=0) or 1,
         game=lambda *pair: game_path(league_store, *pair),
-        crownings=league_store.crownings(),
+        titles=read_titles(league_store),
     )

@@ -1,5 +1,6 @@
 """The ledger's page."""
 
+from harness.reports.bill import read_bill
 from harness.web.charts import cost_chart
 from harness.web.rendering import render
 from harness.web.site import Site
@@ -10,16 +11,15 @@ KINDS = {"input": "Fresh input", "cache_read": "Cache reads", "output": "Output"
 
 def ledger_page(site: Site) -> str:
     book = site.workspace.book
-    bill, stages = book.totals(), book.grouped("stage")
+    bill, stages = read_bill(site.workspace, "line"), book.grouped("stage")
     kinds = {
         KINDS.get(kind, f"Cache writes, {kind.rpartition('_')[2]}"): each
         for kind, each in book.by_token_kind().items()
         if each[0]
     }
-    others = {"Unanswered calls": bill.uncertain_usd, "CPU": bill.cpu_usd}
-    by_kind = {
-        name: float(usd) for name, usd in ({name: usd for name, (_, usd) in kinds.items()} | others).items() if usd
-    }
+    costs = {name: usd for name, (_, usd) in kinds.items()}
+    costs |= {"Unanswered calls": bill.total.uncertain_usd, "CPU": bill.total.cpu_usd}
+    by_kind = {name: float(usd) for name, usd in costs.items() if usd}
     by_stage = {name.capitalize(): float(each.total_usd) for name, each in stages.items()}
     return render(
         "ledger",
@@ -27,7 +27,6 @@ def ledger_page(site: Site) -> str:
         bill=bill,
         stages=stages,
         kinds=kinds,
-        lines=book.grouped("line"),
         charts=[cost_chart(by_stage), cost_chart(by_kind)] if by_kind else [],
         audit=audit(site.workspace),
     )

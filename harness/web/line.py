@@ -4,38 +4,46 @@ import json
 from functools import partial
 
 from harness.evaluation.league.scorecards import held_out_by_format
+from harness.history import LineHistory, Standing
 from harness.web import markup
 from harness.web.rendering import render
-from harness.web.site import LineHistory, Site
+from harness.web.site import Site
 from harness.workflow.plateau import plateau_report
 from harness.workspace import notebook
-from harness.workspace.records import Version
 
 
 def line_page(site: Site, name: str) -> str:
-    store = site.workspace.store
-    facts = {"entries": notebook.entries(store, name), "pressure": plateau_report(store, name)}
-    it = site.lines[name]
-    formats = held_out_by_format(site.workspace, it.line)
-    return render("line", site=site, it=it, safe=site.secrets.censored, formats=formats, **facts)
+    store, history = site.workspace.store, site.lines[name]
+    return render(
+        "line",
+        site=site,
+        history=history,
+        formats=held_out_by_format(site.workspace, history.line),
+        plateau=plateau_report(store, name),
+        entries=notebook.entries(store, name),
+        paths={each.version.label: site.link(each.version.name) for each in history.standings},
+        safe=site.secrets.censored,
+    )
 
 
-def version_page(site: Site, line: LineHistory, version: Version) -> str:
-    store, parent = site.workspace.store, line.versions[version.baseline - 1] if version.baseline else None
-    source, before = (store.brain(each.brain).source if each and each.brain else "" for each in (version, parent))
+def version_page(site: Site, history: LineHistory, standing: Standing) -> str:
+    store, version = site.workspace.store, standing.version
+    baseline = history.standings[version.baseline - 1].version if version.baseline else None
+    source, before = (store.brain(each.brain).source if each and each.brain else "" for each in (version, baseline))
     is_sealed = site.secrets.covers(version, source)
-    has_diff = parent and source and not is_sealed and not site.secrets.covers(parent, before)
+    has_diff = baseline and source and not is_sealed and not site.secrets.covers(baseline, before)
     return render(
         "version",
         site=site,
-        it=line,
+        history=history,
+        standing=standing,
         version=version,
-        parent=parent,
+        baseline=baseline,
         is_sealed=is_sealed,
         code=markup.listing(source) if source and not is_sealed else None,
         diff=markup.diff(before, source) if has_diff else None,
         diagnostics=store.diagnostics(version),
-        opening=store.opening(version) if parent and not line.line.training else None,
+        opening=store.opening(version) if baseline and history.has_transcripts else None,
         steps=[] if is_sealed else store.steps(version),
         bill=site.workspace.book.grouped("stage", version.line, version.number),
         safe=site.secrets.censored,

@@ -26,6 +26,8 @@ CONTEXT_LINES = 3
 
 @dataclass(frozen=True)
 class Listing:
+    """Highlighted source or a diff, with its counts of lines."""
+
     html: Markup
     added: int
     removed: int = 0
@@ -43,7 +45,8 @@ def listing(source: str) -> Listing:
 def diff(old: str, new: str) -> Listing:
     before, after, rows = _highlighted(old), _highlighted(new), list[tuple[str, object, str]]()
     for group in difflib.SequenceMatcher(None, before, after).get_grouped_opcodes(CONTEXT_LINES):
-        rows += [("gap", "⋯", "")] * bool(rows)
+        if rows:
+            rows.append(("gap", "⋯", ""))
         for tag, start, end, new_start, new_end in group:
             if tag == "equal":
                 rows += [("same", number + 1, after[number]) for number in range(new_start, new_end)]
@@ -69,6 +72,6 @@ def _plain_lines(source: str) -> str:
 
 
 def _styled(token: re.Match[str]) -> str:
-    """A long string's span is closed on each of its lines."""
+    """A token in its span. A long string's span is closed on each of its lines."""
     opening = f'<span class="{token.lastgroup}">'
     return opening + token[0].replace("\n", f"</span>\n{opening}") + "</span>"

@@ -21,7 +21,7 @@ def player_page(playback: Playback, back: str | None = None, stamp: str = "") ->
 
 
 def _drawing(sketch: Sketch) -> dict[str, object]:
-    """Each coordinate is kept as its changes of speed, which are mostly zero and so pack well."""
+    """What the player's script draws. A coordinate is kept as its changes of speed, which are mostly zero."""
     step, pushing = max(sketch.size) / STEPS_ACROSS, [each.pushes for each in sketch.tracks if each.pushes is not None]
     places = np.rint(
         np.array([each.points.T for each in sketch.tracks]).reshape(-1, 2, sketch.ticks) / step

@@ -9,9 +9,8 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
-from harness.formatting import ESTIMATE_NOTE, OUTSIDE_AUTHOR_NOTE, dollars, printable
+from harness.formatting import cpu_cost, dollars, footnotes, printable, token_cost, total_cost
 from harness.web import markup
-from harness.workspace.brief_differences import written
 
 HERE = Path(__file__).parent
 SIGNATURE = '<meta name="generator" content="brain-harness">'
@@ -19,6 +18,7 @@ SIGNATURE = '<meta name="generator" content="brain-harness">'
 
 @functools.cache
 def asset(name: str) -> Markup:
+    """The text of a script or a style sheet, to be put inline."""
     return Markup((HERE / "assets" / name).read_text())
 
 
@@ -37,9 +37,10 @@ def _environment() -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    environment.filters |= {"dollars": dollars, "markdown": markup.markdown, "written": written}
+    environment.filters |= {"dollars": dollars, "markdown": markup.markdown}
+    environment.filters |= {"total_cost": total_cost, "token_cost": token_cost, "cpu_cost": cpu_cost}
     environment.globals |= {"asset": asset, "script_hash": _script_hash, "signature": Markup(SIGNATURE)}
-    environment.globals |= {"estimate_note": ESTIMATE_NOTE, "outside_note": OUTSIDE_AUTHOR_NOTE}
+    environment.globals |= {"footnotes": footnotes}
     return environment
 
 

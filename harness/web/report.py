@@ -23,13 +23,15 @@ HEAD_BYTES = 1000  # within which a page says who wrote it
 
 @dataclass(frozen=True)
 class UnplayedGame:
+    """A cell's typical game, and the page that will show it."""
+
     path: Path
     cell: Cell
     pick: Pick
 
     @property
     def stamp(self) -> str:
-        """Tells a page that already shows this game."""
+        """A digest by which a page that already shows this game is known."""
         match = self.pick.match
         game = (
             match.player.brain.id,
@@ -41,7 +43,7 @@ class UnplayedGame:
 
 
 def write_pages(site: Site, out: Path) -> tuple[int, list[UnplayedGame]]:
-    """How many there are, and the games still to be played. Each of those has a page that says how to watch it."""
+    """Write the pages, and a placeholder for each game. Returns how many pages, and the games to be played."""
     renderers, games = pages(site), cells(site)
     for path in (out / name for name in (*renderers, *games)):
         if path.exists() and SIGNATURE not in _head(path):
@@ -51,28 +53,28 @@ def write_pages(site: Site, out: Path) -> tuple[int, list[UnplayedGame]]:
             path.unlink()
     for name, page in renderers.items():
         write_atomically(out / name, page())
-    owed = []
+    unplayed = []
     for name, cell in games.items():
         with contextlib.suppress(BadInput):  # a pair with only forfeits has no cell
             game = UnplayedGame(out / name, cell, pick_from_store(cell.league_store, cell.matches))
             if not (game.path.exists() and game.stamp in _head(game.path)):
                 write_atomically(game.path, _placeholder(game, "This game was not played for this report."))
-                owed.append(game)
-    return len(renderers), owed
+                unplayed.append(game)
+    return len(renderers), unplayed
 
 
-def write_games(owed: list[UnplayedGame], executor: Executor, watch: Watch = unwatched) -> list[str]:
-    """Returns why any could not be shown."""
+def write_games(unplayed: list[UnplayedGame], executor: Executor, watch: Watch = unwatched) -> list[str]:
+    """Play the games and write their pages. Returns why any could not be shown."""
     problems = []
 
     def write(index: int, playback: Playback | HarnessError) -> None:
-        game = owed[index]
+        game = unplayed[index]
         if isinstance(playback, Playback):
             return write_atomically(game.path, player_page(playback, game.cell.back, game.stamp))
         problems.append(f"{game.pick.match.player.name} against {game.pick.match.opponent.name}: {playback}")
         return write_atomically(game.path, _placeholder(game, str(playback)))
 
-    capture_all([each.pick for each in owed], executor, write, watch)
+    capture_all([each.pick for each in unplayed], executor, write, watch)
     return problems
 
 

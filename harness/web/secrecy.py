@@ -15,6 +15,8 @@ LEFT_OUT = "(Sealed source is left out. --sealed shows it.)"
 
 
 class Secrets:
+    """The source that pages must leave out."""
+
     def __init__(self, sealed: Sequence[Brain] = (), public: Iterable[Brain] = (), lines: Iterable[Line] = ()) -> None:
         self._ids, self._whole = {each.id for each in sealed}, {" ".join(each.source.split()) for each in sealed}
         squads = ((line.name, each.brain) for line in lines for each in line.squad)
@@ -23,22 +25,24 @@ class Secrets:
         self._lines = [_distinctive_lines(source) - known for source in {each.source for each in sealed}]
 
     def is_in(self, text: str) -> bool:
+        """Whether the text holds a whole sealed brain, or several of its distinctive lines."""
         words, lines = " ".join(text.split()), _distinctive_lines(text)
         return any(each in words for each in self._whole) or any(
             len(each & lines) >= MIN_SHARED_LINES for each in self._lines
         )
 
     def censored(self, text: str) -> str:
+        """The text, or a notice in its place if it holds sealed source."""
         return LEFT_OUT if self.is_in(text) else text
 
     def covers(self, version: Version, source: str) -> bool:
-        """A disguised copy is known by its verdict."""
+        """Whether a version's source must be left out. A disguised copy is known by its verdict."""
         is_copy = bool(self._ids and version.verdict and NEAR_COPY in version.verdict.breaches)
         return is_copy or version.line in self._coaches or version.brain in self._ids or self.is_in(source)
 
 
 def find_secrets(store: Store, references: Iterable[str]) -> Secrets:
-    """What any line's brief has sealed is sealed in the whole report."""
+    """The secrets of a workspace. What any line's brief has sealed is sealed in the whole report."""
     sealed, public = [showcase.brain(), *store.sealed_brains()], [*learners_code()]
     for reference in references:
         house = house_brains(reference)

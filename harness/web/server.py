@@ -40,7 +40,7 @@ def listen(port: int) -> socket.socket:
 
 
 def serve(root: Path, listener: socket.socket, executor: Executor, shows_sealed: bool = False) -> None:
-    """Until it is interrupted."""
+    """Serve the pages until interrupted."""
     site = _LiveSite(root, executor, shows_sealed)
     routes = [Route("/pulse", site.pulse), Route("/", site.page), Route("/{name}", site.page)]
     # Any other name means that a web page has pointed its own domain at this machine.
@@ -60,12 +60,13 @@ class _LiveSite:
     drawing: threading.Lock = field(default_factory=threading.Lock)  # matplotlib's settings are global
 
     def pulse(self, request: Request) -> Response:
-        """Changes when the workspace does. A reader's own empty log does not count."""
+        """A text that changes when the workspace does. A reader's own empty log does not count."""
         marks = []
         for name in (DATABASE, f"{DATABASE}-wal"):
             with contextlib.suppress(FileNotFoundError):
                 found = (self.root / STATE / name).stat()
-                marks += [found.st_mtime_ns] * bool(found.st_size)
+                if found.st_size:
+                    marks.append(found.st_mtime_ns)
         return PlainTextResponse(str(marks), headers=HEADERS)
 
     def page(self, request: Request) -> Response:

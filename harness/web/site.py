@@ -6,60 +6,30 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from checks.intervals import Estimate
 from harness.arenas.registry import house_brains
 from harness.errors import BadInput, HarnessError
-from harness.evaluation.held_out import chosen_yardsticks
 from harness.evaluation.league.scorecards import Scorecard, scorecards_of
 from harness.evaluation.league.store import LeagueStore
+from harness.history import LineHistory, build_history
 from harness.web.secrecy import Secrets, find_secrets
 from harness.workflow.study.store import Study, StudyStore
 from harness.workspace.folder import Workspace
 from harness.workspace.lineage import Lineages
-from harness.workspace.records import Line, Version
+from harness.workspace.version_names import VersionName
 from ledger.chain import snapshot
-from ledger.totals import Totals
-
-
-@dataclass(frozen=True)
-class LineHistory:
-    line: Line
-    league_store: LeagueStore
-    cards: dict[str, Scorecard]
-    versions: list[Version]
-    costs: dict[int, Totals]
-    cost: Totals
-    yardsticks: tuple[str, ...]
-    is_outside: bool
-    incumbent: Version
-
-    @property
-    def judged(self) -> list[Version]:
-        return [each for each in self.versions if each.verdict]
-
-    @property
-    def is_held_out(self) -> bool:
-        return bool(self.yardsticks)
-
-    @property
-    def owed(self) -> list[str]:
-        """The yardsticks that its incumbent has not played."""
-        card = self.cards.get(self.incumbent.name)
-        return [name for name in self.yardsticks if not (card and name in card.yardsticks)]
-
-    def score(self, version: Version) -> Estimate | None:
-        card = self.cards.get(version.name)
-        return (card.held_out if self.is_held_out else card.visible) if card else None
 
 
 @dataclass(frozen=True)
 class Site:
+    """One moment of a workspace, as its pages see it."""
+
     workspace: Workspace
     shows_sealed: bool = False
     is_live: bool = False
 
     @cached_property
     def _arenas(self) -> dict[str, tuple[LeagueStore, dict[str, Scorecard]] | str]:
+        """Each arena's league and scorecards, or why it cannot be loaded."""
         found: dict[str, tuple[LeagueStore, dict[str, Scorecard]] | str] = {}
         for reference in dict.fromkeys(reversed(self.workspace.store.arenas())):
             try:
@@ -72,7 +42,7 @@ class Site:
 
     @property
     def leagues(self) -> list[LeagueStore]:
-        """The arena with the newest line first."""
+        """Each arena's league, starting with that of the newest line."""
         return [each[0] for each in self._arenas.values() if not isinstance(each, str)]
 
     @property
@@ -82,25 +52,13 @@ class Site:
 
     @cached_property
     def lines(self) -> dict[str, LineHistory]:
-        store, found = self.workspace.store, {}
-        lineages = Lineages(self.workspace)
-        for name, line in store.lines().items():
-            arena = self._arenas[line.arena]
-            if not isinstance(arena, str) and (role := arena[0].arena.roles.get(line.role)):
-                versions = store.versions(name)
-                yardsticks = tuple(
-                    each.name for each in chosen_yardsticks(line.arena, role, store, versions[-1].brief.yardsticks)
-                )
-                found[name] = LineHistory(
-                    line,
-                    *arena,
-                    versions,
-                    costs={each.number: lineages.cost(each.name) for each in versions},
-                    cost=lineages.line_cost(name),
-                    yardsticks=yardsticks,
-                    is_outside=lineages.has_outside_author(name),
-                    incumbent=store.incumbent(name),
-                )
+        """The history of each line whose arena and role still exist."""
+        lineages, found = Lineages(self.workspace), {}
+        for name, line in self.workspace.store.lines().items():
+            if not isinstance(loaded := self._arenas[line.arena], str):
+                league_store, scorecards = loaded
+                if line.role in league_store.arena.roles:
+                    found[name] = build_history(self.workspace, line, scorecards, lineages)
         return found
 
     @cached_property
@@ -116,18 +74,16 @@ class Site:
         return Secrets() if self.shows_sealed else find_secrets(self.workspace.store, references)
 
     def link(self, name: str) -> str | None:
-        """To a line or a version, if the name is one."""
-        line, _, label = name.partition("/")
-        return (
-            (f"version-{line}.{label}.html" if label else f"line-{line}.html")
-            if line in self.lines and "@" not in name
-            else None
-        )
+        """The path of the page of the line or the version that has this name, if there is one."""
+        version = VersionName.parse(name)
+        if version and version.line in self.lines:
+            return f"version-{version.line}.{version.label}.html"
+        return f"line-{name}.html" if name in self.lines else None
 
 
 @contextlib.contextmanager
 def open_site(root: Path, shows_sealed: bool = False, is_live: bool = False) -> Iterator[Site]:
-    """One moment of a workspace, through a connection that cannot write."""
+    """Open one moment of a workspace, through a connection that cannot write."""
     if not root.is_dir():
         raise BadInput(f"There is no folder {root}.")
     with Workspace.open(root, create=False) as workspace:

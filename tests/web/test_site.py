@@ -114,7 +114,7 @@ def test_the_chart_follows_the_incumbent_and_marks_the_steer(hostile):
         line, notes = site.lines["line"], site.workspace.store.notes("line")
         curve = line_curve(line, 0, notes, in_dollars=True)
         costs = [float(each.lineage.total_usd) for each in history(site.workspace, "line")]
-        scores = [line.cards[f"line/v00{number}"].yardsticks["grabber"].mean for number in (1, 2, 2, 4)]
+        scores = [line.standings[number - 1].yardsticks["grabber"].mean for number in (1, 2, 2, 4)]
         assert [(x, score.mean) for x, score in curve.points] == list(zip(costs, scores, strict=True))
         assert curve.marks == [(costs[2], scores[2], kind) for kind in ("new_brief", "steer")]
         kinds = site.workspace.book.by_token_kind().values()

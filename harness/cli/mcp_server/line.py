@@ -21,7 +21,7 @@ from harness.workspace.records import MCP
 
 
 class ServedLine(Watcher):
-    """With a plan, its run lives in a thread: it ends with the server, and resumes with the next."""
+    """The line that a server speaks for. With a plan, its run lives in a thread that ends with the server."""
 
     def __init__(
         self, workspace: Workspace, name: str, tools: tuple[ToolSpec, ...], work: tuple[Plan, Executor] | None
@@ -35,7 +35,7 @@ class ServedLine(Watcher):
         self.activity = f"{status.stage}, {status.games:,} games so far"  # never the score, which may be a yardstick's
 
     def is_over(self) -> bool:
-        """The run starts when this is first asked, since an editor may start the server long before it has work."""
+        """Whether the run has ended. It starts when this is first asked, as an editor may start the server early."""
         if not self._thread:
             return not self.workspace.is_running(self.name)
         if not self._thread.ident:
@@ -82,7 +82,7 @@ class ServedCandidate(ServedLine):
 
 @contextlib.contextmanager
 def served_line(root: Path, request: Request, has_brief: bool, executor: Executor) -> Iterator[ServedLine]:
-    """With no brief of its own, it joins a run that is using the relay, if there is one."""
+    """The line to serve. With no brief of its own, it joins a run that is using the relay, if there is one."""
     with Workspace.open(root, create=False) as existing:
         mailbox = None if has_brief else find_mailbox(existing, request.line)
         joined = mailbox.line if mailbox and existing.is_running(mailbox.line) else None

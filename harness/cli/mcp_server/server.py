@@ -68,7 +68,7 @@ def _result(answer: ToolAnswer) -> types.CallToolResult:
 
 
 def serve(line: ServedLine) -> None:
-    """On standard input and output, until the client closes them."""
+    """Serve on standard input and output, until the client closes them."""
 
     async def run() -> None:
         server = build_server(line)

@@ -29,7 +29,7 @@ class ToolAnswer:
 
 
 class Turns:
-    """Results are read from the stored transcript, so each waiter gets its own, even after a restart."""
+    """The server's tools. Each waiter reads its own result from the stored transcript, even after a restart."""
 
     def __init__(self, line: ServedLine) -> None:
         self._line, self._store, self._one_at_a_time = line, line.workspace.store, anyio.Lock()
@@ -111,7 +111,7 @@ class Turns:
         return ToolAnswer(say("still_running", activity=self._line.activity, is_call=bool(self._running)))
 
     def _open_version(self) -> Version | None:
-        """The one that the author may work on now."""
+        """The version that the author may work on now."""
         latest = None if self._line.is_over() else self._store.latest(self._line.name)
         return latest if latest and latest.model and not latest.proposed else None
 
@@ -155,7 +155,7 @@ class Turns:
         return in_parts(briefing(with_orders=True))  # as `briefing` will give it, so that the later parts follow on
 
     def _result(self, place: Place) -> ToolAnswer | None:
-        """Once the run has moved on, so that any reminder comes with it."""
+        """A call's result, once the run has moved on, so that any reminder comes with it."""
         version, stored = self._store.version(self._line.name, place[0]), self._store.step_text(self._line.name, *place)
         asked, _ = self._line.mailbox.read()
         has_moved_on = asked is not None and (asked.version, asked.turn) > place

@@ -1,163 +1,162 @@
-"""Prints a league's table, rounds, titles and matrix."""
+"""What the `league` commands print."""
 
-import json
-from dataclasses import asdict
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
 
+from checks.intervals import mean_score
 from checks.title import ROUNDS
-from harness.cli.terminal import estimate_json, marked, show, show_columns, show_json, show_outside_note
-from harness.evaluation.league.store import LeagueStore, Round, TitleChange
-from harness.evaluation.league.table import TableRow, matrix, table
-from harness.formatting import ESTIMATE_NOTE, dollars
-from harness.workspace.lineage import Lineages
+from harness.arenas.registry import load_arena
+from harness.cli.terminal import (
+    show,
+    show_columns,
+    show_lines,
+    show_some,
+)
+from harness.evaluation.league.scorecards import Scorecard
+from harness.evaluation.league.store import StoredMatch, TitleChange
+from harness.evaluation.league.table import Matrix, Table, TableRow
+from harness.formatting import footnotes, marked, total_cost
+from harness.reports.league import RoundReport, Title
+
+if TYPE_CHECKING:
+    from harness.evaluation.league.verification import Verification
 
 NO_ROUNDS = "No round has been played. Try: harness league round"
-ALL_DRAWN = (
-    "Every game was drawn, as with shared rewards. So ratings and the title mean nothing, and For gives the order."
-)
+NOBODY = "There is no brain of yours to score. Try `harness league add FILE.py`, or --all for the house brains."
 MAX_LISTED = 20
 
 
-def show_table(league_store: LeagueStore, rounds: int | None, as_json: bool) -> None:
-    found = table(league_store, rounds)
-    if as_json:
-        return show_json([_row_json(row) for row in found.rows])
-    if rows := found.rows:
-        first, last, has_roles = found.rounds[0], found.rounds[-1], league_store.arena.is_mixed
-        order, average = ("each role's margin", "of its role") if has_roles else ("points", "brain")
-        show(f"Round {last}" if first == last else f"Rounds {first} to {last} together, in order of {order} a game")
-        headings = ("Brain", "Played", "Won", "Drawn", "Lost", "For", "Against", "Points", "Rating", "Lineage")
-        show_columns(headings, [_cells(row, has_roles) for row in rows])
-        show(
-            f"\nA rating is the margin over the average {average}, in {league_store.arena.unit}, with its 95% interval."
-        )
-        is_held = any(row.holds_title for row in rows)
-        show("* holds the title." if is_held else f"The title is vacant. It takes {ROUNDS} rounds to win.")
-    notes = {
-        NO_ROUNDS: not rows,
-        ALL_DRAWN: rows and all(row.record.drawn == row.record.played for row in rows),
-        ESTIMATE_NOTE: any(row.lineage and row.lineage.estimated for row in rows),
-        f"Joining at the next round: {', '.join(found.waiting)}.": rows and found.waiting,
-        f"Round {found.unfinished} is not finished, and is left out.": found.unfinished,
-        f"Rounds left out for being under other rules: {(others := league_store.rounds_under_other_rules())}.": others,
-    }
-    for note in filter(notes.get, notes):
-        show(note)
-    return show_outside_note(any(row.outside_author for row in rows))
+def show_standings(table: Table) -> None:
+    if not table.rows:
+        return show_lines([NO_ROUNDS, *table.notes])
+    show(table.heading)
+    headings = ("Brain", "Played", "Won", "Drawn", "Lost", "For", "Against", "Points", "Rating", "Lineage")
+    show_columns(headings, [_cells(row, table.has_roles) for row in table.rows])
+    show(f"\n{table.rating_note}")
+    is_held = any(row.holds_title for row in table.rows)
+    show("* holds the title." if is_held else f"The title is vacant. It takes {ROUNDS} rounds to win.")
+    return show_lines(table.notes)
 
 
 def _cells(row: TableRow, has_roles: bool) -> tuple[object, ...]:
-    record = row.record
-    name = marked(row.name, row.outside_author) + " *" * row.holds_title + f" ({row.role})" * has_roles
-    return (
-        name + " (retired)" * (not row.active),
-        *(record.played, record.won, record.drawn, record.lost),
-        *(f"{each:.1f}".removesuffix(".0") for each in (record.scored_for, record.scored_against)),
-        *(record.points, row.rating or ""),
-        dollars(row.lineage.total_usd, row.lineage.estimated) if row.lineage else "",
-    )
+    name = marked(row.name, row.outside_author)
+    if row.holds_title:
+        name += " *"
+    if has_roles:
+        name += f" ({row.role})"
+    if not row.active:
+        name += " (retired)"
+    return name, *row.counts, row.record.points, row.rating or "", total_cost(row.lineage) if row.lineage else ""
 
 
-def _row_json(row: TableRow) -> dict[str, object]:
-    facts = {name: value for name, value in vars(row).items() if name != "record"}
-    return facts | {
-        **asdict(row.record),
-        "lost": row.record.lost,
-        "points": row.record.points,
-        "rating": row.rating and row.rating.mean,
-        "ci95": row.rating and row.rating.interval,
-        "lineage": row.lineage and row.lineage.as_json(),
-    }
-
-
-def show_round(league_store: LeagueStore, played: Round, as_json: bool) -> None:
-    """As JSON it is one line, since a continuous league prints one after another."""
+def show_round(report: RoundReport) -> None:
     from harness.prompts import say  # slow to import, and a table needs none of it
 
-    stored = league_store.matches(played.number)
-    if as_json:
-        crownings = [_crowning_json(played.number, each) for each in played.crownings]
-        facts = {"round": played.number, "brains": len(played.field), "matches": len(stored), "titles": crownings}
-        return print(json.dumps(facts), flush=True)
-    games = sum(each.fixture.games for each in stored)
-    show(f"Round {played.number}: {len(played.field)} brains, {len(stored)} matches, {games:,} games.")
-    sides = ((each.fixture.player, each.fixture.opponent, each.outcome) for each in stored)
+    games = sum(each.fixture.games for each in report.matches)
+    show(f"Round {report.number}: {report.brains} brains, {len(report.matches)} matches, {games:,} games.")
     faults = {
         entrant.name: fault
-        for *entrants, outcome in sides
-        for entrant, fault in zip(entrants, outcome.faults if outcome else (), strict=False)
+        for match in report.matches
+        if match.outcome
+        for entrant, fault in zip((match.fixture.player, match.fixture.opponent), match.outcome.faults, strict=False)
         if fault
     }
-    for name, fault in faults.items():
-        show(f"  {name}: {say('forfeit', fault=fault)}")
-    for crowning in played.crownings:
-        show(f"  {crowning.holder.name} takes the title{_how(crowning)}.")
-    return None
+    show_lines(f"  {name}: {say('forfeit', fault=fault)}" for name, fault in faults.items())
+    show_lines(f"  {each.change.holder.name} takes the title{_how(each.change)}." for each in report.titles)
 
 
-def _how(crowning: TitleChange) -> str:
-    if not crowning.previous:
+def _how(change: TitleChange) -> str:
+    if not change.previous:
         return ", which was vacant"
-    how = f"with a lead of {crowning.lead}" if crowning.lead else "which had retired or was forfeiting"
-    return f" from {crowning.previous.name}, {how}"
+    how = f"with a lead of {change.lead}" if change.lead else "which had retired or was forfeiting"
+    return f" from {change.previous.name}, {how}"
 
 
-def _crowning_json(number: int, crowning: TitleChange) -> dict[str, object]:
-    return {
-        "round": number,
-        **crowning.holder.model_dump(include={"name", "role", "brain"}),
-        "previous": crowning.previous and crowning.previous.name,
-        "lead": crowning.lead and estimate_json(crowning.lead),
-    }
+def show_titles(titles: Sequence[Title], has_roles: bool) -> None:
+    if not titles:
+        show(f"Nobody has held the title. It takes {ROUNDS} rounds.")
+    for each in titles:
+        holder = marked(each.change.holder.name, each.outside_author)
+        role = f" for {each.change.holder.role}" if has_roles else ""
+        show(f"Round {each.round}: {holder} took the title{role}{_how(each.change)}.")
+    show_lines(footnotes(outside_author=any(each.outside_author for each in titles)))
 
 
-def show_titles(league_store: LeagueStore, as_json: bool) -> None:
-    crownings, lineages = league_store.crownings(), Lineages(league_store.workspace)
-    marks = [lineages.has_outside_author(each.holder.name) for _, each in crownings]
-    if as_json:
-        return show_json(
-            [_crowning_json(*each) | {"outside_author": mark} for each, mark in zip(crownings, marks, strict=True)]
-        )
-    for (number, each), mark in zip(crownings, marks, strict=True):
-        role = f" for {each.holder.role}" * league_store.arena.is_mixed
-        show(f"Round {number}: {marked(each.holder.name, mark)} took the title{role}{_how(each)}.")
-    return show_outside_note(any(marks)) if crownings else show(f"Nobody has held the title. It takes {ROUNDS} rounds.")
-
-
-def show_matrix(league_store: LeagueStore, retired: bool, as_json: bool) -> None:
-    found = matrix(league_store, retired)
-    if as_json:
-        cells = {name: {other: estimate_json(each) for other, each in row.items()} for name, row in found.cells.items()}
-        reversals = [
-            vars(each) | {name: estimate_json(getattr(each, name)) for name in ("league_lead", "yardstick_lead")}
-            for each in found.reversals
-        ]
-        return show_json(vars(found) | {"cells": cells, "reversals": reversals})
-    if not found.names:
+def show_matrix(matrix: Matrix, unit: str) -> None:
+    if not matrix.names:
         return show(NO_ROUNDS)
     rows = [
         (
-            f"{number} {marked(name, name in found.outside_authors)}",
-            *(str(found.cells[name].get(each, "·")).replace(" ", "") for each in found.names),
+            f"{number} {marked(name, name in matrix.outside_authors)}",
+            *(str(matrix.cells[name].get(each, "·")).replace(" ", "") for each in matrix.names),
         )
-        for number, name in enumerate(found.names, 1)
+        for number, name in enumerate(matrix.names, 1)
     ]
     show_columns(("", *map(str, range(1, len(rows) + 1))), rows)
-    show(
-        f"\nCells are the row's margin over the column in all rounds, in {league_store.arena.unit}, with 95% intervals."
-    )
-    _show_some([f"Cycle: {' beats '.join((*each, each[0]))}." for each in found.cycles], "No cycle is significant.")
-    opposite = [
-        f"Opposite orders: {each.league_prefers} leads {each.yardsticks_prefer} by {each.league_lead} {each.by}, "
-        f"but trails it by {each.yardstick_lead} on the yardsticks."
-        for each in found.reversals
+    show(f"\nCells are the row's margin over the column in all rounds, in {unit}, with 95% intervals.")
+    show_some(matrix.cycle_notes or ["No cycle is significant."], MAX_LISTED)
+    no_reversal = "No pair is clearly ranked one way by the league and the other by the yardsticks."
+    show_some(matrix.reversal_notes or [no_reversal], MAX_LISTED)
+    if matrix.unscored:
+        show(f"{len(matrix.unscored)} of these have no yardstick scores to compare: `harness league yardsticks --all`.")
+    return show_lines(footnotes(outside_author=bool(matrix.outside_authors)))
+
+
+def show_scorecards(by_format: Mapping[str, Sequence[Scorecard]], unit: str) -> None:
+    if not (cards := [card for each in by_format.values() for card in each]):
+        return show(NOBODY)
+    names = list(dict.fromkeys(name for card in cards for name in card.yardsticks))
+    rows = [
+        (
+            marked(card.name, card.outside_author) + (f" in {form}" if len(by_format) > 1 else ""),
+            *(card.yardsticks.get(name, "") for name in names),
+            (card.held_out or "") if card.has_yardsticks else "not held out",
+            card.visible or "",
+            card.gap or "",
+        )
+        for form, each in by_format.items()
+        for card in each
     ]
-    _show_some(opposite, "No pair is clearly ranked one way by the league and the other by the yardsticks.")
-    if found.unscored:
-        show(f"{len(found.unscored)} of these have no yardstick scores to compare: `harness league yardsticks --all`.")
-    return show_outside_note(bool(found.outside_authors))
+    show_columns(("Brain", *names, "Held out", "Visible", "Gap"), rows)
+    show(f"\nScores are in {unit}, with 95% intervals. Visible is the mean against the rivals.")
+    if any(card.gap for card in cards):
+        show("Gap is visible less held out. If it grows under one brief, the line may be fitting its rivals.")
+    if broken := dict.fromkeys(name for card in cards for name in card.forfeited):
+        show(f"Scores are missing where an opponent forfeited: {', '.join(broken)}. `harness league retire` drops one.")
+    if not all(card.has_yardsticks for card in cards):
+        show("With no yardstick, a score is not held out. Add one with `harness league add FILE.py --yardstick`.")
+    return show_lines(footnotes(outside_author=any(card.outside_author for card in cards)))
 
 
-def _show_some(lines: list[str], otherwise: str) -> None:
-    show("\n".join(lines[:MAX_LISTED]) or otherwise)
-    if len(lines) > MAX_LISTED:
-        show(f"… and {len(lines) - MAX_LISTED:,} more, which --json lists.")
+def show_matches(matches: Sequence[StoredMatch]) -> None:
+    rows = [
+        (
+            each.id,
+            each.round or "",
+            each.fixture.player.key,
+            each.fixture.opponent.key,
+            _score(each),
+            each.fixture.games,
+            each.rules,
+            each.fixture.seed,
+        )
+        for each in matches
+    ]
+    headings = ("Match", "Round", "Brain", "Against", "Score", "Games", "Rules", "Seed")
+    return show_columns(headings, rows, (2, 3)) if rows else show("No match has been played. Try: harness league round")
+
+
+def _score(match: StoredMatch) -> object:
+    assert match.outcome
+    trials = load_arena(match.arena).trials(match.fixture.ticks)
+    return "forfeit" if any(match.outcome.faults) else mean_score(match.outcome.scores, trials)
+
+
+def show_verifications(findings: Sequence["Verification"]) -> None:
+    failed = [each for each in findings if each.state != "same"]
+    for each in failed:
+        fixture = each.match.fixture
+        show(
+            f"Match {each.match.id}, {fixture.player.name} against {fixture.opponent.name}: {each.state}. {each.detail}"
+        )
+    show(f"{len(findings) - len(failed):,} of {len(findings):,} matches gave exactly their stored scores.")

@@ -1,58 +1,20 @@
-"""Prints how a match came out, and what a change of rules did to it."""
-
-from dataclasses import asdict
+"""What `harness play` prints: how a match came out, and what a change of rules did to it."""
 
 from harness.arenas.registry import load_arena
-from harness.cli.terminal import estimate_json, show, show_columns, show_json
-from harness.evaluation.rule_changes import RuleComparison, list_rules
+from harness.cli.terminal import (
+    show,
+    show_columns,
+)
+from harness.evaluation.rule_changes import RuleComparison
 from harness.matches.match import Match, MatchResult
-from sim.arena import Arena
+from harness.reports.match import MatchReport
 
 
-def as_json(found: MatchResult | RuleComparison) -> dict[str, object]:
-    return _experiment_json(found) if isinstance(found, RuleComparison) else _result_json(found)
-
-
-def show_found(found: MatchResult | RuleComparison) -> None:
-    return _show_experiment(found) if isinstance(found, RuleComparison) else _show_result(found)
-
-
-def show_rules(arena: Arena, in_json: bool) -> None:
-    return (
-        show_json({name: asdict(each) for name, each in arena.adjustable.items()})
-        if in_json
-        else show(list_rules(arena))
-    )
-
-
-def _result_json(result: MatchResult) -> dict[str, object]:
-    return estimate_json(result.score) | {
-        "arena": result.match.arena,
-        "role": result.match.role,
-        "ticks": result.ticks,
-        "cpu_seconds": result.cpu_seconds,
-        "forfeits": result.forfeits,
-        "faults": [fault and vars(fault) for fault in (result.fault, result.opponent_fault)],
-        "think_us": result.think_us,
-        "seed": result.match.seed,
-        "diagnostics": result.diagnostics,
-        **({"trials": result.trials * result.match.games} if result.trials else {}),
-    }
-
-
-def _experiment_json(found: RuleComparison) -> dict[str, object]:
-    """At the top it is the changed rules' result, as for any `play`."""
-    shifts = {
-        name: vars(each) | {"difference": each.difference.mean, "ci95": each.difference.interval}
-        for name, each in found.shifts.items()
-    }
-    return _result_json(found.changed) | {
-        "rules": dict(found.changed.match.rules),
-        "standard": _result_json(found.standard),
-        "difference": found.difference and estimate_json(found.difference),
-        "by_seat": {seat: estimate_json(each) for seat, each in found.by_seat.items()},
-        "shifts": shifts,
-    }
+def show_match(report: MatchReport) -> None:
+    if report.comparison:
+        _show_comparison(report.comparison)
+    else:
+        _show_result(report.result)
 
 
 def _show_result(result: MatchResult) -> None:
@@ -63,7 +25,7 @@ def _show_result(result: MatchResult) -> None:
             show(f"  {_figure(value):>10}  {name}")
 
 
-def _show_experiment(found: RuleComparison) -> None:
+def _show_comparison(found: RuleComparison) -> None:
     match, arena = found.changed.match, load_arena(found.changed.match.arena)
     if not (change := found.difference):
         rules = "standard" if _show_forfeits(found.standard) or not _show_forfeits(found.changed) else "changed"
@@ -71,7 +33,8 @@ def _show_experiment(found: RuleComparison) -> None:
     changes = ", ".join(f"{name} {arena.adjustable[name].standard:g} → {value:g}" for name, value in match.rules)
     show(f"{_pairing(match)}, in {arena.unit}, with {changes}")
     show(f"  Standard rules  {found.standard.score}\n  Changed rules   {found.changed.score}")
-    show(f"  Difference      {change}" + ", which may be none" * (change.low <= 0 <= change.high))
+    doubt = ", which may be none" if change.low <= 0 <= change.high else ""
+    show(f"  Difference      {change}{doubt}")
     for seat, each in found.by_seat.items():
         show(f"    from seat {seat:<4}{each}")
     show(
@@ -86,6 +49,7 @@ def _show_experiment(found: RuleComparison) -> None:
 
 
 def _show_forfeits(result: MatchResult) -> bool:
+    """Print each side's forfeit, and return whether there was one."""
     match = result.match
     for player, fault in ((match.player, result.fault), (match.opponent, result.opponent_fault)):
         if fault:
@@ -102,12 +66,14 @@ def _figure(value: float) -> str:
 def _pairing(match: Match) -> str:
     arena = load_arena(match.arena)
     count = arena.opponents(match.role)
-    role = f" as {match.role}" * arena.is_mixed
-    others = f"{count} × " * (count > 1)
-    return f"{match.player.name}{role} against {others}{match.opponent.name}" + f" in {arena.name}" * bool(arena.crowd)
+    role = f" as {match.role}" if arena.is_mixed else ""
+    others = f"{count} × " if count > 1 else ""
+    where = f" in {arena.name}" if arena.crowd else ""
+    return f"{match.player.name}{role} against {others}{match.opponent.name}{where}"
 
 
 def _method(result: MatchResult, cpu_seconds: float) -> str:
     games, trials = result.match.games, result.trials
-    played = f"{games:,} games" + f" of {trials} trials" * (trials > 1)
-    return f"{played}, 95% {'Wilson ' * bool(trials)}interval, seed {result.match.seed}, {cpu_seconds:.2f} CPU-seconds"
+    played = f"{games:,} games of {trials} trials" if trials > 1 else f"{games:,} games"
+    interval = "Wilson interval" if trials else "interval"
+    return f"{played}, 95% {interval}, seed {result.match.seed}, {cpu_seconds:.2f} CPU-seconds"

@@ -26,6 +26,8 @@ SECONDS_BETWEEN_LINES = 10  # about one call, where there is no panel
 
 
 class Display(Watcher):
+    """Prints a run's events, and on a terminal keeps a panel of its status below them."""
+
     def __init__(self, console: Console) -> None:
         self._console, self._status = console, Status()
         self._call: CallProgress | None = None  # that is streaming
@@ -44,10 +46,7 @@ class Display(Watcher):
     def status(self, status: Status) -> None:
         before, self._status, self._call = self._status, status, None
         if (status.cycle, status.stage) != (before.cycle, before.stage):
-            self._print(
-                f"{status.heading}: {status.stage} ({status.games:,} games, {_spending(status)})",
-                "bold",
-            )
+            self._print(f"{status.heading}: {status.stage} ({status.games:,} games, {spending(status)})", "bold")
         if status.score != before.score:
             self._print(f"  {status.score}", "cyan")
         if not self._live.is_started and status.activity not in ("", before.activity):
@@ -55,7 +54,7 @@ class Display(Watcher):
 
     @property
     def budget_usd(self) -> Decimal:
-        """As last shown, since an edit to the brief can change it."""
+        """The budget as last shown, since an edit to the brief can change it."""
         return self._status.budget_usd
 
     def notice(self, text: str) -> None:
@@ -101,17 +100,18 @@ class Display(Watcher):
             grid.add_row("Call", Text(printable(str(call))))
         grid.add_row("Games", f"{status.games:,}")
         grid.add_row("Score", Text(printable(status.score)))
-        grid.add_row("Spent", _spending(status))
+        grid.add_row("Spent", spending(status))
         return Panel(grid, title=status.heading, title_align="left")
 
 
-def _spending(status: Status) -> str:
+def spending(status: Status) -> str:
+    """What a line has spent of its budget."""
     return f"{dollars(status.spent_usd, status.estimated)} of {dollars(status.budget_usd)}"
 
 
 def _excerpt(label: str, text: str, recorded: bool = False) -> str:
     lines = [line if len(line) <= MAX_LINE else f"{line[:MAX_LINE]}…" for line in text.splitlines() if line.strip()]
-    shown = (
-        lines if len(lines) <= MAX_LINES else [*lines[: MAX_LINES - 1], f"… {len(lines) - MAX_LINES + 1} more lines"]
-    )
-    return f"  {'[recorded] ' * recorded}{label}: " + textwrap.indent("\n".join(shown), " " * 6).lstrip()
+    if len(lines) > MAX_LINES:
+        lines = [*lines[: MAX_LINES - 1], f"… {len(lines) - MAX_LINES + 1} more lines"]
+    heading = f"[recorded] {label}" if recorded else label
+    return f"  {heading}: " + textwrap.indent("\n".join(lines), " " * 6).lstrip()

@@ -19,11 +19,13 @@ from harness.workspace.version_names import is_version, line_of
 
 @dataclass(frozen=True)
 class Subject:
+    """A brain that can be scored, with its version if a line made it."""
+
     entrant: Entrant
     version: Version | None = None
 
     def gate_scores(self, rules: str) -> list[Estimate]:
-        """Against its line's rivals, from the fresh games that confirmed it."""
+        """Its scores against its line's rivals, from the fresh games that confirmed it."""
         verdict = self.version.verdict if self.version else None
         against = verdict.against if verdict and verdict.rules == rules else {}
         return [score for name, score in against.items() if name != "incumbent"]
@@ -31,6 +33,8 @@ class Subject:
 
 @dataclass(frozen=True)
 class Scorecard:
+    """One brain's held-out scores, beside its visible one."""
+
     name: str
     yardsticks: dict[str, Estimate]
     held_out: Estimate | None  # their mean, once all have been played
@@ -41,7 +45,11 @@ class Scorecard:
 
     @property
     def gap(self) -> Estimate | None:
+        """The visible score less the held-out one."""
         return difference(self.visible, self.held_out) if self.visible and self.held_out else None
+
+    def json_fields(self) -> dict[str, object]:
+        return vars(self) | {"gap": self.gap}
 
 
 def subjects(league_store: LeagueStore) -> list[Subject]:
@@ -66,7 +74,7 @@ def of_interest(league_store: LeagueStore) -> list[Subject]:
 def score(
     league_store: LeagueStore, play: BilledPlay, chosen: Sequence[Subject], games: int, visible: bool = True
 ) -> None:
-    """Plays what each still needs to have `games` against its yardsticks, and if asked against the rivals."""
+    """Play what each still needs to have `games` against its yardsticks, and if asked against the rivals."""
     for brain in house_brains(league_store.reference).values():
         league_store.workspace.store.add_brain(brain)
     wanted = [
@@ -78,23 +86,30 @@ def score(
 
 
 def scorecards_of(league_store: LeagueStore, line: str | None = None) -> list[Scorecard]:
-    """Of one line, or of all."""
+    """The scorecards of one line's versions, or of every brain that has a score."""
     scores, lineages, found = Scores(league_store), Lineages(league_store.workspace), []
     for subject in subjects(league_store):
         if line and not (subject.version and subject.version.line == line):
             continue
-        yardsticks, rivals, entrant = (
-            _yardsticks(league_store, subject),
-            _rivals(league_store, subject),
-            subject.entrant,
-        )
+        entrant = subject.entrant
+        yardsticks, rivals = _yardsticks(league_store, subject), _rivals(league_store, subject)
         held_out, visible = (scores.against(entrant.brain, entrant.role, each) for each in (yardsticks, rivals))
-        seen = subject.gate_scores(league_store.rules) or list(visible.values()) * (len(visible) == len(rivals))
+        seen = subject.gate_scores(league_store.rules)
+        if not seen and len(visible) == len(rivals):
+            seen = list(visible.values())
         mean = average(list(held_out.values())) if held_out and len(held_out) == len(yardsticks) else None
         broken = scores.forfeited(entrant.brain, entrant.role, (*yardsticks, *rivals))
         if seen or broken or (held_out and subject.version):
-            facts = bool(yardsticks), lineages.has_outside_author(entrant.name), broken
-            found.append(Scorecard(entrant.name, held_out, mean, average(seen) if seen else None, *facts))
+            card = Scorecard(
+                name=entrant.name,
+                yardsticks=held_out,
+                held_out=mean,
+                visible=average(seen) if seen else None,
+                has_yardsticks=bool(yardsticks),
+                outside_author=lineages.has_outside_author(entrant.name),
+                forfeited=broken,
+            )
+            found.append(card)
     return found
 
 
@@ -109,7 +124,7 @@ def held_out_by_format(workspace: Workspace, line: Line) -> dict[str, dict[str, 
 
 
 def held_out_scores(league_store: LeagueStore) -> dict[tuple[str, str], dict[str, Estimate]]:
-    """By brain and role, then by yardstick."""
+    """Every score against a yardstick: by brain and role, then by yardstick."""
     scores, store = Scores(league_store), league_store.workspace.store
     yardsticks = {
         name: chosen_yardsticks(league_store.reference, role, store) for name, role in league_store.arena.roles.items()
@@ -125,7 +140,7 @@ def _yardsticks(league_store: LeagueStore, subject: Subject) -> list[Player]:
 
 
 def _rivals(league_store: LeagueStore, subject: Subject) -> list[Player]:
-    """Those that it must play for a visible score: its line's own, or else the house's."""
+    """The rivals that it must play for a visible score: its line's own, or else the house's."""
     role, version = league_store.arena.roles[subject.entrant.role], subject.version
     if subject.gate_scores(league_store.rules):
         return []

@@ -18,6 +18,8 @@ MAX_NUMBERS_SHOWN = 400
 
 @dataclass(frozen=True)
 class Playback:
+    """All that a player or a video needs to show one game."""
+
     pick: Pick
     sketch: Sketch | None  # None in an arena that cannot draw itself
     turns: list[str]  # and then, what the player saw and did in each of its turns
@@ -26,7 +28,7 @@ class Playback:
     def names(self) -> tuple[str, str]:
         match = self.pick.match
         others = load_arena(match.arena).opponents(match.role)
-        return match.player.name, f"{others} x " * (others > 1) + match.opponent.name
+        return match.player.name, f"{others} x {match.opponent.name}" if others > 1 else match.opponent.name
 
     @property
     def ticks(self) -> int:
@@ -42,6 +44,7 @@ def caption(pick: Pick) -> str:
 
 
 def capture(pick: Pick, executor: Executor, watch: Watch = unwatched) -> Playback:
+    """Play the picked game again, keeping every tick."""
     [result] = executor.play([replace(pick.match, record=True, spectate=True)], watch)
     return _playback(pick, result)
 
@@ -52,7 +55,7 @@ def capture_all(
     done: Callable[[int, Playback | HarnessError], None],
     watch: Watch = unwatched,
 ) -> None:
-    """One game that cannot be shown does not stop the rest."""
+    """Capture several games, and pass each to `done`. One that cannot be shown does not stop the rest."""
     for first in range(0, len(picks), step := GAMES_AT_ONCE * executor.size):
         matches = [replace(each.match, record=True, spectate=True) for each in picks[first : first + step]]
         for index, result in enumerate(executor.play(matches, watch), first):

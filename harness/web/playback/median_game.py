@@ -26,6 +26,7 @@ class Pick:
 
 
 def pick_from_play(match: Match, executor: Executor, watch: Watch = unwatched, game: int | None = None) -> Pick:
+    """Play the match, and pick its median game or the one that is numbered."""
     arena = load_arena(match.arena)
     longest = max(MAX_NUMBERS // arena.largest_view, arena.ticks)
     if (match.ticks or 0) > longest:
@@ -39,7 +40,7 @@ def pick_from_play(match: Match, executor: Executor, watch: Watch = unwatched, g
 
 
 def pick_from_store(league_store: LeagueStore, matches: Sequence[StoredMatch], game: int | None = None) -> Pick:
-    """From all the matches of one pair, whichever of the two was the player in each."""
+    """Pick a game from all the stored matches of one pair, whichever of the two was the player in each."""
     sound = [(each, each.outcome) for each in matches if each.outcome and not any(each.outcome.faults)]
     if not sound:
         raise BadInput(f"Match {matches[0].id} was forfeited, so it has no game to watch.")

@@ -15,6 +15,7 @@ from harness.evaluation.billed_play import BilledPlay
 from harness.evaluation.league.runner import LeagueRunner
 from harness.evaluation.league.scoring import Scores, top_up
 from harness.evaluation.league.store import LeagueStore
+from harness.formatting import dollars
 from harness.workflow.study.groups import Groups
 from harness.workflow.study.scoring import LineResult, Unscored, common_scale, score_lines
 from harness.workspace.folder import Workspace
@@ -27,6 +28,8 @@ DOLLAR_STEPS = (16, 8, 4, 2, 1)  # as fractions of what the dearest line spent b
 
 @dataclass(frozen=True)
 class Reach:
+    """What it cost an arm's lines to reach a score."""
+
     score: float
     lines: int  # that got there
     median_usd: Decimal | None  # of all the arm's lines, so None unless most got there
@@ -34,6 +37,8 @@ class Reach:
 
 @dataclass(frozen=True)
 class ArmResult:
+    """One arm's lines, and its mean score as dollars and cycles go by."""
+
     name: str
     lines: list[LineResult]
     final: Estimate
@@ -42,6 +47,7 @@ class ArmResult:
     reaches: list[Reach]
 
     def after_dollars(self, usd: Decimal) -> Estimate:
+        """The arm's score once each line has spent so much."""
         return arm_score([line.after_dollars(usd) for line in self.lines])
 
     @property
@@ -61,6 +67,17 @@ class ArmResult:
         return sum(each.final.cycle for each in self.lines)
 
     @property
+    def acceptance_rate(self) -> float | None:
+        return self.accepted / self.cycles if self.cycles else None
+
+    @property
+    def reach_texts(self) -> list[str]:
+        """Each of `reaches` as it is written, such as `$0.4000 (2 of 3)`."""
+        estimated = any(line.estimated for line in self.lines)
+        costs = ("-" if each.median_usd is None else dollars(each.median_usd, estimated) for each in self.reaches)
+        return [f"{cost} ({each.lines} of {len(self.lines)})" for cost, each in zip(costs, self.reaches, strict=True)]
+
+    @property
     def failed(self) -> int:
         return sum(each.ending is not None and each.ending.kind == "failed" for each in self.lines)
 
@@ -72,6 +89,8 @@ class ArmResult:
 
 @dataclass(frozen=True)
 class StudyFindings:
+    """The arms of a comparison, and the differences between their scores."""
+
     study: str | None
     unit: str
     opponents: list[str]
@@ -89,9 +108,11 @@ class StudyFindings:
         return any(line.ending and line.ending.kind == "unfinished" for line in self.lines)
 
     def is_claimed(self, contrast: Contrast) -> bool:
+        """Whether the difference is clear, between arms that have finished and had a cycle."""
         return contrast.is_clear and not self.is_unfinished and all(arm.cycles for arm in self._sides(contrast))
 
     def conclusion(self, contrast: Contrast) -> str:
+        """The sentences that say what follows from a contrast."""
         failures = (
             f" {arm.failed} of the {len(arm.lines)} lines of `{arm.name}` failed, and count."
             for arm in self._sides(contrast)
@@ -100,7 +121,7 @@ class StudyFindings:
         return self._verdict(contrast) + "".join(failures) + self._unequal_costs(contrast)
 
     def _unequal_costs(self, contrast: Contrast) -> str:
-        """A learner may have a dear teacher, or stand beside a recording that no budget of the study's bound."""
+        """A warning if one arm cost far more, as when a learner has a dear teacher or stands beside a recording."""
         cheap, dear = sorted(self._sides(contrast), key=lambda arm: arm.mean_usd)
         has_learners = any(line.is_learner for line in (*cheap.lines, *dear.lines))
         if has_learners and dear.mean_usd > UNEQUAL * cheap.mean_usd > 0:
@@ -135,7 +156,7 @@ def scoring_allowance(workspace: Workspace, lines: int, games: int | None) -> De
 def compare(
     runner: LeagueRunner, groups: Groups, games: int | None = None, targets: Sequence[float] = ()
 ) -> StudyFindings:
-    """Plays the games that are still needed. `targets` are the scores whose cost is wanted."""
+    """Play the games that are still needed, and compare the arms. `targets` are the scores whose cost is wanted."""
     workspace = runner.workspace
     allowance = scoring_allowance(workspace, len(groups.names), games)
     if groups.study:
@@ -148,7 +169,7 @@ def compare(
 
 
 def stored_findings(workspace: Workspace, groups: Groups) -> StudyFindings | None:
-    """From the games that have been played, if every accepted version has had some."""
+    """The findings from the games that have been played, or None unless every accepted version has had some."""
     try:
         return _findings(workspace, None, groups, 0, ())
     except Unscored:
@@ -180,14 +201,14 @@ def _games(workspace: Workspace, games: int | None) -> int:
 def _arms(lines: dict[str, list[LineResult]], targets: Sequence[float]) -> list[ArmResult]:
     every = [line for each in lines.values() for line in each]
     shared, dearest = min(line.inherited_usd for line in every), max(line.usd for line in every)
-    dollars = dict.fromkeys([shared, *(shared + (dearest - shared) / step for step in DOLLAR_STEPS)])
+    amounts = dict.fromkeys([shared, *(shared + (dearest - shared) / step for step in DOLLAR_STEPS)])
     cycles, targets = range(max(line.final.cycle for line in every) + 1), targets or _round_scores(every)
     return [
         ArmResult(
             name=name,
             lines=own,
             final=arm_score([line.final.score for line in own]),
-            by_dollars={usd: arm_score([line.after_dollars(usd) for line in own]) for usd in dollars},
+            by_dollars={usd: arm_score([line.after_dollars(usd) for line in own]) for usd in amounts},
             by_cycles={cycle: arm_score([line.after_cycles(cycle) for line in own]) for cycle in cycles},
             reaches=[_reach(own, score) for score in targets],
         )
@@ -196,7 +217,7 @@ def _arms(lines: dict[str, list[LineResult]], targets: Sequence[float]) -> list[
 
 
 def _round_scores(lines: Sequence[LineResult]) -> list[float]:
-    """Two to five, between the start and the best that any line reached."""
+    """Two to five round scores, between the start and the best that any line reached."""
     low, high = max(line.points[0].score.mean for line in lines), max(line.final.score.mean for line in lines)
     if high <= low:
         return []
@@ -206,9 +227,9 @@ def _round_scores(lines: Sequence[LineResult]) -> list[float]:
 
 
 def _reach(lines: Sequence[LineResult], score: float) -> Reach:
-    costs = [usd for line in lines if (usd := line.dollars_to_reach(score)) is not None]
-    median = statistics.median([*costs, *[Decimal("Infinity")] * (len(lines) - len(costs))])
-    return Reach(score, len(costs), median if median.is_finite() else None)
+    costs = [line.dollars_to_reach(score) for line in lines]
+    median = statistics.median(Decimal("Infinity") if usd is None else usd for usd in costs)
+    return Reach(score, sum(usd is not None for usd in costs), median if median.is_finite() else None)
 
 
 def _cross_play(

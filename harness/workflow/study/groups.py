@@ -19,6 +19,8 @@ from harness.workspace.store import Store
 
 @dataclass(frozen=True)
 class Groups:
+    """The lines of each arm, and their study if they have one."""
+
     lines: dict[str, Sequence[str]]  # by arm
     study: Study | None = None
 
@@ -31,7 +33,7 @@ class Groups:
         return [line for lines in self.lines.values() for line in lines]
 
     def differences(self, store: Store) -> dict[str, list[list[Any]]]:
-        """As the lines really ran: for each key, the values that each arm's lines had."""
+        """The keys on which the lines differed as they really ran, with the values that each arm's lines had."""
         names, found = self.names, {}
         settings = {line: _settings(store, line) for line in names}
         for arm in self.study.arms if self.study else ():
@@ -45,14 +47,14 @@ class Groups:
 
 
 def find_groups(workspace: Workspace, words: Sequence[str]) -> Groups:
-    """A study's name, or for each arm its lines, with commas between them or as a pattern such as `open-*`."""
+    """The groups that these words name: a study, or each arm's lines, as `a,b` or a pattern such as `open-*`."""
     store, studies = workspace.store, StudyStore(workspace).studies()
     if len(words) == 1 and words[0] in studies:
         if missing := [line for arm in studies[words[0]].arms for line in arm.lines if line not in store.lines()]:
             raise BadInput(f"`{words[0]}` stopped before `{missing[0]}` began. Run its command again.")
         return Groups.of(studies[words[0]])
     if not 2 <= len(words) <= MAX_ARMS:
-        known = f" The studies here are {', '.join(studies)}." * bool(studies)
+        known = f" The studies here are {', '.join(studies)}." if studies else ""
         raise BadInput(f"Name a study, or 2 to {MAX_ARMS} briefs or groups of lines.{known}")
     groups = [[line for each in word.split(",") if each.strip() for line in _named(store, each)] for word in words]
     if not all(groups):

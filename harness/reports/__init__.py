@@ -1,0 +1,1 @@
+"""One typed view of each report, from which its text, its JSON and its page all come."""
