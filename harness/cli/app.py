@@ -26,9 +26,7 @@ from harness.cli import (
     train,
 )
 from harness.cli.options import new_app
-from harness.cli.terminal import (
-    explaining_errors,
-)
+from harness.cli.terminal import explaining_errors
 
 app = new_app("A language model writes game-playing programs. The harness measures, gates and bills them.")
 for command in (

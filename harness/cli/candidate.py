@@ -12,10 +12,7 @@ import typer
 from harness.author.command.candidate import Candidate
 from harness.cli.options import AsJson, new_app
 from harness.cli.relay import ReplyFile, ThenWait, Timeout, Whole, read_reply, show_sent, show_turn
-from harness.cli.terminal import (
-    explaining_errors,
-    show,
-)
+from harness.cli.terminal import explaining_errors, show
 from harness.workspace.folder import Workspace
 
 app = new_app()

@@ -5,20 +5,8 @@ from typing import Annotated
 
 import typer
 
-from harness.cli.options import (
-    HERE,
-    AsJson,
-    BriefFile,
-    Folder,
-    NoSandbox,
-    Workers,
-    open_executor,
-    open_workspace,
-)
-from harness.cli.terminal import (
-    show,
-    show_json,
-)
+from harness.cli.options import HERE, AsJson, BriefFile, Folder, NoSandbox, Workers, open_executor, open_workspace
+from harness.cli.terminal import show, show_json
 
 
 def check(

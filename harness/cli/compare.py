@@ -23,11 +23,7 @@ from harness.cli.options import (
     open_executor,
     open_workspace,
 )
-from harness.cli.terminal import (
-    counting,
-    resumable,
-    show_report,
-)
+from harness.cli.terminal import counting, resumable, show_report
 from harness.errors import BadInput
 
 

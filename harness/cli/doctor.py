@@ -8,10 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from harness.cli.options import HERE, AsJson, BaseUrl, Folder, NoSandbox, Price, open_workspace, parse_budget
-from harness.cli.terminal import (
-    show,
-    show_json,
-)
+from harness.cli.terminal import show, show_json
 from harness.errors import BadInput
 from harness.formatting import dollars, printable, total_cost
 

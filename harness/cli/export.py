@@ -6,16 +6,8 @@ from typing import Annotated
 
 import typer
 
-from harness.cli.options import (
-    HERE,
-    AsJson,
-    BrainName,
-    Folder,
-)
-from harness.cli.terminal import (
-    show,
-    show_json,
-)
+from harness.cli.options import HERE, AsJson, BrainName, Folder
+from harness.cli.terminal import show, show_json
 
 Format = StrEnum("Format", {"ai_soccer": "ai-soccer"})
 

@@ -19,12 +19,7 @@ from harness.cli.options import (
     open_executor,
     open_workspace,
 )
-from harness.cli.terminal import (
-    counting,
-    resumable,
-    show,
-    show_json,
-)
+from harness.cli.terminal import counting, resumable, show, show_json
 from harness.errors import BadInput
 
 if TYPE_CHECKING:

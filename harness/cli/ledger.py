@@ -9,9 +9,7 @@ from typing import Annotated
 import typer
 
 from harness.cli.options import HERE, AsJson, Folder, open_workspace
-from harness.cli.terminal import (
-    show_report,
-)
+from harness.cli.terminal import show_report
 
 ledger = typer.Typer(help="The bill.", no_args_is_help=True)
 Grouping = StrEnum("Grouping", "line version stage model kind")

@@ -5,11 +5,7 @@ from typing import Annotated
 import typer
 
 from harness.cli.options import HERE, AsJson, Folder, open_workspace
-from harness.cli.terminal import (
-    show,
-    show_json,
-    show_lines,
-)
+from harness.cli.terminal import show, show_json, show_lines
 from harness.formatting import footnotes
 
 

@@ -5,10 +5,7 @@ from typing import Annotated
 import typer
 
 from harness.cli.options import HERE, AsJson, Folder, open_workspace
-from harness.cli.terminal import (
-    show,
-    show_json,
-)
+from harness.cli.terminal import show, show_json
 
 
 def plateau(

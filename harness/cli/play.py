@@ -17,11 +17,7 @@ from harness.cli.options import (
     Workers,
     open_executor,
 )
-from harness.cli.terminal import (
-    counting,
-    show,
-    show_json,
-)
+from harness.cli.terminal import counting, show, show_json
 
 MAX_GAMES, MAX_TICKS = 1_000_000, 10_000_000
 Seed = Annotated[int, typer.Option(min=0, help="The same seed plays the same games.")]

@@ -8,10 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from harness.cli.options import HERE, AsJson, Folder, open_workspace
-from harness.cli.terminal import (
-    show,
-    show_json,
-)
+from harness.cli.terminal import show, show_json
 
 if TYPE_CHECKING:
     from harness.models.conversation import Turn

@@ -17,11 +17,7 @@ from harness.cli.options import (
     open_executor,
     open_workspace,
 )
-from harness.cli.terminal import (
-    counting,
-    show,
-    show_json,
-)
+from harness.cli.terminal import counting, show, show_json
 from harness.errors import BadInput
 
 GAMES, MAX_GAMES, MAX_TICKS = 15, 10_000, 100_000

@@ -6,19 +6,8 @@ from typing import Annotated
 
 import typer
 
-from harness.cli.options import (
-    HERE,
-    AsJson,
-    Folder,
-    NoSandbox,
-    Workers,
-    open_executor,
-)
-from harness.cli.terminal import (
-    counting,
-    show,
-    show_json,
-)
+from harness.cli.options import HERE, AsJson, Folder, NoSandbox, Workers, open_executor
+from harness.cli.terminal import counting, show, show_json
 
 Sealed = Annotated[bool, typer.Option("--sealed", help="Show sealed brains' source too.")]
 

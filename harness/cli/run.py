@@ -24,9 +24,7 @@ from harness.cli.options import (
     open_executor,
     open_workspace,
 )
-from harness.cli.terminal import (
-    show,
-)
+from harness.cli.terminal import show
 
 
 def run(

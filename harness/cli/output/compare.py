@@ -2,11 +2,7 @@
 
 import textwrap
 
-from harness.cli.terminal import (
-    show,
-    show_lines,
-    show_table,
-)
+from harness.cli.terminal import show, show_lines, show_table
 from harness.formatting import counted, dollars, marked
 from harness.reports.study import ArmDifferences, StudyReport
 from harness.workflow.study.findings import StudyFindings

@@ -13,11 +13,7 @@ from rich.text import Text
 from checks.arms import fewest_lines
 from harness.cli.output.compare import show_differences
 from harness.cli.output.run_progress import spending
-from harness.cli.terminal import (
-    new_console,
-    show,
-    show_json,
-)
+from harness.cli.terminal import new_console, show, show_json
 from harness.formatting import counted, dollars, printable
 from harness.matches.executor import Executor
 from harness.models.call_progress import CallProgress

@@ -6,12 +6,7 @@ from typing import TYPE_CHECKING
 from checks.intervals import mean_score
 from checks.title import ROUNDS
 from harness.arenas.registry import load_arena
-from harness.cli.terminal import (
-    show,
-    show_columns,
-    show_lines,
-    show_some,
-)
+from harness.cli.terminal import show, show_columns, show_lines, show_some
 from harness.evaluation.league.scorecards import Scorecard
 from harness.evaluation.league.store import StoredMatch, TitleChange
 from harness.evaluation.league.table import Matrix, Table, TableRow

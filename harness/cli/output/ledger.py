@@ -2,12 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from harness.cli.terminal import (
-    show,
-    show_columns,
-    show_lines,
-    show_some,
-)
+from harness.cli.terminal import show, show_columns, show_lines, show_some
 from harness.formatting import cpu_cost, dollars, marked, token_cost, total_cost
 from harness.reports.bill import Bill
 from ledger.totals import Totals

@@ -1,10 +1,7 @@
 """What `harness play` prints: how a match came out, and what a change of rules did to it."""
 
 from harness.arenas.registry import load_arena
-from harness.cli.terminal import (
-    show,
-    show_columns,
-)
+from harness.cli.terminal import show, show_columns
 from harness.evaluation.rule_changes import RuleComparison
 from harness.matches.match import Match, MatchResult
 from harness.reports.match import MatchReport

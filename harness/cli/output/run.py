@@ -11,15 +11,7 @@ import typer
 
 from harness.arenas.registry import formats_of
 from harness.cli.output.run_progress import Display
-from harness.cli.terminal import (
-    INTERRUPTED,
-    STOPPED,
-    new_console,
-    show,
-    show_json,
-    show_lines,
-    show_table,
-)
+from harness.cli.terminal import INTERRUPTED, STOPPED, new_console, show, show_json, show_lines, show_table
 from harness.formatting import cpu_cost, dollars, footnotes, marked, token_cost, total_cost
 from harness.history import LineHistory, Standing
 from harness.matches.executor import Executor
