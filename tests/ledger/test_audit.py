@@ -186,5 +186,5 @@ def test_no_exported_cell_is_a_formula(workspace):
 
 def test_the_bill_shows_the_cache_what_is_uncertain_and_what_a_replay_cost(paid):
     shown = cli(paid[0], "ledger", "show").stdout
-    for words in ("% of input tokens were cache reads", "Re-reading context cost ~$", "has not come", "Its recording"):
+    for words in ("% of input tokens were cache reads", "Re-reading context cost ~$", "has not come", "recorded run"):
         assert words in shown
