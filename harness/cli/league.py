@@ -1,4 +1,4 @@
-"""The league's commands."""
+"""The `league` commands."""
 
 import contextlib
 from collections.abc import Iterator
@@ -9,8 +9,6 @@ import typer
 
 from harness.cli.options import (
     HERE,
-    INTERRUPTED,
-    STOPPED,
     AsJson,
     Cluster,
     Folder,
@@ -18,8 +16,10 @@ from harness.cli.options import (
     ImportPaths,
     NoSandbox,
     Workers,
-    reading,
+    open_executor,
+    open_workspace,
 )
+from harness.cli.terminal import counting, resumable, show, show_json
 from harness.errors import BadInput
 
 if TYPE_CHECKING:
@@ -31,7 +31,8 @@ league = typer.Typer(help="The league, its title and the yardsticks.", no_args_i
 ArenaName = Annotated[str | None, typer.Option(help="As for `play`. The newest line's by default, or soccer.")]
 
 
-def _archive(workspace: "Workspace", arena: str | None) -> "LeagueStore":
+def _league_store(workspace: "Workspace", arena: str | None) -> "LeagueStore":
+    """The league of this arena, or by default of the newest line's."""
     from harness.arenas.plugins import arena_file, is_arena_file
     from harness.arenas.registry import DEFAULT_ARENA
     from harness.evaluation.league.store import LeagueStore
@@ -41,17 +42,14 @@ def _archive(workspace: "Workspace", arena: str | None) -> "LeagueStore":
 
 
 @contextlib.contextmanager
-def _hosting(
+def _league_runner(
     root: Path, workers: int | None, no_sandbox: bool, cluster: str | None = None, create: bool = True
 ) -> Iterator["LeagueRunner"]:
-    from harness.cli.terminal import counting
     from harness.evaluation.league.runner import LeagueRunner
-    from harness.matches.executor import Executor
-    from harness.workspace.folder import Workspace
 
     with (
-        Workspace.open(root, create) as workspace,
-        Executor(workers, not no_sandbox, cluster=cluster) as executor,
+        open_workspace(root, create) as workspace,
+        open_executor(workers, no_sandbox, cluster) as executor,
         counting() as watch,
     ):
         yield LeagueRunner(workspace, executor, watch)
@@ -66,10 +64,12 @@ def table(
     as_json: AsJson = False,
 ) -> None:
     """The standings of the last rounds together."""
-    from harness.cli import standings
+    from harness.cli.output import league as output
+    from harness.evaluation.league.table import table as read_table
 
-    with reading(workspace) as opened:
-        standings.show_table(_archive(opened, arena), None if every else rounds, as_json)
+    with open_workspace(workspace) as opened:
+        found = read_table(_league_store(opened, arena), None if every else rounds)
+    return show_json(found.rows) if as_json else output.show_standings(found)
 
 
 @league.command("round")
@@ -85,19 +85,19 @@ def play_rounds(
     as_json: AsJson = False,
 ) -> None:
     """Play a round, or finish one that was interrupted."""
-    from harness.cli import standings
+    from harness.cli.output import league as output
+    from harness.reports.league import read_round
 
     if continuous and rounds:
         raise BadInput("Give --continuous or --rounds, not both.")
-    try:
-        with _hosting(workspace, workers, no_sandbox, cluster) as host:
-            reference = _archive(host.workspace, arena).reference
-            for played in host.rounds(reference, None if continuous else rounds or 1, games):
-                if continuous or not as_json:
-                    standings.show_round(_archive(host.workspace, reference), played, as_json)
-    except KeyboardInterrupt:
-        typer.echo(STOPPED, err=True)
-        raise typer.Exit(INTERRUPTED) from None
+    with resumable(), _league_runner(workspace, workers, no_sandbox, cluster) as runner:
+        reference = _league_store(runner.workspace, arena).reference
+        for played in runner.rounds(reference, None if continuous else rounds or 1, games):
+            report = read_round(_league_store(runner.workspace, reference), played)
+            if not as_json:
+                output.show_round(report)
+            elif continuous:
+                show_json(report, indent=None)  # a line for each round
     table(arena=reference, workspace=workspace, as_json=as_json)
 
 
@@ -116,23 +116,23 @@ def add(
 ) -> None:
     """Copy brains into the league, as rivals or as yardsticks. They join at the next round."""
     from harness.arenas.bundle import unpack
-    from harness.cli.terminal import show, show_json
     from harness.evaluation.league import members
     from harness.workspace.players import find_player, find_role, own_role
 
     if name is not None and len(brains) > 1:
         raise BadInput("--name can name only one brain.")
-    with reading(workspace) as opened:
-        reference = _archive(opened, arena).reference
+    with open_workspace(workspace) as opened:
+        reference = _league_store(opened, arena).reference
         seats = [find_role(reference, role or own_role(each, reference, opened.store)) for each in brains]
         players = [
             (find_player(each, reference, seat, opened.store, HERE, import_path or ()), seat)
             for each, seat in zip(brains, seats, strict=True)
         ]
     added = []
-    with _hosting(workspace, workers, no_sandbox) as host:
+    with _league_runner(workspace, workers, no_sandbox) as runner:
         for player, seat in players:
-            added.append(members.add(_archive(host.workspace, reference), host.play, player, seat, name, yardstick))
+            league_store = _league_store(runner.workspace, reference)
+            added.append(members.add(league_store, runner.play, player, seat, name, yardstick))
             if not as_json:
                 place = "is a yardstick, and stays out of the league" if yardstick else "joins at the next round"
                 show(f"`{added[-1].entrant.name}` {place}.")
@@ -146,23 +146,24 @@ def add(
 @league.command()
 def retire(names: list[str], arena: ArenaName = None, workspace: Folder = HERE) -> None:
     """Take brains out of the field, or stop scoring on a yardstick. `league add` brings them back."""
-    from harness.cli.terminal import show
     from harness.evaluation.league import members
-    from harness.workspace.folder import Workspace
 
-    with Workspace.open(workspace) as opened, opened.transaction():
+    with open_workspace(workspace, create=True) as opened, opened.transaction():
         for name in dict.fromkeys(names):
-            members.retire(_archive(opened, arena), name)
+            members.retire(_league_store(opened, arena), name)
     show(f"Retired from the next round on: {', '.join(names)}.")
 
 
 @league.command()
 def title(arena: ArenaName = None, workspace: Folder = HERE, as_json: AsJson = False) -> None:
     """Who has held the title, and how each took it."""
-    from harness.cli import standings
+    from harness.cli.output import league as output
+    from harness.reports.league import read_titles
 
-    with reading(workspace) as opened:
-        standings.show_titles(_archive(opened, arena), as_json)
+    with open_workspace(workspace) as opened:
+        league_store = _league_store(opened, arena)
+        titles = read_titles(league_store)
+    return show_json(titles) if as_json else output.show_titles(titles, league_store.arena.is_mixed)
 
 
 @league.command()
@@ -173,10 +174,13 @@ def matrix(
     as_json: AsJson = False,
 ) -> None:
     """Head-to-head scores, with any cycles and any pairs that the yardsticks rank the other way."""
-    from harness.cli import standings
+    from harness.cli.output import league as output
+    from harness.evaluation.league.table import matrix as read_matrix
 
-    with reading(workspace) as opened:
-        standings.show_matrix(_archive(opened, arena), every, as_json)
+    with open_workspace(workspace) as opened:
+        league_store = _league_store(opened, arena)
+        found = read_matrix(league_store, every)
+    return show_json(found) if as_json else output.show_matrix(found, league_store.arena.unit)
 
 
 @league.command()
@@ -192,17 +196,20 @@ def yardsticks(
 ) -> None:
     """Held-out scores beside visible ones, in each format. It first plays the games that are missing."""
     from harness.arenas.registry import formats_of
-    from harness.cli import evidence
+    from harness.cli.output import league as output
     from harness.evaluation.league import scorecards as scoring
 
-    with _hosting(workspace, workers, no_sandbox, cluster, create=every) as host:
-        reference, cards = _archive(host.workspace, arena).reference, {}
+    with _league_runner(workspace, workers, no_sandbox, cluster, create=every) as runner:
+        reference, cards = _league_store(runner.workspace, arena).reference, {}
         for each in [reference] if ":" in (arena or "") else formats_of(reference):
-            league_store = _archive(host.workspace, each)
+            league_store = _league_store(runner.workspace, each)
             chosen = scoring.subjects(league_store) if every else scoring.of_interest(league_store)
-            scoring.score(league_store, host.play, chosen, games or host.workspace.settings.league.yardstick_games)
+            scoring.score(league_store, runner.play, chosen, games or runner.workspace.settings.league.yardstick_games)
             cards[league_store.arena.name] = scoring.scorecards_of(league_store)
-    evidence.show_cards(cards, league_store.arena.unit, as_json)
+    if as_json:
+        show_json([card.json_fields() | {"arena": name} for name, each in cards.items() for card in each])
+    else:
+        output.show_scorecards(cards, league_store.arena.unit)
 
 
 @league.command()
@@ -214,10 +221,12 @@ def matches(
     as_json: AsJson = False,
 ) -> None:
     """Stored matches, each with the hashes, rules and seed that reproduce it."""
-    from harness.cli import evidence
+    from harness.cli.output import league as output
+    from harness.reports.league import match_fields
 
-    with reading(workspace) as opened:
-        evidence.show_matches(_archive(opened, arena).played(number, every), as_json)
+    with open_workspace(workspace) as opened:
+        played = _league_store(opened, arena).played(number, every)
+    return show_json([match_fields(each) for each in played]) if as_json else output.show_matches(played)
 
 
 @league.command()
@@ -233,14 +242,17 @@ def verify(
     as_json: AsJson = False,
 ) -> None:
     """Play stored matches again. Exits 1 if one does not give the same scores."""
-    from harness.cli import evidence
+    from harness.cli.output import league as output
     from harness.evaluation.league import verification
 
-    with _hosting(workspace, workers, no_sandbox, cluster, create=False) as host:
-        league_store = _archive(host.workspace, arena)
+    with _league_runner(workspace, workers, no_sandbox, cluster, create=False) as runner:
+        league_store = _league_store(runner.workspace, arena)
         chosen = [league_store.find(each) for each in ids] if ids else league_store.played(number, every)
         if not chosen:
             raise BadInput("There is no match to verify. `harness league round` plays some.")
-        findings = verification.verify(league_store, host.play, chosen)
-    evidence.show_findings(findings, as_json)
+        findings = verification.verify(league_store, runner.play, chosen)
+    if as_json:
+        show_json([{"id": each.match.id, "state": each.state, "detail": each.detail} for each in findings])
+    else:
+        output.show_verifications(findings)
     raise typer.Exit(0 if all(each.state == "same" for each in findings) else 1)
