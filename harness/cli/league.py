@@ -102,6 +102,16 @@ def play_rounds(
 
 
 @league.command()
+def drop(arena: ArenaName = None, workspace: Folder = HERE) -> None:
+    """Discard an interrupted round, with the matches that it has played."""
+    from harness.evaluation.league.rounds import drop_round
+
+    with open_workspace(workspace) as opened:
+        dropped = drop_round(_league_store(opened, arena))
+    show(f"Dropped round {dropped.number}, of {dropped.games:,} games a pairing. Its CPU stays on the bill.")
+
+
+@league.command()
 def add(
     brains: Annotated[list[str], typer.Argument(help="FILE.py, FILE.py:Class, or the name of a retired brain.")],
     name: Annotated[str | None, typer.Option(help="Its name in the league. The file's or class's by default.")] = None,

@@ -86,13 +86,19 @@ def play_debut(
 
 def drop_round(league_store: LeagueStore) -> Round:
     """Delete the interrupted round with its matches, and return it. Its CPU stays on the bill."""
+    _round_to_drop(league_store)  # before the lock, for which a folder with no workspace has no place
     with league_store.workspace.try_named_lock(lock_name(league_store, "round")) as is_held:
         if not is_held:
             raise BadInput("Another command is playing this league's round, or has suspended it. Stop that one first.")
-        if not (interrupted := league_store.unfinished_round()):
-            raise BadInput("No round is unfinished, so there is none to drop.")
+        interrupted = _round_to_drop(league_store)
         league_store.delete_round(interrupted.number)
         return interrupted
+
+
+def _round_to_drop(league_store: LeagueStore) -> Round:
+    if not (interrupted := league_store.unfinished_round()):
+        raise BadInput("No round is unfinished, so there is none to drop.")
+    return interrupted
 
 
 def play_round(league_store: LeagueStore, play: BilledPlay, games: int, line: str | None = None) -> Round:
@@ -158,7 +164,7 @@ def _play_owed(league_store: LeagueStore, play: BilledPlay, current: Round, purp
 def leaders_too_new(league_store: LeagueStore) -> list[Entrant]:
     """The brains for which a title stays vacant: each tops its role's table, but has not played enough rounds."""
     finished = [each for each in league_store.rounds(last=2) if each.finished]
-    if not finished:
+    if not finished or finished[-1].number < title.ROUNDS:
         return []
     last, holders, leaders = finished[-1], league_store.holders(), []
     rounds = _deciding_rounds(league_store, last)

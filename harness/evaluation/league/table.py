@@ -8,6 +8,7 @@ from checks.intervals import Estimate
 from checks.ratings import is_measured, ratings, weighted
 from checks.standings import ResultCounts, pooled, records
 from harness.evaluation.league.field import field
+from harness.evaluation.league.rounds import leaders_too_new
 from harness.evaluation.league.scorecards import held_out_scores
 from harness.evaluation.league.store import LeagueStore, Round, StoredMatch
 from harness.formatting import footnotes
@@ -61,6 +62,7 @@ class Table:
     rounds: range
     rows: list[TableRow]
     waiting: list[str]  # in the field, and not yet in these rounds
+    leaders_too_new: list[str]  # for which a title stays vacant
     unfinished: int | None  # a round that is under way, or was interrupted
     under_other_rules: int  # how many rounds were, and so are left out
     unit: str
@@ -84,6 +86,11 @@ class Table:
         notes = []
         if self.rows and all(row.record.drawn == row.record.played for row in self.rows):
             notes.append(ALL_DRAWN)
+        for name in self.leaders_too_new:
+            notes.append(
+                f"{name} is top over the last {title.ROUNDS} rounds but has not played in all of them, "
+                "so the title stays vacant for now."
+            )
         if self.rows and self.waiting:
             notes.append(f"Joining at the next round: {', '.join(self.waiting)}.")
         if self.unfinished:
@@ -154,6 +161,7 @@ def table(league_store: LeagueStore, rounds: int | None = title.ROUNDS) -> Table
         rounds=numbers,
         rows=rows,
         waiting=[each.name for key, each in active.items() if key not in meetings],
+        leaders_too_new=[each.name for each in leaders_too_new(league_store)],
         unfinished=next((each.number for each in stored if not each.finished), None),
         under_other_rules=league_store.rounds_under_other_rules(),
         unit=league_store.arena.unit,

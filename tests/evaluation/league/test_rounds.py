@@ -8,7 +8,7 @@ from harness.arenas.brain import Brain
 from harness.errors import BadInput, HarnessError
 from harness.evaluation.league import members
 from harness.evaluation.league.field import field
-from harness.evaluation.league.rounds import drop_round, leaders_too_new, lock_name, play_debut, play_round
+from harness.evaluation.league.rounds import drop_round, lock_name, play_debut, play_round
 from harness.evaluation.league.runner import LeagueRunner
 from harness.evaluation.league.store import LeagueStore
 from harness.evaluation.league.table import matrix, table
@@ -85,9 +85,9 @@ def test_a_vacant_title_is_kept_for_the_top_brain_until_its_third_round(runner, 
     play(runner)
     add("best", PERFECT)
     play(runner, 2)
-    assert not league_store.holders() and [each.name for each in leaders_too_new(league_store)] == ["best"]
+    assert not league_store.holders() and table(league_store).notes[0].startswith("best is top")
     play(runner)
-    assert league_store.holders()["player"].name == "best" and not leaders_too_new(league_store)
+    assert league_store.holders()["player"].name == "best" and not table(league_store).notes
 
 
 def interrupt_a_round(league_store, games, line=None):
