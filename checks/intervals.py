@@ -79,17 +79,19 @@ def widened(score: Estimate, claims: int) -> Estimate:
     return replace(score, margin=score.margin * t_quantile(score.count, TAIL / claims) / t_quantile(score.count, TAIL))
 
 
-def average(estimates: Sequence[Estimate]) -> Estimate:
-    """Of independent estimates."""
-    return _combined(estimates, [1 / len(estimates)] * len(estimates))
+def average(estimates: Sequence[Estimate], weights: Sequence[float] | None = None) -> Estimate:
+    """The mean of independent estimates, equally weighted by default."""
+    weights = weights or [1] * len(estimates)
+    return weighted_sum(estimates, [each / sum(weights) for each in weights])
 
 
 def difference(one: Estimate, other: Estimate) -> Estimate:
-    """Of independent estimates."""
-    return _combined((one, other), (1, -1))
+    """The difference between two independent estimates."""
+    return weighted_sum((one, other), (1, -1))
 
 
-def _combined(estimates: Sequence[Estimate], weights: Sequence[float]) -> Estimate:
+def weighted_sum(estimates: Sequence[Estimate], weights: Sequence[float]) -> Estimate:
+    """The sum of independent estimates, each times its weight."""
     terms = list(zip(estimates, weights, strict=True))
     margins = [weight * each.margin for each, weight in terms if each.margin is not None]
     margin = math.hypot(*margins) if len(margins) == len(terms) else None

@@ -7,16 +7,16 @@ from harness.author.steering import steers_in_force
 from harness.author.tools.context import ToolContext
 from harness.author.tools.experiment.metrics import Readings
 from harness.author.tools.specs import tool_specs
-from harness.evaluation.matchup import Matchup
 from harness.evaluation.rulebook import rules_text
-from harness.evaluation.scoreboard import ScoreRow
+from harness.run.context import Run
 from harness.workspace import notebook
-from harness.workspace.brief import Brief
-from harness.workspace.records import Opening
+from harness.workspace.records import Opening, Version
 
 
-def system_prompt(brief: Brief, matchup: Matchup) -> Opening:
+def system_prompt(run: Run, version: Version) -> Opening:
     """The part that stays the same from cycle to cycle, and so stays in the provider's cache."""
+    brief = version.brief
+    matchup = run.matchup_of(version) if version.challenge else run.matchup(brief)
     styles = {
         rival.name: None if matchup.is_sealed(rival) else (ast.get_docstring(rival.brain.tree) or "").split("\n")[0]
         for rival in matchup.rivals
@@ -25,6 +25,7 @@ def system_prompt(brief: Brief, matchup: Matchup) -> Opening:
     system = prompts.render(
         "system",
         brief=brief,
+        version=version,
         matchup=matchup,
         styles=styles,
         rules=rules_text(matchup.reference, matchup.role, brief.guardrails),
@@ -33,7 +34,8 @@ def system_prompt(brief: Brief, matchup: Matchup) -> Opening:
     return Opening(system=system, tools=tools)
 
 
-def opening_report(context: ToolContext, row: ScoreRow, metrics: Readings) -> str:
+def opening_report(context: ToolContext, table: str, metrics: Readings) -> str:
+    """The first message of a cycle, around a table of how the incumbent plays."""
     store, version = context.run.workspace.store, context.version
     entries = notebook.entries(store, version.line, for_author=True)
     return prompts.render(
@@ -45,7 +47,7 @@ def opening_report(context: ToolContext, row: ScoreRow, metrics: Readings) -> st
         start=store.parent(version),
         source=context.draft.source,
         label=context.artifacts.next_measurement(),
-        rows=[row],
+        table=table,
         metrics=metrics,
         kept={kind: list(context.artifacts.kept(kind)) for kind in ("states", "module")},
         previous=store.version(version.line, version.number - 1),

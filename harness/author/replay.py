@@ -47,7 +47,7 @@ class ReplayAuthor(PromptedAuthor):
         return self.recording.seed
 
     def mark(self, line: Line) -> Line:
-        return line.model_copy(update={"replay": self._replay})
+        return line.model_copy(update={"replay": self._replay, "gate_pool": self.recording.gate_pool})
 
     def brief_in_force(self, brief: Brief) -> Brief:
         return _untimed(brief) if self.is_as_recorded else brief
@@ -58,6 +58,9 @@ class ReplayAuthor(PromptedAuthor):
 
     def recorded_brief(self, cycle: int) -> Brief | None:
         return _untimed(self.recording.cycles[cycle - 1].brief) if self.is_as_recorded else None
+
+    def takes_a_challenge(self, cycle: int, is_due: bool) -> bool:
+        return self.recording.cycles[cycle - 1].is_challenger
 
     def measure(self, run: Run, version: Version) -> None:
         if self.measures:
@@ -116,6 +119,7 @@ class ReplayAuthor(PromptedAuthor):
                 submission=cycle.submission,
                 proposed=cycle.proposed,
                 recorded_outcome=cycle.outcome,
+                recorded_merit=cycle.verdict and cycle.verdict.merit,
                 recorded_usd=cycle.lineage_usd,
             )
             if self.keeps_verdicts and cycle.verdict:

@@ -204,7 +204,7 @@ class _ToolLoop:
         return say("cancelled") if self._is_cancelled and self._is_cancelled() else ""
 
     def _commit(self, step: Step, effect: ToolEffect) -> None:
-        artifacts = self._run.workspace.artifacts(self._version.line)
+        artifacts = self._context.artifacts
         with self._run.workspace.transaction():
             for brain in filter(None, (effect.draft, effect.aside)):
                 artifacts.add_draft(self._store.add_brain(brain))

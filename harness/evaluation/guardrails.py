@@ -18,6 +18,7 @@ from harness.prompts import say
 from harness.workspace.brief import Guardrails, locate_brief, read_brief
 from harness.workspace.folder import Workspace
 from harness.workspace.players import find_player
+from harness.workspace.records import Verdict
 from sim.arena import Role
 from sim.cache import digest_of
 
@@ -91,6 +92,12 @@ def thinking_us(results: Sequence[MatchResult]) -> float:
 
 def forfeit(fault: Fault) -> Breach:
     return Breach("forfeit", say("forfeit", fault=fault))
+
+
+def rejection(breaches: Sequence[Breach], think_us: float | None = None) -> Verdict:
+    """The verdict on a candidate that breaks these guardrails."""
+    reason, rules = "\n".join(each.text for each in breaches), tuple(each.rule for each in breaches)
+    return Verdict(outcome="rejected", reason=reason, breaches=rules, think_us=think_us)
 
 
 def too_slow(think_us: float, rules: Guardrails) -> Breach | None:

@@ -33,6 +33,14 @@ class Player:
 
 
 @dataclass(frozen=True)
+class Handicap:
+    """What the referee does to an opponent's moves, so that it plays differently with the same code."""
+
+    delay: int = 0  # each move is played so many moves late
+    noise: float = 0.0  # the chance that its last move is played again, in place of the new one
+
+
+@dataclass(frozen=True)
 class Match:
     """`player` takes each seat of its role in turn, game by game. `opponent` takes all the others of its own role."""
 
@@ -54,6 +62,7 @@ class Match:
     rules: tuple[tuple[str, float], ...] = ()  # those that are changed
     sampled: tuple[str, ...] = ()  # fields and events for a light recording, in place of a whole one
     sampled_every: int = 1  # ticks
+    handicap: Handicap | None = None  # the opponent's, in a match that is neither shadowed nor recorded
 
     @property
     def _games_a_variant(self) -> int | None:

@@ -15,6 +15,7 @@ from harness.matches.batches import Batch, BatchResult
 from harness.matches.channel import SeatPlan
 from harness.matches.compile_locks import CompileLocks
 from harness.matches.fork_server import ForkServer
+from harness.matches.handicap import HandicappedGames
 from harness.matches.match import Comparison, Fault
 from harness.matches.sampler import SampledGames
 from harness.matches.seat import Seat
@@ -138,6 +139,9 @@ def _watched(games: Games, boards: Sequence[Board], batch: Batch, arena: Arena) 
         cast(OpenGames, games).place(batch.seat, match.starts[np.array(batch.games) % len(match.starts)])
     if match.shadow:
         return ShadowedGames(games, boards, batch, arena.seats[batch.seat])
+    if match.handicap:
+        theirs = {seat: board for seat, board in enumerate(boards) if not batch.is_players(seat)}
+        return HandicappedGames(games, theirs, match.handicap, [match.game_seed(game) for game in batch.games])
     if match.sampled:
         return SampledGames(games, boards[batch.seat], batch.seat, arena, match.sampled, match.sampled_every)
     opponents = boards[(batch.seat + 1) % len(boards)] if match.spectate and not arena.crowd else None

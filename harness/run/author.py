@@ -53,7 +53,7 @@ class Author(ABC):
 
     def mark(self, line: Line) -> Line:
         """A new line, with what it must remember about this kind of author."""
-        return line
+        return line.model_copy(update={"gate_pool": "growing"})
 
     def brief_in_force(self, brief: Brief) -> Brief:
         """The brief that its line runs under, when the user gives this one."""
@@ -97,6 +97,10 @@ class Author(ABC):
     def recorded_brief(self, cycle: int) -> Brief | None:
         """The brief that this cycle must have, if that is already settled."""
         return None
+
+    def takes_a_challenge(self, cycle: int, is_due: bool) -> bool:
+        """Whether it spends this cycle on a challenger, given whether the line is due one."""
+        return is_due and self.is_live
 
     def prepare(self, run: Run, version: Version) -> None:  # noqa: B027
         """Store whatever it will read of the brief. This is called in the transaction that opens the version."""

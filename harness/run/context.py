@@ -8,6 +8,7 @@ from typing import Self
 
 from harness.evaluation.billed_play import play_billed
 from harness.evaluation.matchup import Matchup, build_matchup
+from harness.evaluation.pool.bank import GameBank
 from harness.files import ReservedSpace
 from harness.matches.executor import Done, Executor, MatchProgress
 from harness.matches.match import Match, MatchResult
@@ -20,9 +21,12 @@ from harness.run.progress import Progress, Watcher
 from harness.run.stalls import Stalls
 from harness.workspace.brief import Brief
 from harness.workspace.folder import Workspace
+from harness.workspace.gate_store import GateStore
 from harness.workspace.records import Line, LineLimits, Version
 from ledger.entries import Charge
 from ledger.meter import CpuMeter
+
+TARGET = "target"  # what a challenger's author calls the incumbent
 
 
 @dataclass(frozen=True)
@@ -72,7 +76,7 @@ class Run:
 
     def enter(self, stage: str, version: Version) -> Self:
         """This run, billed to a stage of a version, which the user is told has begun."""
-        self.progress.show(cycle=version.cycle, cycles=self.cycles, stage=stage, activity="")
+        self.progress.show(cycle=version.cycle, cycles=self.cycles, stage=stage, activity="", evidence="")
         return self.billed_to(stage, version.number)
 
     def for_a_tool_call(self, why_cancelled: Callable[[], str], spares_gate: bool) -> Self:
@@ -83,6 +87,27 @@ class Run:
     def matchup(self, brief: Brief) -> Matchup:
         """The arena and the opponents that a brief gives this line."""
         return build_matchup(brief, self.workspace, self.line.name, bool(self.line.replay))
+
+    def matchup_of(self, version: Version) -> Matchup:
+        """The role that a version plays, and the opponents that its author may practise on."""
+        matchup, store = self.matchup(version.brief), self.workspace.store
+        if version.challenge:
+            target = replace(store.player(store.baseline(version)), name=TARGET)
+            return replace(matchup, role=matchup.arena.opposite(matchup.role), rivals=(target,))
+        if version.brief.guardrails.one_shot:  # whose attempts know nothing of each other
+            return matchup
+        own = (each for each in self.gate_store.pool(version) if each.kind not in ("rival", "incumbent"))
+        return replace(
+            matchup, rivals=(*matchup.rivals, *(store.entered(e.entrant) for e in own if not e.is_held_back))
+        )
+
+    @property
+    def gate_store(self) -> GateStore:
+        return GateStore(self.workspace.connection, self.line.name)
+
+    def bank(self, brief: Brief) -> GameBank:
+        """The line's stored games against its pool. Any more that it needs are on this run's bill."""
+        return GameBank(self.workspace, self.line, self.matchup(brief), self.play)
 
     def show_bill(self) -> None:
         bill = self.workspace.book.totals(self.line.name)
@@ -142,5 +167,6 @@ class Run:
 
     def report_once(self, refusal: str, notice: str | None = None) -> None:
         """Tell the user, once, that something was refused, and put it in the notebook. The author never sees it."""
-        if self.workspace.store.add_trespass(self.line.name, self.version, refusal):
+        store, line = self.workspace.store, self.line.name
+        if store.add_trespass(line, min(self.version, store.count_versions(line)), refusal):
             self.progress.notice(notice or refusal)

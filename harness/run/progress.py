@@ -20,6 +20,7 @@ class Status:
     activity: str = ""
     games: int = 0
     score: str = ""
+    evidence: str = ""  # the gate's so far, and about how long it has to go
     spent_usd: Decimal = Decimal(0)
     budget_usd: Decimal = Decimal(0)
     estimated: bool = False

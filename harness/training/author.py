@@ -46,6 +46,7 @@ class LearnerAuthor(Author):
             yield propose
 
     def mark(self, line: Line) -> Line:
+        """Its pool stays fixed, since it reads no verdict, and practises against its own earlier selves."""
         return line.model_copy(update={"training": self.training})
 
     def require_budget(self, workspace: Workspace, limits: LineLimits, workers: int) -> None:

@@ -1,10 +1,12 @@
 """The workflow: every way in which a line can go from one stage to the next.
 
-    review ─ new cycle ─→ brief → measure → propose → gate ─ accept ─→ league ─→ score → review
-       ├─── resume ─────────────────↑                   └─── reject ──────────────↑
-       ├─── plateau ─→ plateau ─ go on ─→ brief
-       │                  └───── pause ─→ pause → review
-       └─── finished ─→ end
+    review ─ new cycle ─→ brief → pool ─ improve ───→ candidate ─→ measure → propose → gate
+       │                    ↑       └─── challenge ─→ challenger ──↑ ↑                  │
+       ├─── resume ─────────│────────────────────────────────────────┘                  ├─ accept ─→ league → score
+       ├─── plateau ─→ plateau ─ pause ─→ pause → review                                ├─ join the pool ───→ score
+       └─── finished ─→ end                                                             └─ reject ──────────→ score
+
+After `score`, the line is back at `review`.
 
 Any stage can also stop the run, at a limit on money or time, or at a plateau. Each looks for its result in the
 workspace before it does any work, so the next run takes up where that one stopped.
@@ -38,8 +40,13 @@ def after_plateau(state: State) -> str:
     return "pause" if state.plan.brief.plateau.then == "pause" and not is_answered else "go on"
 
 
+def after_pool(state: State) -> str:
+    return "challenge" if state.wants_a_challenger else "improve"
+
+
 def after_gate(state: State) -> str:
-    return "accept" if state.version.accepted else "reject"
+    assert state.version.verdict
+    return {"accepted": "accept", "joined": "join the pool"}.get(state.version.verdict.outcome, "reject")
 
 
 def build_graph() -> StateGraph[State]:
@@ -49,10 +56,13 @@ def build_graph() -> StateGraph[State]:
     _add(graph, stages.review, review_edges, after_review)
     _add(graph, stages.plateau, {"go on": "brief", "pause": "pause"}, after_plateau)
     _add(graph, stages.pause, {"go on": "review"})
-    _add(graph, stages.brief, {"go on": "measure"})
+    _add(graph, stages.brief, {"go on": "pool"})
+    _add(graph, stages.pool, {"improve": "candidate", "challenge": "challenger"}, after_pool)
+    _add(graph, stages.candidate, {"go on": "measure"})
+    _add(graph, stages.challenger, {"go on": "measure"})
     _add(graph, stages.measure, {"go on": "propose"})
     _add(graph, stages.propose, {"go on": "gate"})
-    _add(graph, stages.gate, {"accept": "league", "reject": "score"}, after_gate)
+    _add(graph, stages.gate, {"accept": "league", "join the pool": "score", "reject": "score"}, after_gate)
     _add(graph, stages.league, {"go on": "score"})
     _add(graph, stages.score, {"go on": "review"})
     return graph

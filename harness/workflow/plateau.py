@@ -59,7 +59,7 @@ def plateau_report(store: Store, line: str, brief: Brief | None = None, cycles: 
     arena, versions = load_arena(store.line(line).arena), store.versions(line)
     brief = brief or own_brief(versions)
     cycles = cycles or brief.plateau.after
-    recent = [each for each in versions[1:] if each.verdict][-cycles:]
+    recent = [each for each in versions[1:] if each.verdict and not each.challenge][-cycles:]
     gained = sum(each.verdict.gain.mean for each in recent if each.accepted and each.verdict and each.verdict.gain)
     least = brief.plateau.gain or brief.smallest_gain or arena.smallest_gain
     refusals = dict(Counter(rule for each in recent for rule in _refusals(store, each)).most_common())
@@ -82,14 +82,15 @@ def plateau_report(store: Store, line: str, brief: Brief | None = None, cycles: 
 def notice_plateau(run: Run, brief: Brief) -> bool:
     """Whether the line has stopped gaining. A new plateau goes to the user and the notebook.
 
-    Cycles from before the last steer, change of brief or plateau do not count towards another.
+    Cycles from before the last steer, change of brief or plateau do not count towards another, and nor
+    do challengers' cycles.
     """
     store, line = run.workspace.store, run.line.name
     last, notes = store.count_versions(line), store.notes(line)
     plateaus = [note.version for note in notes if note.kind == "plateau"]
     turns = [note.version - 1 for note in notes if note.kind in ("steer", "new_brief")]
     since = max((number for number in (*plateaus, *turns) if number < last), default=1)
-    if last - since < brief.plateau.after:
+    if sum(not each.challenge for each in store.versions(line)[since:]) < brief.plateau.after:
         return False
     found = plateau_report(store, line, brief)
     if found.has_stalled and last not in plateaus:
@@ -134,7 +135,9 @@ def _caps(store: Store, versions: Sequence[Version]) -> list[Cap]:
 
 def _gap(incumbent: Version, versions: Sequence[Version]) -> Gap | None:
     assert incumbent.verdict
-    measured = (each.baseline_scores for each in reversed(versions) if each.baseline == incumbent.number)
+    measured = (
+        each.baseline_scores for each in reversed(versions) if each.baseline == incumbent.number and not each.challenge
+    )
     scores = incumbent.verdict.against or next(filter(None, measured), {})
     rivals = [name for name in scores if name != "incumbent"]
     hardest = min(rivals, key=lambda name: scores[name].mean, default=None)

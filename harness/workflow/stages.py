@@ -8,11 +8,14 @@ from harness.evaluation.league import scorecards
 from harness.evaluation.league.rounds import play_debut
 from harness.evaluation.league.store import LeagueStore
 from harness.evaluation.matchup import no_legal_step
+from harness.evaluation.pool.choice import choose_pool
 from harness.run.context import Run
 from harness.run.limits import LimitReached
 from harness.workflow.brief_edits import BriefFollower
-from harness.workflow.gate import judge_candidate
-from harness.workflow.next_brief import NextBrief, choose_next_brief, note_next_brief
+from harness.workflow.challengers import as_challenger, is_due_a_challenger
+from harness.workflow.gate.verdict import judge_candidate
+from harness.workflow.next_brief import choose_next_brief
+from harness.workflow.next_version import next_version, open_version
 from harness.workflow.plan import Plan
 from harness.workflow.plateau import notice_plateau
 from harness.workflow.state import State
@@ -71,9 +74,46 @@ def pause(state: State) -> State:
 
 
 def brief(state: State) -> State:
-    """Open the next version under the next brief."""
-    next_brief = state.next_brief or choose_next_brief(state.run, state.plan, is_at_plateau=False)
-    open_version(state.run, state.plan, next_brief)
+    """Choose the next cycle's brief, unless a plateau has, and refuse one that the line cannot go on under."""
+    run, author, store = state.run, state.plan.author, state.run.workspace.store
+    next_brief = state.next_brief or choose_next_brief(run, state.plan, is_at_plateau=False)
+    guardrails, incumbent = next_brief.brief.guardrails, store.player(store.incumbent(run.line.name))
+    if not author.is_recorded and (problem := no_legal_step(incumbent.brain, guardrails)):
+        raise LimitReached(f"The line cannot go on: its incumbent {problem}")
+    if guardrails.no_recipe:
+        author.vet(run.billed_to("brief", state.version.number + 1), next_brief.brief.goal)
+    return replace(state, next_brief=next_brief)
+
+
+def pool(state: State) -> State:
+    """Choose the next cycle's opponents, and whether to spend it on a challenger."""
+    assert state.next_brief
+    version = next_version(state.run, state.next_brief)
+    run = state.run.enter("measure", version)
+    is_recorded_challenge = state.plan.author.takes_a_challenge(version.cycle, is_due=False)
+    if version.gate_pool == "fixed" and not is_recorded_challenge:
+        return replace(state, pool=(), wants_a_challenger=False)
+    opponents = choose_pool(run.workspace, run.line, run.bank(version.brief))
+    is_due = is_due_a_challenger(run, version, opponents, state.is_at_plateau)
+    wants_one = bool(opponents) and state.plan.author.takes_a_challenge(version.cycle, is_due)
+    return replace(state, pool=tuple(opponents), wants_a_challenger=wants_one)
+
+
+def candidate(state: State) -> State:
+    """Open a version that is meant to replace the incumbent."""
+    assert state.next_brief
+    open_version(state.run, state.plan.author, next_version(state.run, state.next_brief), state.next_brief, state.pool)
+    return state
+
+
+def challenger(state: State) -> State:
+    """Open a version that is meant to beat the incumbent, and to join its pool."""
+    assert state.next_brief
+    version = as_challenger(state.run, next_version(state.run, state.next_brief), state.pool)
+    open_version(state.run, state.plan.author, version, state.next_brief, state.pool)
+    state.run.progress.notice(
+        f"Cycle {version.cycle} is spent on a challenger: a brain that is meant to beat the incumbent."
+    )
     return state
 
 
@@ -102,6 +142,8 @@ def gate(state: State) -> State:
         verdict = judge_candidate(run, version)
         with run.workspace.transaction():
             version = run.workspace.store.save_verdict(version, verdict)
+            if not version.accepted:
+                run.gate_store.drop_series(version.number)
         run.progress.watcher.verdict(version)
     notebook.publish(run.workspace, run.line.name)
     return state
@@ -123,38 +165,6 @@ def score(state: State) -> State:
         _score_on_the_yardsticks(run, version)
     run.workspace.store.save(version, finished=True)
     return state
-
-
-def open_version(run: Run, plan: Plan, next_brief: NextBrief) -> Version:
-    """Store the version that the next cycle will write, with its rivals and what its author will read."""
-    store, line, guardrails = run.workspace.store, run.line.name, next_brief.brief.guardrails
-    versions, incumbent = store.versions(line), store.incumbent(line)
-    run, matchup = run.billed_to("brief", len(versions) + 1), run.matchup(next_brief.brief)
-    if not plan.author.is_recorded and (problem := no_legal_step(store.player(incumbent).brain, guardrails)):
-        raise LimitReached(f"The line cannot go on: its incumbent {problem}")
-    if guardrails.no_recipe:
-        plan.author.vet(run, next_brief.brief.goal)
-    kept_drafts = [each.number for each in versions[incumbent.number :] if each.brain and guardrails.keeps_drafts]
-    version = Version(
-        line=line,
-        number=run.version,
-        cycle=versions[-1].cycle + 1,
-        brief=next_brief.brief,
-        limits=run.limits,
-        parent=1 if guardrails.one_shot else max(kept_drafts, default=incumbent.number),
-        baseline=incumbent.number,
-        is_detour=next_brief.is_detour,
-    )
-    with run.workspace.transaction():
-        for rival in matchup.rivals:
-            store.pin_rival(line, rival)
-        for brain in matchup.sealed:
-            store.seal(brain)
-        store.save(version)
-        plan.author.prepare(run, version)
-        if not plan.author.is_recorded:  # whose recording has these notes
-            note_next_brief(run, next_brief, versions[-1], version)
-    return version
 
 
 def _require_a_recent_brain(run: Run) -> None:

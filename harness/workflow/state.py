@@ -6,6 +6,7 @@ from harness.run.author import Propose
 from harness.run.context import Run
 from harness.workflow.next_brief import NextBrief
 from harness.workflow.plan import Plan
+from harness.workspace.gate_store import Opponent
 from harness.workspace.records import Version
 
 
@@ -18,7 +19,9 @@ class State:
     has_run_a_cycle: bool = False
     has_cycles_left: bool = True
     is_at_plateau: bool = False
-    next_brief: NextBrief | None = None  # once a plateau has decided it
+    next_brief: NextBrief | None = None  # once it has been chosen
+    pool: tuple[Opponent, ...] = ()  # of the next cycle, if it grows
+    wants_a_challenger: bool = False
     stopped: str | None = None  # why the run goes no further, though the line has cycles left
 
     @property

@@ -3,7 +3,7 @@
 import re
 from decimal import Decimal
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 import yaml
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
@@ -54,6 +54,7 @@ def _as_count(number: object) -> object:
     return as_whole_number(_as_number(number))
 
 
+PoolKind = Literal["growing", "fixed"]
 Names = Annotated[tuple[str, ...], Field(max_length=32), BeforeValidator(_as_names)]
 Count = Annotated[int, Field(ge=1, le=UNCAPPED), BeforeValidator(_as_count)]
 Amount = Annotated[float, Field(gt=0, le=1e9), BeforeValidator(_as_number)]
@@ -129,6 +130,8 @@ class FrontMatter(Frozen):
     max_turns: Count = 40
     smallest_gain: Amount | None = None
     max_gate_games: Count = 10_000
+    gate_pool: PoolKind | None = None  # by default, whichever the line began with
+    challenger_cycles: bool = True
     start_from: str = "starter"
     rivals: Annotated[Names, Field(min_length=1)] | None = None
     yardsticks: Names | None = None

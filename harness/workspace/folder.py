@@ -62,8 +62,8 @@ class Workspace:
     def transaction(self) -> contextlib.AbstractContextManager[None]:
         return self.book.writing()
 
-    def artifacts(self, line: str) -> ArtifactStore:
-        return ArtifactStore(self.connection, line)
+    def artifacts(self, line: str, challenger: int = 0) -> ArtifactStore:
+        return ArtifactStore(self.connection, line, challenger)
 
     def brain_file(self, version: Version) -> Path:
         return self.root / "brains" / "generated" / f"{version.name}.py"

@@ -49,7 +49,8 @@ def entries(store: Store, line: str, for_author: bool = False) -> list[NotebookE
             (attempt.version, NotebookEntry("", versions[attempt.version].label, "refused attempt", attempt.text))
         )
     dated += [(number, _verdict(version)) for number, version in versions.items() if version.verdict]
-    return [entry for _, entry in sorted(dated, key=lambda pair: pair[0])]
+    hidden = {number for number, version in versions.items() if for_author and version.is_held_back}
+    return [entry for number, entry in sorted(dated, key=lambda pair: pair[0]) if number not in hidden]
 
 
 def _note(label: str, note: Note, version: Version, heir: str) -> NotebookEntry:

@@ -7,17 +7,16 @@ from typing import Literal
 
 from pydantic import Field
 
-from checks.sequential import Outcome
 from harness import shipped
 from harness.arenas.brain import Brain
 from harness.errors import BadInput
 from harness.files import read_text, write_atomically
 from harness.validation import Frozen, validated
 from harness.workspace import upgrades
-from harness.workspace.brief import Brief, read_brief
+from harness.workspace.brief import Brief, PoolKind, read_brief
 from harness.workspace.folder import Workspace
 from harness.workspace.lineage import Lineages
-from harness.workspace.records import Note, Opening, Step, Submission, Verdict, Version
+from harness.workspace.records import Note, Opening, Step, Submission, Verdict, VerdictOutcome, Version
 
 MAX_BYTES = 200_000_000
 FORMAT = 2
@@ -33,7 +32,8 @@ class RecordedCycle(Frozen):
     summary: str
     submission: Submission | None = None
     proposed: Literal["submitted", "left"]
-    outcome: Outcome
+    is_challenger: bool = False
+    outcome: VerdictOutcome
     reason: str
     verdict: Verdict | None = None  # in full
     lineage_usd: Decimal | None = None
@@ -47,6 +47,7 @@ class Recording(Frozen):
     format: Literal[1, 2] = 2
     model: str
     seed: int
+    gate_pool: PoolKind = "fixed"  # the line's
     tokens_usd: Decimal
     estimated: bool
     outside_author: bool = False  # in the line or its ancestors
@@ -73,6 +74,7 @@ def record_line(workspace: Workspace, name: str) -> Recording:
     return Recording(
         model=line.written_by(judged),
         seed=line.seed,
+        gate_pool=line.gate_pool,
         tokens_usd=cost.tokens_usd,
         estimated=cost.estimated,
         outside_author=lineages.has_outside_author(name),
@@ -95,6 +97,7 @@ def _cycle(workspace: Workspace, version: Version, lineage_usd: Decimal) -> Reco
         summary=version.summary,
         submission=version.submission,
         proposed=version.proposed,
+        is_challenger=version.challenge is not None,
         outcome=version.verdict.outcome,
         reason=version.verdict.reason,
         verdict=version.verdict,

@@ -11,11 +11,13 @@ from checks.sequential import Outcome
 from harness.matches.match import Grants
 from harness.models.conversation import Message, ToolResult, ToolSpec, Turn
 from harness.validation import Frozen
-from harness.workspace.brief import Brief
+from harness.workspace.brief import Brief, PoolKind
 from harness.workspace.version_names import VersionName
 from ledger.totals import Totals
 from sim.cache import digest_of
 
+VerdictOutcome = Outcome | Literal["joined"]  # as a challenger joins the pool
+Merit = Literal["fixes_forfeit", "faster", "shorter"]  # for which a version is accepted if it is no worse
 NoteKind = Literal["note", "lesson", "dead_end"]
 Event = Literal["plateau", "steer", "new_brief", "new_limits"]  # notes that are not the author's
 DEMO = "demo-"  # starts the name of every replayed line
@@ -79,6 +81,7 @@ class Line(Frozen):
     ancestor: VersionName | None = None  # another line's version that this one started from
     replay: Replay | None = None
     training: Training | None = None
+    gate_pool: PoolKind = "fixed"  # unless its brief says. Lines from before pools could grow have no value stored
 
     @property
     def ancestors(self) -> list[str]:
@@ -110,12 +113,15 @@ class Line(Frozen):
 
 
 class Verdict(Frozen):
-    outcome: Outcome
+    outcome: VerdictOutcome
     reason: str  # as the author is told
+    merit: Merit | None = None  # if it was accepted for being no worse
     breaches: tuple[str, ...] = ()  # the guardrails that it broke
     gain: Estimate | None = None  # from fresh games, if accepted
     tested_gain: Estimate | None = None  # when the test stopped
     against: dict[str, Estimate] = Field(default_factory=dict)
+    held_back: dict[str, Estimate] = Field(default_factory=dict)  # as `against`, but never for an author
+    practice_gap: Estimate | None = None  # how much lower it scores against those
     games: int = 0
     fingerprint: str | None = None
     rules: str = ""  # under which its games were played
@@ -159,6 +165,14 @@ class LineLimits(Frozen):
     max_minutes: float
 
 
+class Challenge(Frozen):
+    """What a challenger's cycle is for. Its brain is meant to beat the version's baseline, and never to replace it."""
+
+    first_draft: Entrant  # in the role that opposes the line's
+    to_outdo: str  # the opponent in the pool that it must trouble the incumbent more than
+    is_held_back: bool  # so that no later author meets it, reads it or hears what its own author found
+
+
 class Version(Frozen):
     """One candidate of a line, and what became of it. Version 1 is the starting brain."""
 
@@ -170,6 +184,8 @@ class Version(Frozen):
     model: str = ""
     parent: int | None = None  # the version that its first draft was a copy of
     baseline: int | None = None  # the version that it had to beat, which was the incumbent when its cycle began
+    gate_pool: PoolKind = "fixed"  # that it is judged against
+    challenge: Challenge | None = None  # if it is a challenger
     is_detour: bool = False  # whether its brief is the one that the line's own names for a plateau
     baseline_scores: dict[str, Estimate] = Field(default_factory=dict)  # against each rival, in the opening report
     brain: str | None = None  # the author's latest draft, until the cycle ends
@@ -180,7 +196,8 @@ class Version(Frozen):
     sound_draft: str | None = None  # the cycle's latest draft that passed the guardrails
     proposed: Literal["submitted", "left"] | None = None  # how the author's part ended
     verdict: Verdict | None = None
-    recorded_outcome: Outcome | None = None
+    recorded_outcome: VerdictOutcome | None = None
+    recorded_merit: Merit | None = None
     recorded_usd: Decimal | None = None  # the lineage cost in the run that was recorded
     finished: bool = False
 
@@ -196,7 +213,16 @@ class Version(Frozen):
     def accepted(self) -> bool:
         return self.verdict is not None and self.verdict.outcome == "accepted"
 
-    def entrant(self, role: str) -> Entrant:
+    @property
+    def is_held_back(self) -> bool:
+        return self.challenge is not None and self.challenge.is_held_back
+
+    def role(self, line_role: str) -> str:
+        """The role that its brain plays, in a line that plays this one."""
+        return self.challenge.first_draft.role if self.challenge else line_role
+
+    def entrant(self, line_role: str) -> Entrant:
+        role = self.role(line_role)
         return Entrant(name=self.name, role=role, brain=str(self.brain), grants=self.brief.guardrails.grants)
 
     @property

@@ -89,9 +89,27 @@ _ANCESTRY = (
     "UPDATE lines SET record = json_remove(record, '$.training.inherited')",  # which the ledger gives
     _store_breaches,
 )
+_POOLS = (
+    """CREATE TABLE pools (line TEXT REFERENCES lines, version INTEGER, record TEXT NOT NULL,
+        PRIMARY KEY (line, version))""",
+    """CREATE TABLE series (line TEXT REFERENCES lines, version INTEGER, opponent TEXT, seeds INTEGER, rules TEXT,
+        record TEXT NOT NULL, PRIMARY KEY (line, version, opponent, seeds, rules))""",
+    "CREATE TABLE forfeits (line TEXT REFERENCES lines, match TEXT, record TEXT NOT NULL, PRIMARY KEY (line, match))",
+    # What a challenger's author leaves behind is kept apart, under its version's number.
+    "ALTER TABLE drafts ADD COLUMN challenger INTEGER NOT NULL DEFAULT 0",
+    "ALTER TABLE measurements ADD COLUMN challenger INTEGER NOT NULL DEFAULT 0",
+)
 
 Change = str | Callable[[sqlite3.Connection], None]
-MIGRATIONS: tuple[tuple[Change, ...], ...] = (_FIRST, chain.AUDIT_TABLES, _LABORATORY, _LEAGUE, _STUDIES, _ANCESTRY)
+MIGRATIONS: tuple[tuple[Change, ...], ...] = (
+    _FIRST,
+    chain.AUDIT_TABLES,
+    _LABORATORY,
+    _LEAGUE,
+    _STUDIES,
+    _ANCESTRY,
+    _POOLS,
+)
 
 
 def migrate(connection: sqlite3.Connection) -> None:

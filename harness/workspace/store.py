@@ -197,6 +197,14 @@ class Store:
         """The version that this one's first draft was a copy of."""
         return self.version(version.line, version.parent or 1)
 
+    def reference_player(self, version: Version) -> Player:
+        """The brain that a version's steps are measured from: its baseline's, or a challenger's first draft."""
+        return self.entered(version.challenge.first_draft) if version.challenge else self.player(self.baseline(version))
+
+    def first_draft(self, version: Version) -> Brain:
+        """The brain that a version's author starts with."""
+        return self.reference_player(version).brain if version.challenge else self.player(self.parent(version)).brain
+
     def baseline(self, version: Version) -> Version:
         """The version that this one had to beat."""
         return self.version(version.line, version.baseline or 1)

@@ -15,6 +15,7 @@ from harness.author.tools import limits
 from harness.author.tools.effect import ToolError
 from harness.evaluation.guardrails import Breach, Inspection, inspect
 from harness.evaluation.matchup import Matchup
+from harness.evaluation.pool.forfeits import Forfeits
 from harness.matches.match import Match, MatchResult, Player
 from harness.prompts import say
 from harness.run.context import Run
@@ -24,6 +25,7 @@ from harness.workspace.records import Version
 from harness.workspace.store import Store
 from sim.arena import Floats
 
+UNNAMED = "source"  # a brain that an experiment gives as text
 MAX_COORDINATE = 1e6
 MAX_NAMES_OFFERED = 40
 TICKS_WORTH_TIMING = 500_000
@@ -45,9 +47,10 @@ class ToolContext:
     def of(cls, run: Run, version: Version) -> Self:
         """The context of a version as it is stored. A one-shot attempt knows only the brain that it starts from."""
         store = run.workspace.store
-        known = store.parent(version) if version.brief.guardrails.one_shot else store.baseline(version)
-        draft = store.player(version if version.brain else store.parent(version)).brain
-        return cls(run, version, run.matchup(version.brief), store.player(known), draft)
+        is_blind = version.brief.guardrails.one_shot
+        incumbent = store.player(store.parent(version)) if is_blind else store.reference_player(version)
+        draft = store.brain(version.brain) if version.brain else store.first_draft(version)
+        return cls(run, version, run.matchup_of(version), incumbent, draft)
 
     def for_a_call(self, run: Run) -> Self:
         """The context for one tool call, which works within this run's limits."""
@@ -59,7 +62,7 @@ class ToolContext:
 
     @property
     def artifacts(self) -> ArtifactStore:
-        return self.run.workspace.artifacts(self.version.line)
+        return self.run.workspace.artifacts(self.version.line, self.version.number if self.version.challenge else 0)
 
     @property
     def _store(self) -> Store:
@@ -99,7 +102,7 @@ class ToolContext:
             _ = (brain := Brain(source, beside.arrays)).program
         except BadBrain as error:
             raise ToolError(say("not_a_brain", problem=error)) from error
-        return Player("source", brain, self.guardrails.grants)
+        return Player(UNNAMED, brain, self.guardrails.grants)
 
     def opponents(self, names: Sequence[str]) -> list[Player]:
         own = self._own_ids() if self.matchup.is_symmetric else {}
@@ -132,7 +135,11 @@ class ToolContext:
 
     def play(self, purpose: str, matches: Sequence[Match]) -> list[MatchResult]:
         self.require_time(matches)
-        return self.run.play(purpose, matches)
+        results = self.run.play(purpose, matches)
+        for result in results:
+            if result.match.player.name != UNNAMED:
+                Forfeits(self.run.workspace, self.run.line).keep(result)
+        return results
 
     def require_time(self, matches: Sequence[Match]) -> None:
         """Refuses at once what would take too long, going by the trials of the author's brains."""
@@ -194,14 +201,20 @@ class ToolContext:
         name, *settings = player.name.split()
         if name == "incumbent" or (name == "draft" and self.draft.id not in self.artifacts.drafts().values()):
             own = self._own_ids()
-            name = next(label for label, each in own.items() if label.startswith("v") and each == own[name])
+            name = next(
+                (label for label, each in own.items() if label.startswith("v") and each == own[name]), "incumbent"
+            )
         return " ".join([self.artifacts.draft_label(self.draft.id) if name == "draft" else name, *settings])
 
     def _accepted_ids(self) -> set[str | None]:
-        return {each.brain for each in self._store.versions(self.version.line) if each.accepted}
+        accepted = {each.brain for each in self._store.versions(self.version.line) if each.accepted}
+        return accepted | {self.incumbent.brain.id}
 
     def _own_ids(self) -> dict[str, str]:
-        judged = {v.label: v.brain for v in self._store.versions(self.version.line) if v.brain and v.verdict}
+        """The brains in this cycle's role that its author may use, by name."""
+        versions = [each for each in self._store.versions(self.version.line) if not each.is_held_back]
+        in_role = [each for each in versions if each.role(self.run.line.role) == self.matchup.role.name]
+        judged = {each.label: each.brain for each in in_role if each.brain and each.verdict}
         earlier = {"v001": judged["v001"]} if self.guardrails.one_shot else judged | self.artifacts.drafts()
         return {**earlier, "incumbent": self.incumbent.brain.id, "draft": self.draft.id}
 

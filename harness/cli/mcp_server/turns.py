@@ -146,7 +146,7 @@ class Turns:
         briefing = partial(say, "briefing", system=opening.system, report=report, with_orders=with_orders)
         text = briefing()
         if first_part(text) != text and "read_brain" not in version.brief.guardrails.withheld:
-            source = self._store.player(self._store.parent(version)).brain.source
+            source = self._store.first_draft(version).source
             report = without_source(report, source, max(first_part(source).count("\n"), 1))
             briefing = partial(briefing, report=report)
             text = briefing()

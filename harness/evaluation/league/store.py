@@ -131,6 +131,11 @@ class LeagueStore:
         query = "SELECT 1 FROM rounds WHERE arena = ? AND instr(record, ?)"
         return any(self._sql(query, (each, brain_id)).fetchone() for each in formats_of(self.reference))
 
+    def forfeited(self, brain_id: str) -> list[StoredMatch]:
+        """The rounds' matches that this brain played, and that either side forfeited."""
+        where = "arena = ? AND rules = ? AND round NOT NULL AND instr(outcome, 'tick') AND instr(fixture, ?)"
+        return self._stored(where, (*self._scope, brain_id))
+
     def find(self, match_id: int) -> StoredMatch:
         """In any arena and under any rules."""
         if not (found := self._stored("id = ? AND outcome NOT NULL", (min(match_id, 2**62),))):

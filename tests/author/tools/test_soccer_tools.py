@@ -13,8 +13,8 @@ from harness.author.tools.runner import ToolRunner
 from harness.matches.match import Match, Player
 from harness.models.conversation import ToolCall
 from harness.run.progress import Watcher
-from harness.workflow import stages
 from harness.workflow.next_brief import NextBrief
+from harness.workflow.next_version import next_version, open_version
 from harness.workflow.plan import Request, make_plan
 from harness.workflow.start import open_line
 from sim.soccer import step
@@ -88,7 +88,8 @@ def test_look_gives_a_sheet_or_text_and_states_for_a_drill(workspace, executor, 
     brief = write_brief(tmp_path, "rivals: wall\nguardrails: {switch_off: shots}", arena="soccer")
     plan = make_plan(workspace, Request(brief, "relay", seed=1))
     run = open_line(workspace, plan, executor, Watcher())
-    version = stages.open_version(run, plan, NextBrief(plan.brief))
+    version = next_version(run, NextBrief(plan.brief))
+    open_version(run, plan.author, version, NextBrief(plan.brief), ())
     run = run.enter("propose", version)
 
     def use(name, sees_images=False, **arguments):

@@ -1,6 +1,5 @@
-"""The gate's games: a candidate and the incumbent on the same fresh seeds, against the same pool."""
+"""The gate's games for a fixed pool: a candidate and the incumbent on the same fresh seeds, against the rivals."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -8,7 +7,7 @@ import numpy as np
 
 from checks.intervals import Estimate, estimate, mean_score
 from checks.sequential import FIRST_LOOK, Outcome, judge, looks
-from harness.evaluation.guardrails import Breach, forfeit, thinking_us, too_slow
+from harness.evaluation.guardrails import Breach, forfeit, rejection, thinking_us, too_slow
 from harness.evaluation.matchup import Matchup
 from harness.evaluation.scoreboard import tabulate
 from harness.matches.match import Fault, Match, MatchResult, Player
@@ -29,19 +28,18 @@ class _Settled(Exception):
         self.verdict = verdict
 
 
-def rejection(breaches: Sequence[Breach], think_us: float | None = None) -> Verdict:
-    """The verdict on a candidate that breaks these guardrails."""
-    reason, rules = "\n".join(each.text for each in breaches), tuple(each.rule for each in breaches)
-    return Verdict(outcome="rejected", reason=reason, breaches=rules, think_us=think_us)
-
-
 def gate_opponents(matchup: Matchup, incumbent: Player) -> list[Player]:
-    """The incumbent joins the rivals, because beating them better does not mean beating it."""
+    """The rivals, and the incumbent too, because beating them better does not mean beating it."""
     is_new = incumbent.brain.id not in (rival.brain.id for rival in matchup.rivals)
-    return [*matchup.rivals, *[replace(incumbent, name="incumbent")] * (matchup.is_symmetric and is_new)]
+    if matchup.is_symmetric and is_new:
+        return [*matchup.rivals, replace(incumbent, name="incumbent")]
+    return list(matchup.rivals)
 
 
-def run_gate_test(run: Run, version: Version, matchup: Matchup, candidate: Player, incumbent: Player) -> Verdict:
+def judge_on_fixed_pool(run: Run, version: Version, matchup: Matchup) -> Verdict:
+    """Accept the candidate if its mean score against the rivals and the incumbent is measurably higher."""
+    store = run.workspace.store
+    candidate, incumbent = store.player(version), store.player(store.baseline(version))
     test, confirmation = (
         _PairedGames(run, version, matchup, (candidate, incumbent), use) for use in ("gate", "confirmation")
     )
