@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import NamedTuple, TypeGuard, cast
 
 from checks.size import canonical_lines
-from harness.arenas.bundle import MARK as GUEST_MARK
+from harness.arenas.bundle import BUNDLE_MARK
 from harness.errors import BadInput, error_context
 from harness.files import read_bytes, read_text
 from sim.cache import digest_of
@@ -24,13 +24,18 @@ MAX_ARRAY_BYTES = 64_000_000
 MAX_TUNABLES = 256
 TUNABLE = "TUNABLE"
 MAX_QUOTATION = 160  # characters
+# The packages that every brain's sandbox has, and those that none may be granted.
+BASE_PACKAGES = ("numpy", "numba", "llvmlite", "scipy")  # numba calls SciPy's BLAS for `np.dot` and `np.linalg`
+PROJECT_PACKAGES = ("brains", "briefs", "checks", "harness", "ledger", "prompts", "recordings", "sim")
 
 
 class BadBrain(BadInput):
-    """The source cannot be a brain."""
+    """The error for source that cannot be a brain."""
 
 
 class Tunable(NamedTuple):
+    """One entry of a brain's `TUNABLE` table."""
+
     value: float
     low: float
     high: float
@@ -38,7 +43,10 @@ class Tunable(NamedTuple):
 
 @dataclass(frozen=True)
 class Program:
-    """What runs: no comments or docstrings for code to hide in, and no `TUNABLE` values to force a new compile."""
+    """The code that runs.
+
+    It has no comments or docstrings for code to hide in, and no `TUNABLE` values to force a new compile.
+    """
 
     code: str
     tunables: dict[str, Tunable]
@@ -50,6 +58,8 @@ class Program:
 
 @dataclass(frozen=True)
 class Brain:
+    """A brain's source, and the bytes of its arrays."""
+
     source: str
     arrays: bytes = b""
 
@@ -61,14 +71,14 @@ class Brain:
         return digest_of(self.source, self.arrays)
 
     @property
-    def guest(self) -> bool:
+    def is_aisoccer(self) -> bool:
         """Whether it is an ai-soccer class, whose `arrays` are all its files."""
-        return self.arrays.startswith(GUEST_MARK)
+        return self.arrays.startswith(BUNDLE_MARK)
 
     @functools.cached_property
     def program(self) -> Program:
-        """Raises BadBrain unless the source is Python that defines `move`."""
-        if self.guest:
+        """The code that runs. Raises BadBrain unless the source is Python that defines `move`."""
+        if self.is_aisoccer:
             return Program("", {})
         tree, tunables = self.tree, {}
         cuts = [(node, '""') for node in ast.walk(tree) if _is_docstring(node)]
@@ -78,7 +88,7 @@ class Brain:
         return Program(_without_comments(_replaced(self.source, cuts)), tunables)
 
     def retuned(self, values: Mapping[str, float]) -> "Brain":
-        """With these `TUNABLE` values written into the source, and all else left as it was typed."""
+        """A copy with these `TUNABLE` values written into the source, and all else left as it was typed."""
         cuts: list[tuple[ast.stmt | ast.expr, str]] = []
         for table in map(_tunable_table, self.tree.body):
             for key, entry in zip(table.keys, table.values, strict=True) if isinstance(table, ast.Dict) else ():
@@ -89,11 +99,12 @@ class Brain:
 
     @functools.cached_property
     def lines(self) -> list[str]:
-        """Its code, whatever its layout and comments."""
+        """The code's lines in a canonical form, whatever its layout and comments."""
         return canonical_lines(self.tree)
 
     @functools.cached_property
     def tree(self) -> ast.Module:
+        """The parsed source. Raises BadBrain unless it is Python that defines `move`."""
         if len(self.source.encode()) > MAX_SOURCE_BYTES:
             raise BadBrain(f"the source is over the limit of {MAX_SOURCE_BYTES:,} bytes.")
         try:
@@ -104,7 +115,7 @@ class Brain:
             raise BadBrain(f"line {error.lineno or 1}: {error.msg}{_quotation(self.source, error)}") from error
         except (RecursionError, MemoryError) as error:
             raise BadBrain("the code is nested too deeply to parse.") from error
-        if "move" not in names and not self.guest:
+        if "move" not in names and not self.is_aisoccer:
             classes = [node.name for node in tree.body if isinstance(node, ast.ClassDef)]
             hint = f" For an ai-soccer brain, name its class, as in FILE.py:{classes[-1]}." if classes else ""
             raise BadBrain(f"it defines no `move(view)` function.{hint}")
@@ -113,11 +124,12 @@ class Brain:
 
 @functools.lru_cache(maxsize=16)
 def remembered_brain(source: str, arrays: bytes) -> Brain:
-    """A referee is sent the same brains with batch after batch, and should parse each only once."""
+    """Unpickle a brain through a cache, so that a referee parses it once and not for every batch."""
     return Brain(source, arrays)
 
 
 def read_brain(path: Path) -> Brain:
+    """Read and check a brain's file, with the `.npz` beside it if there is one."""
     beside = path.with_suffix(".npz")
     arrays = read_bytes(beside, MAX_ARRAY_BYTES) if beside.is_file() else b""
     brain = Brain(read_text(path, MAX_SOURCE_BYTES), arrays)
@@ -139,7 +151,7 @@ def _is_docstring(node: ast.AST) -> TypeGuard[ast.stmt]:
 
 
 def _replaced(source: str, cuts: Sequence[tuple[ast.stmt | ast.expr, str]]) -> str:
-    """Line numbers are kept, for tracebacks."""
+    """The source with these nodes replaced by text. Line numbers are kept, for tracebacks."""
     lines = source.encode().splitlines()
     for statement, text in sorted(cuts, key=lambda cut: (cut[0].lineno, cut[0].col_offset), reverse=True):
         first, last = statement.lineno - 1, (statement.end_lineno or statement.lineno) - 1

@@ -3,12 +3,14 @@
 import ast
 import contextlib
 import importlib
+import os
 import runpy
 import traceback
 from collections.abc import Iterator
 from dataclasses import dataclass
 from importlib.metadata import entry_points
 from pathlib import Path
+from urllib.parse import unquote_to_bytes
 
 from harness import shipped
 from harness.arenas.pettingzoo.lookup import require_pettingzoo
@@ -27,6 +29,8 @@ Found = tuple[object, Path, Path | None]
 
 @dataclass(frozen=True)
 class LoadedArena:
+    """An arena, with the folder of its house brains."""
+
     arena: Arena
     house: Path
     code: str = ""  # what its rules depend on, if it is not ours
@@ -36,16 +40,27 @@ def is_arena_file(reference: str) -> bool:
     return reference.endswith(".py") and not reference.startswith(PETTINGZOO)
 
 
+def file_reference(file: Path) -> str:
+    """The text that an arena file is stored under: its path, or a `file:` URI if the path is not UTF-8."""
+    return str(file) if os.fsencode(file).decode(errors="replace") == str(file) else file.resolve().as_uri()
+
+
+def arena_file(reference: str) -> Path:
+    """The file that `file_reference` gave this text for."""
+    if reference.startswith("file:///"):
+        return Path(os.fsdecode(unquote_to_bytes(reference.removeprefix("file://"))))
+    return Path(reference)
+
+
 def installed_arenas() -> set[str]:
+    """The names of the arenas that installed packages offer as entry points."""
     return entry_points(group=ENTRY_POINTS).names
 
 
 def load_plugin(reference: str) -> LoadedArena:
-    find = (
-        _from_zoo if reference.startswith(PETTINGZOO) else _from_file if is_arena_file(reference) else _from_entry_point
-    )
+    """Load and check an arena that does not ship with the harness."""
     with showing_its_errors(f"{reference} cannot be loaded"):
-        arena, file, package = find(reference)
+        arena, file, package = _find(reference)
         with error_context(reference):
             if not isinstance(arena, Arena):
                 raise BadInput("It must set ARENA to a sim.arena.Arena, as `sim.plain.plain_arena` makes.")
@@ -59,7 +74,7 @@ def load_plugin(reference: str) -> LoadedArena:
 
 @contextlib.contextmanager
 def showing_its_errors(heading: str) -> Iterator[None]:
-    """An error in somebody else's arena is bad input, and is shown at its own lines."""
+    """Turn an error in somebody else's arena into BadInput, shown at that arena's own lines."""
     try:
         yield
     except (HarnessError, EOFError, ConnectionError):  # the last two are of our own processes
@@ -70,7 +85,13 @@ def showing_its_errors(heading: str) -> Iterator[None]:
         raise BadInput(f"{heading}:\n{''.join(lines).rstrip()}") from error
 
 
-def _from_zoo(reference: str) -> Found:
+def _find(reference: str) -> Found:
+    if reference.startswith(PETTINGZOO):
+        return _from_pettingzoo(reference)
+    return _from_file(reference) if is_arena_file(reference) else _from_entry_point(reference)
+
+
+def _from_pettingzoo(reference: str) -> Found:
     require_pettingzoo()
     from harness.arenas.pettingzoo.adapter import adapt
 
@@ -88,10 +109,10 @@ def _from_entry_point(name: str) -> Found:
 
 
 def _from_file(reference: str) -> Found:
-    if not (file := Path(reference)).is_file():
+    if not (file := arena_file(reference)).is_file():
         raise BadInput(f"There is no arena file {file}.")
     try:
-        return runpy.run_path(reference).get("ARENA"), file, None
+        return runpy.run_path(str(file)).get("ARENA"), file, None
     except ModuleNotFoundError as error:
         if (file.parent / f"{error.name}.py").exists() or (file.parent / str(error.name)).is_dir():
             raise BadInput(

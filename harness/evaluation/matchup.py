@@ -8,13 +8,12 @@ from pathlib import Path
 from checks.recipe import find_recipe
 from checks.size import array_lines
 from harness.arenas import showcase
-from harness.arenas.brain import Brain
-from harness.arenas.registry import arena_reference, house_brains, house_folder, load_arena
+from harness.arenas.brain import PROJECT_PACKAGES, Brain
+from harness.arenas.registry import house_brains, house_folder, load_arena
 from harness.errors import BadInput, error_context, suggestion
 from harness.evaluation.held_out import chosen_yardsticks, held_out, is_copy
 from harness.evaluation.rulebook import rules_text
 from harness.matches.match import Player
-from harness.matches.packages import PROJECT_PACKAGES
 from harness.workspace.brief import SWITCHABLE_TOOLS, Brief, Guardrails
 from harness.workspace.folder import Workspace
 from harness.workspace.players import find_player, find_role
@@ -44,7 +43,7 @@ class Matchup:
 def build_matchup(brief: Brief, workspace: Workspace, line: str, is_replay: bool = False) -> Matchup:
     """A rival that the line has met before is the same brain now, even if its file has changed."""
     with error_context("`arena`"):
-        reference = arena_reference(brief.arena, workspace.root)
+        reference = workspace.find_arena(brief.arena, workspace.root)
         arena = load_arena(reference)
     with error_context("`role`"):
         role = find_role(reference, brief.role)
@@ -90,7 +89,7 @@ def starting_player(brief: Brief, matchup: Matchup, workspace: Workspace) -> Pla
         player = find_player(name, matchup.reference, matchup.role, workspace.store, workspace.root)
     if any(is_copy(player.brain, sealed) for sealed in matchup.sealed):
         raise BadInput(f"`start_from`: `{name}` is sealed or a near copy of a sealed brain. Start from another.")
-    if player.brain.guest:
+    if player.brain.is_aisoccer:
         raise BadInput(f"`start_from`: `{name}` is an ai-soccer class, which an author cannot edit. Make it a rival.")
     if problem := no_legal_step(player.brain, brief.guardrails):
         raise BadInput(f"`start_from`: `{name}` {problem}")

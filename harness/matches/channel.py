@@ -17,31 +17,32 @@ from sim.arena import Board, Floats, Ints, Role
 NEW_BATCH, NEXT_TICK = b"B", b"T"
 MOVED, RAISED = b".", b"!"  # the second is followed by a traceback
 STATEFUL = b"S"  # the brain keeps state that games would share
-GUEST_FILES = "checkout"
+CHECKOUT_FOLDER = "checkout"
 MAX_WEIGHTS = 1 << 21  # in all of a practice brain's rows. Pages that nobody touches cost nothing
 MAX_REPLY = 4096  # a pipe delivers this much in one piece
 
 
 @dataclass(frozen=True)
 class SeatPlan:
-    """All that a new seat is told."""
+    """The settings of a new seat: its brain's folder, its role, and what its sandbox grants."""
 
     folder: Path
     role: Role
     modules: tuple[str, ...]
     packages: tuple[str, ...]
     sandbox: bool
-    guest: tuple[str, str] | None = None  # an ai-soccer brain's module and class
+    aisoccer_class: tuple[str, str] | None = None  # the module and the name, for an ai-soccer brain
     alone: bool = False  # it plays one game, and ends
 
     @property
     def compiled(self) -> Path:
-        """Where numba keeps this brain's code, by its own rule for a cache folder."""
+        """The folder in which numba keeps this brain's code, by its own rule for a cache folder."""
         name: str = UserProvidedCacheLocator.get_suitable_cache_subpath(self.folder / "brain.py")
         return self.folder / "compiled" / name
 
 
 def shared_layout(role: Role) -> np.dtype[np.void]:
+    """The layout of a seat's shared memory."""
     return np.dtype(
         [
             ("views", np.float64, (MAX_BATCH, role.view_size)),
@@ -61,6 +62,8 @@ def shared_layout(role: Role) -> np.dtype[np.void]:
 
 
 class Shared:
+    """The memory that a referee shares with one seat, as named arrays."""
+
     def __init__(self, descriptor: int, role: Role) -> None:
         layout = shared_layout(role)
         parts = np.ndarray((), layout, mmap(descriptor, layout.itemsize))

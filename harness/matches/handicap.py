@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from harness.matches.match import Handicap
-from harness.matches.wrapper import GamesWrapper
+from harness.matches.observers import GamesWrapper
 from sim.arena import AFRESH, Board, Games
 
 NOISE_PERIOD = 1021  # moves, after which a player's pattern of repeats starts again

@@ -17,7 +17,7 @@ from numba.core import config
 from numba.core.errors import NumbaError
 
 from harness.matches import audit_hook, confinement
-from harness.matches.channel import GUEST_FILES, SeatPlan
+from harness.matches.channel import CHECKOUT_FOLDER, SeatPlan
 from sim.cache import cache_folder
 
 MAX_FRAMES_SHOWN = 6
@@ -26,7 +26,10 @@ COMPILER_NOISE = re.compile(r"\s*($|During:|Failed in nopython|raised from|<sour
 
 
 class _Unreadable(MetaPathFinder):
-    """A package outside the sandbox counts as not installed, which is what libraries with optional imports expect."""
+    """An import finder that reports a package outside the sandbox as not installed.
+
+    Libraries with optional imports expect that.
+    """
 
     def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> None:
         spec = PathFinder.find_spec(name) if path is None else None
@@ -38,6 +41,7 @@ class _Unreadable(MetaPathFinder):
 
 
 def enter(plan: SeatPlan, scratch: Path, keep: tuple[int, ...], report_trespass: Callable[[str], None]) -> None:
+    """Prepare this process for untrusted code and confine it, keeping only the descriptors in `keep`."""
     # The simulator's files are out of reach afterwards, so what is not loaded here cannot be imported.
     for module in plan.modules:
         importlib.import_module(module)
@@ -63,7 +67,7 @@ def describe(error: BaseException, folder: Path, scratch: Path) -> str:
     frames = [frame for frame in traceback.extract_tb(error.__traceback__) if _is_own(frame.filename, folder)]
     text = "".join(traceback.format_list(frames[-MAX_FRAMES_SHOWN:]) + traceback.format_exception_only(error))
     for prefix in (os.path.relpath(folder, scratch), folder):  # numba gives paths from the working folder
-        text = re.sub(rf"{re.escape(str(prefix))}/({GUEST_FILES}/\d+/)?", "", text)
+        text = re.sub(rf"{re.escape(str(prefix))}/({CHECKOUT_FOLDER}/\d+/)?", "", text)
     if isinstance(error, NumbaError):
         lines = (line for line in DRIVER_EXCERPT.sub("", text).splitlines() if not COMPILER_NOISE.match(line))
         text = "\n".join(line[:200].replace("numba.core.errors.", "") for line in dict.fromkeys(lines))

@@ -1,26 +1,24 @@
-"""The executor's hold on one referee process."""
+"""The executor's handle on one referee process."""
 
 import contextlib
 import shutil
-import subprocess
 import tempfile
 import time
 from dataclasses import dataclass
 
-import psutil
-
 from harness.errors import HarnessError
 from harness.matches import operating_system
 from harness.matches.batches import Batch, BatchResult
-from harness.matches.child_process import start_child
+from harness.matches.child_process import ChildProcess
 from sim.cache import cache_root
 
+WORKER_MODULE = "harness.matches.worker"
 COMPILING_SECONDS = 600  # the silence that is allowed after a notice
 
 
 @dataclass(frozen=True)
 class WorkerReport:
-    """From a worker, a few times a second."""
+    """A worker's progress, which it sends a few times a second."""
 
     cpu_seconds: float  # since its last report, start-up and compiling included
     games: float = 0.0  # how much of its batch is done
@@ -30,24 +28,26 @@ class WorkerReport:
 
 
 class LocalWorker:
-    """It must speak within `stall_seconds` of being sent a batch, and of its last report."""
+    """A referee process on this machine.
+
+    It must report within `stall_seconds` of being sent a batch, and of its last report.
+    """
 
     def __init__(self, sandbox: bool, stall_seconds: float) -> None:
         _require_cache()
         self._scratch, self._stall_seconds = tempfile.mkdtemp(prefix="harness-"), stall_seconds
-        self._process, self.connection = start_child(
-            "harness.matches.worker", [str(int(sandbox)), self._scratch], subprocess.DEVNULL, stall_seconds
-        )
+        self._process = ChildProcess(WORKER_MODULE, [str(int(sandbox)), self._scratch], patience_seconds=stall_seconds)
+        self.connection = self._process.connection
         self._reported_seconds = self.deadline = 0.0
 
     def send(self, batch: Batch) -> None:
-        """A worker that cannot take it is found dead or stalled when its report is due."""
+        """Send a batch. A worker that cannot take it is found dead or stalled when its report is due."""
         self.deadline = time.monotonic() + self._stall_seconds
         with contextlib.suppress(OSError):
             self.connection.send(batch)
 
     def receive(self) -> WorkerReport | None:
-        """None if it has died."""
+        """The worker's next report, or None if it has died."""
         try:
             report: WorkerReport = self.connection.recv()
         except (EOFError, OSError):
@@ -58,18 +58,10 @@ class LocalWorker:
 
     def unreported_seconds(self) -> float:
         """CPU that it and its seats have used since its last report, as the system counts it."""
-        used = 0.0
-        with contextlib.suppress(psutil.Error):
-            referee = psutil.Process(self._process.pid)
-            for process in (referee, *referee.children(recursive=True)):
-                with contextlib.suppress(psutil.Error):
-                    used += sum(process.cpu_times()[:4])  # its own, and its ended children's
-        return max(used - self._reported_seconds, 0)
+        return max(self._process.tree_cpu_seconds() - self._reported_seconds, 0)
 
     def stop(self) -> None:
-        operating_system.kill_group(self._process.pid)
-        self._process.communicate()
-        self.connection.close()
+        self._process.kill()
         shutil.rmtree(self._scratch, ignore_errors=True)
 
 

@@ -9,8 +9,7 @@ from harness.models.api import ApiModel, StreamEndedEarly, billed, cache_key, gi
 from harness.models.chat_stream import MessageDraft, call_pieces, text_of
 from harness.models.conversation import Conversation, Message, ToolCall, ToolResult, Turn
 from harness.models.model import Reply, Streamed
-from harness.models.options import CACHE_LIFETIMES
-from harness.models.providers import PROVIDERS
+from harness.models.providers import CACHE_LIFETIMES, PROVIDERS
 from harness.models.reported_usage import openai_usage
 from harness.models.well_formed import CallReader, Json, arguments_text, in_order, own_items
 from harness.prompts import render
@@ -63,7 +62,10 @@ class ChatCompletions(ApiModel):
 
     @property
     def _needs_cache_markers(self) -> bool:
-        """Claude caches only what is marked. Gateways that pass markers on name it as OpenRouter does."""
+        """Whether the model is Claude, which caches only what is marked.
+
+        Gateways that pass markers on name it as OpenRouter does.
+        """
         return self._id.removeprefix("~").startswith("anthropic/")
 
     def _cache_lifetimes(self) -> tuple[str, ...]:

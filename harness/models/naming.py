@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING
 from harness.errors import BadInput, suggestion
 from harness.models.endpoint import find_endpoint
 from harness.models.model import Limits, Model
-from harness.models.options import CACHE_LIFETIMES, check_options
-from harness.models.providers import PROVIDERS, listed_name
+from harness.models.providers import CACHE_LIFETIMES, PROVIDERS, check_options, listed_name
 from harness.settings import SETTINGS_FILE, ModelSettings, Settings
 from ledger.price_list import UnknownPrice, find_prices
 from ledger.prices import FREE, Prices
@@ -37,6 +36,7 @@ def open_model(
     price: str | None = None,
     http_client: "Client | None" = None,
 ) -> Model:
+    """Make the model that is named as `PROVIDER:ID`, or by its name in the settings."""
     chosen = settings.models.get(name) or ModelSettings(model=name)
     prefix = _prefix(chosen.model, settings)
     prices = model_prices(name, settings, price)
@@ -48,7 +48,7 @@ def open_model(
 
 
 def model_prices(name: str, settings: Settings, price: str | None = None) -> Prices:
-    """Needs no key, so it also serves a dry run."""
+    """A model's prices, once its settings are checked. It needs no key, so it also serves a dry run."""
     chosen = settings.models.get(name) or ModelSettings(model=name)
     provider = PROVIDERS[_prefix(chosen.model, settings)]
     check_options(chosen)
@@ -71,13 +71,14 @@ def model_prices(name: str, settings: Settings, price: str | None = None) -> Pri
 
 
 def relay_prices(settings: Settings, price: str | None = None) -> Prices:
+    """The prices at which an outside author's estimated tokens are billed."""
     if price is not None:
         return _prices(price, "--price")
     return _prices(settings.relay_price_as, f"{SETTINGS_FILE}: `relay_price_as`")
 
 
 def any_prices(text: str, settings: Settings, source: str) -> Prices:
-    """Of a model that is listed or named in the settings, or from typed rates."""
+    """The prices of a model that is listed or named in the settings, or of typed rates."""
     return model_prices(text, settings) if text in settings.models else _prices(text, source)
 
 

@@ -45,7 +45,7 @@ def as_challenger(run: Run, version: Version, pool: Sequence[Opponent]) -> Versi
         to_outdo = next((each for each in visible if each.entrant.brain == incumbent.brain), hardest[0])
     else:
         players = (store.entered(each.entrant) for each in hardest if not each.is_held_back)
-        readable = (each for each in players if not (matchup.is_sealed(each) or each.brain.guest))
+        readable = (each for each in players if not (matchup.is_sealed(each) or each.brain.is_aisoccer))
         first_draft = next(readable, Player(role.starter, house_brains(matchup.reference)[role.starter]))
         to_outdo = hardest[0]
     challenge = Challenge(

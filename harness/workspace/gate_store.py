@@ -55,7 +55,7 @@ class Forfeit(Frozen):
     brain: Entrant
     other: Entrant
     is_player: bool  # or else it was the match's opponent
-    arena: str
+    format: str | None = None  # if it was not the line's own
     seed: int
     first_game: int
     games: int  # 1 once the game itself has been found, and 0 if it could not be

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from sim.arena import AFRESH, Board, Floats, IllegalMove, Ints
 from sim.chance import keys_of, uniform
 from sim.compiled import inlined, kernel, reads, writes
-from sim.passrush import tally
-from sim.passrush.arena import ARENA
+from sim.passrush import roles, tally
+from sim.passrush.adjustable import PassRushRules
 from sim.passrush.drill import RULES, decide, two_moves
 from sim.passrush.rules import (
     AGE,
@@ -34,10 +34,9 @@ from sim.passrush.rules import (
     X,
     Y,
 )
-from sim.passrush.terms import STANDARD, Rules
 
 MY_POS, _, OPP_POS, _, QB_POS, SECONDS, IS_ENGAGED, ENGAGED_FOR, CAN_ENGAGE, MY_TACTIC, OPP_TACTIC, STATE = (
-    columns.start for columns in ARENA.seats[0].columns().values()
+    columns.start for columns in roles.TACKLE.columns().values()
 )
 SCENE_KEY, DICE_KEY = 0, 1
 DRAWS_A_REP = 1024  # from each key, so that rep k is the same whatever came before it
@@ -47,10 +46,10 @@ TACKLE_DEPTH, GUARD_DEPTH = -1.0, 0.5
 
 
 class PassRushGames:
-    def __init__(self, seeds: Sequence[int], ticks: int, boards: Sequence[Board], rules: Rules = STANDARD) -> None:
+    def __init__(self, seeds: Sequence[int], reps: int, boards: Sequence[Board], rules: PassRushRules) -> None:
         games = len(seeds)
         self._tackle, self._guard = boards
-        self._rules, self._reps = rules, ARENA.trials(ticks)
+        self._rules, self._reps = rules, reps
         self._states, self._counts = np.zeros((games, STATE_SIZE)), np.zeros((games, tally.COUNTS))
         self._paths = np.zeros((games, STEPS, 4))
         self._states[:, RESULT] = 1  # so that each starts a rep
@@ -86,7 +85,7 @@ class PassRushGames:
 
 @inlined
 def _line_up(state: Floats, key: int, count: int) -> int:
-    """Returns the alignment."""
+    """Set up a new rep, and return its alignment."""
     for index in range(STATE_SIZE):
         state[index] = 0
     alignment, side = int(3 * uniform(key, count)), 1 if uniform(key, count + 1) < 0.5 else -1
@@ -126,7 +125,7 @@ def _show(
     tackle_acts: Ints,
     guard_acts: Ints,
 ) -> int:
-    """Returns how many games are still on."""
+    """Write both views, starting a rep where one has ended, and return how many games are still on."""
     playing = 0
     for game in range(len(states)):
         state, rep = states[game], int(counts[game, tally.REPS])
@@ -163,10 +162,10 @@ def _play(
     reps: int,
     tackles: Floats,
     guards: Floats,
-    rules: Rules,
+    rules: PassRushRules,
     paths: Floats,
 ) -> int:
-    """Returns 2 * game + seat for the first illegal move, or -1."""
+    """Play one decision of each game. Returns 2 * game + seat for the first illegal move, or -1."""
     moves = two_moves()
     for game in range(len(states)):
         state, rep = states[game], int(counts[game, tally.REPS])

@@ -8,9 +8,10 @@ from numba import float64, int64
 from sim.arena import Board, Floats, Ints
 from sim.compiled import inlined, kernel, reads, writes
 from sim.soccer import tally as counts
-from sim.soccer.arena import STANDARD, TEAM, Rules
+from sim.soccer.adjustable import SoccerRules
 from sim.soccer.lanes import Limits
 from sim.soccer.physics import LIMITS, advance_within
+from sim.soccer.roles import TEAM
 from sim.soccer.rules import (
     BALL,
     BODIES,
@@ -42,7 +43,7 @@ KICK_OFF[:, :VX] = [
 
 
 class SoccerGames:
-    def __init__(self, seeds: Sequence[int], ticks: int, boards: Sequence[Board], rules: Rules = STANDARD) -> None:
+    def __init__(self, seeds: Sequence[int], ticks: int, boards: Sequence[Board], rules: SoccerRules) -> None:
         games = len(seeds)
         self._generators = [np.random.default_rng(seed) for seed in seeds]
         self._length, self._tick = ticks, 0
@@ -86,7 +87,8 @@ class SoccerGames:
 
     def events(self, seat: int) -> Mapping[str, Ints]:
         touches = self._touched & counts.TEAM_BITS, self._touched >> TEAM_SIZE
-        goal = self._goal * ((1 - 2 * seat) * (self._tick < self._length))
+        sign = 1 if seat == BLUE else -1
+        goal = sign * self._goal if self._tick < self._length else np.zeros_like(self._goal)
         return {"my_touch": touches[seat], "opp_touch": touches[1 - seat], "goal": goal}
 
     def ticks_played(self) -> int:
@@ -101,7 +103,10 @@ class SoccerGames:
 
 
 def _as_seen_by(seat: int, states: Floats) -> Floats:
-    """Mirroring twice changes nothing, so this also turns a seat's states into blue's."""
+    """Blue's states in a seat's frame.
+
+    Mirroring twice changes nothing, so this also turns a seat's states into blue's.
+    """
     if seat == BLUE:
         return states.copy()
     mirrored: Floats = states[:, SIDES_SWAPPED] * (-1, 1, -1, 1) + (PITCH_LENGTH, 0, 0, 0)
@@ -154,7 +159,7 @@ def _play_tick(
     length: int,
     limits: Limits,
 ) -> int:
-    """Returns how many games need a kick-off. A goal in the last tick is not counted."""
+    """Play one tick, and return how many games need a kick-off. A goal in the last tick is not counted."""
     for game in range(len(states)):
         for player in range(TEAM_SIZE):
             accelerations[game, player, X] = blue[game, player, X]

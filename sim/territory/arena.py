@@ -2,52 +2,18 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import NamedTuple
 
 from sim.adjustable import rules_in
-from sim.arena import Arena, Board, Field, Games, Role
-from sim.territory.rules import DISTRICTS, MOST_CELLS, MOST_OFFERS, SIGHT
+from sim.arena import Arena, Board, Games
+from sim.territory.adjustable import Format, TerritoryRules
+from sim.territory.roles import PLAYER
 from sim.territory.scenes import SCENES
-from sim.territory.terms import Rules
-
-FEATURES = ("kind", "x", "y", "direction", "land_owner", "attack_wins", "cut_size", "spend")
-
-PLAYER = Role(
-    name="player",
-    view=(
-        Field("count", whole=True),
-        *(Field(name, (MOST_OFFERS,)) for name in (*FEATURES, "gain", "toward", "support", "contested")),
-        *(Field(name, whole=True) for name in ("size", "my_land", "charges", "energy")),
-        Field("centre", (2,)),
-        Field("my_cells", (MOST_CELLS, 2)),
-        *(Field(name, whole=True) for name in ("enemy_size", "enemy_land", "enemy_charges")),
-        Field("enemy_distance"),
-        Field("enemy_direction", (2,)),
-        Field("enemy_cells", (MOST_CELLS, 2)),
-        Field("land", (2 * SIGHT + 1, 2 * SIGHT + 1)),
-        Field("districts", (DISTRICTS, DISTRICTS)),
-        Field("alive", whole=True),
-        Field("board", (2,)),
-        Field("tick", whole=True),
-        Field("time"),
-    ),
-    move_shape=(),
-    starter="grazer",
-    rivals=("grazer", "hunter", "hermit", "hoarder", "warlord"),
-    yardsticks=("surveyor", "marauder"),
-)
-
-
-class Format(NamedTuple):
-    players: int
-    width: int
-    height: int
 
 
 def start(form: Format, seeds: Sequence[int], ticks: int, boards: Sequence[Board], **changes: int) -> Games:
     from sim.territory.referee import TerritoryGames
 
-    return TerritoryGames(form, seeds, ticks, boards, Rules(**changes))
+    return TerritoryGames(form, seeds, ticks, boards, TerritoryRules(**changes))
 
 
 def _arena(name: str, form: Format, ticks: int, smallest_gain: float) -> Arena:
@@ -62,7 +28,7 @@ def _arena(name: str, form: Format, ticks: int, smallest_gain: float) -> Arena:
         forfeit_loss=100.0,
         patience=0.005,
         start=partial(start, form),
-        adjustable=rules_in(Rules),
+        adjustable=rules_in(TerritoryRules),
         kernels=("sim.territory.referee",),
         sealed=("warlord",),
         modules={

@@ -6,10 +6,10 @@ from numba import int32
 from sim.arena import Ints
 from sim.chance import uniform
 from sim.compiled import inlined, stack_array
+from sim.territory.adjustable import TerritoryRules
 from sim.territory.rules import MOST_CELLS, MOST_SPENT, MOST_STRIKE_OFFERS
 from sim.territory.shapes import Cells, read
 from sim.territory.tally import ENERGY, SIZE
-from sim.territory.terms import Rules
 from sim.territory.tick import CELL, DIRECTION, SPEND
 from sim.territory.world import OUTSIDE, TICK, World, steps_of
 
@@ -40,7 +40,7 @@ def _border(world: World, player: int, border: Cells) -> int:
 
 @inlined
 def _strikes(world: World, player: int, border: Cells, count: int, charges: int, strikes: Cells) -> int:
-    """Lists each as 16 * cell + 4 * direction + spend - 1."""
+    """List the possible strikes, each as 16 * cell + 4 * direction + spend - 1."""
     body, steps, found = world.body, steps_of(world), 0
     for index in range(count if charges else 0):
         cell = border[index]
@@ -63,8 +63,8 @@ def _draw(items: Cells, index: int, count: int, key: int, draw: int) -> int:
 
 
 @inlined
-def draw_offers(world: World, player: int, rules: Rules, key: int, offers: Ints) -> int:
-    """Fills a row for each, as a move, and returns how many there are."""
+def draw_offers(world: World, player: int, rules: TerritoryRules, key: int, offers: Ints) -> int:
+    """Fill a row of `offers` for each move on offer, and return how many there are."""
     border, strikes = _border_list(), _strike_list()
     cells = _border(world, player, border)
     charges = min(world.counts[player, ENERGY] // rules.energy_a_charge, rules.most_spent)

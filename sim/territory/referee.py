@@ -12,12 +12,11 @@ from sim.arena import GAME_BITS, LONGEST_ROTATION, Board, Floats, IllegalMove, I
 from sim.chance import keys_of
 from sim.compiled import inlined, kernel, reads, stack_array, writes
 from sim.territory import tally, views
-from sim.territory.arena import Format
+from sim.territory.adjustable import Format, TerritoryRules
 from sim.territory.offers import draw_offers
 from sim.territory.rules import MOST_OFFERS, SIGHT
-from sim.territory.terms import STANDARD, Rules
 from sim.territory.tick import play_tick
-from sim.territory.world import MOST_PLAYERS, RULES, SHIFT, WORLDS, World, new_worlds, one_of, settle, wall_in
+from sim.territory.world import MAX_PLAYERS, RULES, SHIFT, WORLDS, World, new_worlds, one_of, settle, wall_in
 
 FIRST_BODY = [(dx, dy) for dy in (-1, 0, 1) for dx in (-1, 0, 1)]
 START_GAP = 7  # the least between two starts, along x or along y
@@ -27,11 +26,14 @@ EVENTS = {
     "land_lost": tally.LAND_LOST,
 }
 
-_centres, _moves = stack_array((MOST_PLAYERS, 2)), stack_array((MOST_PLAYERS, 3), int64)
+_centres, _moves = stack_array((MAX_PLAYERS, 2)), stack_array((MAX_PLAYERS, 3), int64)
 
 
 def starting_places(form: Format, seed: int) -> Ints:
-    """(players, 2). The games of a rotation share one layout, and each seats the players one place further on."""
+    """Each player's first place, (players, 2).
+
+    The games of a rotation share one layout, and each seats the players one place further on.
+    """
     match, game = divmod(seed, 1 << GAME_BITS)
     return np.roll(_layout(form, match, game // min(form.players, LONGEST_ROTATION)), -game, axis=0)
 
@@ -48,7 +50,7 @@ def _layout(form: Format, match: int, number: int) -> Ints:
 
 class TerritoryGames:
     def __init__(
-        self, form: Format, seeds: Sequence[int], ticks: int, boards: Sequence[Board], rules: Rules = STANDARD
+        self, form: Format, seeds: Sequence[int], ticks: int, boards: Sequence[Board], rules: TerritoryRules
     ) -> None:
         games, (self._first, self._others) = len(seeds), boards
         self._form, self._rules, self._length, self._tick = form, rules, ticks, 0
@@ -90,7 +92,7 @@ class TerritoryGames:
         return codes
 
     def on_board(self, plane: NDArray[Any]) -> NDArray[Any]:
-        """(games, height, width)."""
+        """A plane without its margin of walls, as (games, height, width)."""
         padded = plane.reshape(len(plane), -1, 1 << self.worlds.facts[0, SHIFT])
         return padded[:, SIGHT:-SIGHT, SIGHT : SIGHT + self._form.width]
 
@@ -123,7 +125,7 @@ def _show(
     offers: Ints,
     offered: Ints,
     toward: Floats,
-    rules: Rules,
+    rules: TerritoryRules,
     keys: Ints,
     ticks: int,
     first: Floats,
@@ -131,7 +133,7 @@ def _show(
     first_acts: Ints,
     others_act: Ints,
 ) -> None:
-    """A player that is out, or has nothing on offer, is not asked."""
+    """Draw each player's offers, and write its view. A player that is out, or has nothing on offer, is not asked."""
     players, centres = offered.shape[1], _centres()
     for game in range(len(offered)):
         world = one_of(worlds, game)
@@ -149,9 +151,12 @@ def _show(
 
 @kernel(*TURN, reads(1), reads(1))
 def _play(
-    worlds: World, offers: Ints, offered: Ints, toward: Floats, rules: Rules, first: Floats, others: Floats
+    worlds: World, offers: Ints, offered: Ints, toward: Floats, rules: TerritoryRules, first: Floats, others: Floats
 ) -> int:
-    """Returns game * players + player for an illegal move, or -1. The first seat's is reported before any other."""
+    """Play one tick of each game.
+
+    Returns game * players + player for an illegal move, or -1. The first seat's is reported before any other.
+    """
     games, players = offered.shape
     moves = _moves()[:players]
     for game in range(games):

@@ -32,7 +32,10 @@ MAX_FAILURES = 2  # in a row, with no new call that worked
 
 
 class CommandFailed(ModelError):
-    """The command keeps failing. Only `summary` may be stored, since the command's own output could hold a secret."""
+    """The error for a command that keeps failing.
+
+    Only `summary` may be stored, since the command's own output could hold a secret.
+    """
 
     def __init__(self, summary: str, details: str) -> None:
         super().__init__(f"{summary} {details}")
@@ -89,7 +92,7 @@ class _Candidates:
         except BaseException:
             attempts.close(waits=False)
             raise
-        attempts.discard()
+        attempts.start_grace_period()
 
 
 class _Attempts:
@@ -117,8 +120,8 @@ class _Attempts:
         elif time.monotonic() - self._asked_at > 60 * self._reply_minutes:
             self._after_ending(self._process, was_silent=True)
 
-    def discard(self) -> None:
-        """Starts the grace period, which the gate does not wait for."""
+    def start_grace_period(self) -> None:
+        """Give the command a few seconds to exit by itself. The gate does not wait for that."""
         if self._process:
             self._process.end_within(min(GRACE_SECONDS, self._run.deadline.author_seconds()))
 

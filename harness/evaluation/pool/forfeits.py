@@ -48,7 +48,7 @@ class Forfeits:
                 brain=self._store.entrant(match.player, self._line.role),
                 other=self._store.entrant(match.opponent, arena.opposite(arena.roles[self._line.role]).name),
                 is_player=True,
-                arena=match.arena,
+                format=None if match.arena == self._line.arena else match.arena,
                 seed=match.seed,
                 first_game=match.first_game,
                 games=match.games,
@@ -68,7 +68,6 @@ class Forfeits:
                         brain=sides[side],
                         other=sides[1 - side],
                         is_player=side == 0,
-                        arena=stored.arena,
                         seed=fixture.seed,
                         first_game=0,
                         games=fixture.games,
@@ -99,7 +98,7 @@ class Forfeits:
         first, second = (player, other) if forfeit.is_player else (other, player)
         role = self._line.role if forfeit.is_player else forfeit.other.role
         return Match(
-            forfeit.arena,
+            forfeit.format or self._line.arena,
             first,
             second,
             forfeit.games,

@@ -12,20 +12,25 @@ import numpy as np
 
 from harness.matches import drivers
 from harness.matches.aisoccer.outside_state import checksum
-from harness.matches.channel import GUEST_FILES, SeatPlan, Shared
+from harness.matches.channel import CHECKOUT_FOLDER, SeatPlan, Shared
 
 COLOURS = ("blue", "red")
 TICKS_BETWEEN_CHECKS = 256
 
 
 class SharesState(Exception):
-    """The brain has changed something outside its instance, so games in one process would not be independent."""
+    """The error for a brain that has changed something outside its instance.
+
+    Its games would not be independent in one process.
+    """
 
 
-class Guest:
+class AiSoccerDriver:
+    """A loaded ai-soccer class, of which each game gets an instance."""
+
     def __init__(self, plan: SeatPlan, shared: Shared) -> None:
-        assert plan.guest
-        self._plan, self._shared, self._folder = plan, shared, str(plan.folder / GUEST_FILES)
+        assert plan.aisoccer_class
+        self._plan, self._shared, self._folder = plan, shared, str(plan.folder / CHECKOUT_FOLDER)
         roots = sorted(Path(self._folder).iterdir(), key=lambda root: int(root.name))
         sys.path[:0] = map(str, roots)
         theirs = {
@@ -38,10 +43,12 @@ class Guest:
             del sys.modules[name]  # such as the harness's own `sim`
         os.chdir(roots[0])  # its own engine is run from the checkout
         _seed_globals(0)
-        self._kind = getattr(importlib.import_module(plan.guest[0]), plan.guest[1])
+        module, name = plan.aisoccer_class
+        self._kind = getattr(importlib.import_module(module), name)
         self._untouched = checksum(self._folder)
 
     def for_batch(self) -> Callable[[], None]:
+        """The function that plays one tick of a new batch."""
         generators = drivers.seeded_generators(self._shared)
         board, side = self._shared.board(len(generators)), int(self._shared.place[0])
         if self._plan.alone:
@@ -73,6 +80,7 @@ class Guest:
         return think
 
     def shares_state(self) -> bool:
+        """Whether the brain has changed anything that other games in this process could see."""
         return not self._plan.alone and checksum(self._folder) != self._untouched
 
 

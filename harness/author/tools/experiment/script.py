@@ -12,21 +12,21 @@ from pathlib import Path
 from typing import IO
 
 import numpy as np
-import psutil
 from pydantic import ValidationError
 
 from harness.author.tools import limits
 from harness.author.tools.context import ToolContext
 from harness.author.tools.effect import ToolError
 from harness.author.tools.experiment import requests
-from harness.matches import confinement, operating_system
+from harness.matches import confinement
 from harness.matches.channel import SeatPlan
-from harness.matches.child_process import start_child
+from harness.matches.child_process import ChildProcess
 from harness.matches.seat import DISK_LIMIT, is_flooded
 from harness.prompts import say
 from ledger.meter import CpuMeter
 from sim.scenes import Tape
 
+SCRIPT_MODULE = "harness.author.tools.experiment.process"
 POLL_SECONDS = 0.25
 MESSAGE_SECONDS = 30
 Serve = Callable[[requests.LabRequest, requests.Arrays], object]
@@ -34,23 +34,25 @@ Serve = Callable[[requests.LabRequest, requests.Arrays], object]
 
 @dataclass(frozen=True)
 class ScriptResult:
+    """A script's output, and its error if it failed."""
+
     output: str
     failure: str
     values: Sequence[float]  # what its `measure` made of each tape
 
 
 def run_script(context: ToolContext, code: str, serve: Serve, tapes: Sequence[Tape] = ()) -> ScriptResult:
-    """It is a new process, which holds no brain but the draft."""
+    """Run a script in a new process, which holds no brain but the draft."""
     if context.run.executor.sandbox:
         confinement.require_support()
     with tempfile.TemporaryDirectory(prefix="harness-") as folder, tempfile.TemporaryFile() as output:
         plan, scratch = _lay_out(context, code, Path(folder).resolve())
-        process, connection = start_child("harness.author.tools.experiment.process", [], output, MESSAGE_SECONDS)
-        watch = _Watch(context, psutil.Process(process.pid), (scratch, plan.compiled))
+        process = ChildProcess(SCRIPT_MODULE, patience_seconds=MESSAGE_SECONDS, output=output)
+        monitor = _ScriptMonitor(context, process.pid, (scratch, plan.compiled))
         try:
-            with context.run.billing_cpu("an experiment", watch.cpu_seconds) as meter:
-                connection.send((plan, scratch, tapes))
-                finish, values = _converse(connection, watch, meter, serve)
+            with context.run.billing_cpu("an experiment", process.cpu_seconds) as meter:
+                process.connection.send((plan, scratch, tapes))
+                finish, values = _serve_requests(process.connection, monitor, meter, serve)
             failure = finish.failure[-limits.MAX_OUTPUT :]
             for attempt in finish.attempts:
                 context.run.log_trespass(attempt[:256])
@@ -59,9 +61,7 @@ def run_script(context: ToolContext, code: str, serve: Serve, tapes: Sequence[Ta
         except (EOFError, OSError):
             failure, values = say("experiment_broke_off"), []
         finally:
-            operating_system.kill_group(process.pid)
-            process.communicate()
-            connection.close()
+            process.kill()
         return ScriptResult(_excerpt(output), failure, values)
 
 
@@ -82,56 +82,52 @@ def _lay_out(context: ToolContext, code: str, folder: Path) -> tuple[SeatPlan, P
     return plan, scratch
 
 
-class _Watch:
-    """Keeps the script within its own time and disk, and within the line's budget and time."""
+class _ScriptMonitor:
+    """A monitor that keeps the script within its own time and disk, and within the line's time."""
 
-    def __init__(self, context: ToolContext, process: psutil.Process, folders: Sequence[Path]) -> None:
-        self._context, self.process, self._folders = context, process, folders
-        self._cpu_seconds, self._started, self.serving_seconds = 0.0, time.monotonic(), 0.0
-
-    def cpu_seconds(self) -> float:
-        with contextlib.suppress(psutil.Error):
-            self._cpu_seconds = sum(self.process.cpu_times()[:2])
-        return self._cpu_seconds
+    def __init__(self, context: ToolContext, pid: int, folders: Sequence[Path]) -> None:
+        self._context, self._pid, self._folders = context, pid, folders
+        self._started, self._serving_seconds = time.monotonic(), 0.0
 
     def excess(self) -> str | None:
+        """The message for a limit that the script has passed, if it has."""
         self._context.run.deadline.check()
         seconds = time.monotonic() - self._started
-        if seconds - self.serving_seconds > limits.EXPERIMENT_SECONDS:
+        if seconds - self._serving_seconds > limits.EXPERIMENT_SECONDS:
             return say("experiment_too_long", limit=limits.EXPERIMENT_SECONDS)
         return say("experiment_flooded", limit=DISK_LIMIT) if is_flooded(*self._folders) else None
 
     @contextlib.contextmanager
     def serving(self) -> Iterator[None]:
-        """Frozen meanwhile, it cannot work while nobody is watching."""
+        """Freeze the script while its request is served, so that it cannot work while nobody is watching."""
         started = time.monotonic()
-        os.kill(self.process.pid, signal.SIGSTOP)
+        os.kill(self._pid, signal.SIGSTOP)
         try:
             yield
         finally:
-            os.kill(self.process.pid, signal.SIGCONT)
-            self.serving_seconds += time.monotonic() - started
+            os.kill(self._pid, signal.SIGCONT)
+            self._serving_seconds += time.monotonic() - started
 
 
-def _converse(
-    connection: Connection, watch: _Watch, meter: CpuMeter, serve: Serve
+def _serve_requests(
+    connection: Connection, monitor: _ScriptMonitor, meter: CpuMeter, serve: Serve
 ) -> tuple[requests.Finish, list[float]]:
-    """Raises Misuse if the script must be stopped."""
-    while not (excess := watch.excess()):
+    """Answer the script's requests until it finishes. Raises ToolError if it must be stopped."""
+    while not (excess := monitor.excess()):
         meter.tick()
         if not connection.poll(POLL_SECONDS):
             continue
         try:
-            wish, arrays = requests.receive(connection)
+            request, arrays = requests.receive(connection)
         except ValueError as error:
             problems = error.errors()[:5] if isinstance(error, ValidationError) else ()
             connection.send((say("bad_arguments", problems=problems), None))
             continue
-        if isinstance(wish, requests.Finish):
-            return wish, np.ravel(arrays.get("values", ())).tolist()
+        if isinstance(request, requests.Finish):
+            return request, np.ravel(arrays.get("values", ())).tolist()
         try:
-            with watch.serving():
-                answer = "", serve(wish, arrays)
+            with monitor.serving():
+                answer = "", serve(request, arrays)
         except ToolError as error:
             answer = str(error), None
         connection.send(answer)
@@ -139,7 +135,7 @@ def _converse(
 
 
 def _excerpt(output: IO[bytes]) -> str:
-    """Its start and its end."""
+    """The output, or its start and its end if it is too long."""
     size, half = os.fstat(output.fileno()).st_size, limits.MAX_OUTPUT // 2
     if size <= 2 * half:
         return os.pread(output.fileno(), size, 0).decode(errors="replace").strip()

@@ -1,4 +1,4 @@
-"""Territory's rules that can be changed."""
+"""What can differ between games of Territory: the format, and the rules that can be changed."""
 
 from typing import Annotated, NamedTuple
 
@@ -8,7 +8,15 @@ from sim.territory.rules import BODY_LIMIT, ENERGY_A_CHARGE, MOST_BORDER_OFFERS,
 DEEPEST_A_CHARGE = 8
 
 
-class Rules(NamedTuple):
+class Format(NamedTuple):
+    """The number of players and the size of the board."""
+
+    players: int
+    width: int
+    height: int
+
+
+class TerritoryRules(NamedTuple):
     body_limit: Annotated[int, Span(9, MOST_CELLS, "cells")] = BODY_LIMIT
     ageing: Annotated[int, Span(1, 10**6, "the ticks between losses of the oldest cell")] = 2
     scar_ticks: Annotated[int, Span(0, 1000, "for which a lost cell cannot be taken")] = 3
@@ -19,4 +27,4 @@ class Rules(NamedTuple):
     spike_depth: Annotated[int, Span(1, DEEPEST_A_CHARGE, "cells for each charge")] = 4
 
 
-STANDARD = Rules()
+STANDARD = TerritoryRules()

@@ -1,0 +1,5 @@
+"""Always rock."""
+
+
+def move(view):
+    return 0.0, 0

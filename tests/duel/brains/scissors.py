@@ -1,0 +1,5 @@
+"""Always scissors."""
+
+
+def move(view):
+    return 0.0, 2

@@ -1,0 +1,5 @@
+"""A little skill, and no stance."""
+
+
+def move(view):
+    return 0.1, 3
