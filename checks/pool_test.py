@@ -162,18 +162,22 @@ class PoolTest:
         return None
 
     def _clear_loss(self, weights: Floats, most_games: int) -> Gain | None:
-        """The gain on a group, if it is clearly below zero. Games go on while a loss that matters is still likely."""
-        gains = self.gains()
+        """The gain on a group, if it is clearly a loss, and of over half the smallest gain.
+
+        Games go on for as long as a loss of the whole smallest gain is not unlikely.
+        """
+        gains, smallest_gain = self.gains(), self._terms.smallest_gain
+        is_last_look = False
         while gains.covers(weights):
             gain = gains.weighted(weights)
-            if gain.mean + gain.bound(CLEARLY) < -self._allowed_loss / 2 - 1e-9 * self._terms.smallest_gain:
+            is_last_look = is_last_look or gain.games >= most_games
+            if gain.mean < -smallest_gain / 2 and gain.mean + gain.bound(LIKELY if is_last_look else CLEARLY) < 0:
                 return gain
-            if gain.mean - gain.bound(LIKELY) > -self._terms.smallest_gain or gain.games >= most_games:
+            if is_last_look or gain.mean - gain.bound(LIKELY) > -smallest_gain:
                 break
             asked = self._games_asked_for()
             gains = self._play("confirmation", weights, min(2 * gain.games, most_games))
-            if self._games_asked_for() == asked or asked >= self._terms.max_games:
-                break
+            is_last_look = self._games_asked_for() == asked or self._games_asked_for() >= self._terms.max_games
         return None
 
     def _below_the_record(self, name: str, weights: Floats) -> Gain | None:
@@ -251,7 +255,7 @@ class PoolTest:
         wanted = np.maximum(self._whole(ratio * new["test"]), self._whole(0.5 * (new["test"] + new["confirmation"])))
         old["test"] = np.maximum(old["test"], np.where(self._is_exact, 0, wanted))
 
-    def _whole(self, games: Floats) -> Counts:
+    def _whole(self, games: NDArray[np.floating]) -> Counts:
         rotation = self._terms.rotation
         counts: Counts = (np.round(games / rotation) * rotation).astype(np.int64)
         return counts

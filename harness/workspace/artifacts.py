@@ -38,8 +38,8 @@ class ArtifactStore:
         self._sql("INSERT OR IGNORE INTO drafts VALUES (?, ?, ?, ?)", row)
 
     def measurements(self) -> dict[str, str]:
-        """What each measurement found, by label."""
-        query = "SELECT number, text FROM measurements WHERE line = ? AND challenger = ? ORDER BY number"
+        """What each measurement found, by label. A challenger's author may cite the line's too, as its notes do."""
+        query = "SELECT number, text FROM measurements WHERE line = ? AND challenger IN (0, ?) ORDER BY number"
         return {f"m{number}": text for number, text in self._sql(query, (self._line, self._challenger))}
 
     def next_measurement(self) -> str:

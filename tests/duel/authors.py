@@ -20,6 +20,7 @@ def run_duel(workspace, executor, sources, keys="", start=None, name="line", see
         (workspace.root / f"{name}.py").write_text(start)
         keys += f"\nstart_from: {name}.py"
     keys += "" if "challenger_cycles" in keys else "\nchallenger_cycles: false"
+    keys += "" if "rivals" in keys else "\nrivals: neutral"
     done = workspace.store.count_versions(name) or 1
     brief = write_brief(workspace.root, keys, arena=DUEL, name=name)
     author = sources if isinstance(sources, Script) else Script(*map(submitting, sources))

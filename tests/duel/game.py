@@ -36,7 +36,9 @@ class Duel:
 
 
 VIEW = (Field("round", whole=True), Field("sign"))
-PLAYER = Role("player", VIEW, (2,), starter="rock", rivals=("neutral",), yardsticks=("stranger",))
+PLAYER = Role(
+    "player", VIEW, (2,), starter="rock", rivals=("neutral", "paper", "scissors", "rota"), yardsticks=("stranger",)
+)
 ARENA = plain_arena(
     Duel, name="duel", seats=(PLAYER, PLAYER), unit="points", ticks=ROUNDS, smallest_gain=0.3, rules="Skill and stance."
 )

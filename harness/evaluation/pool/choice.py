@@ -62,6 +62,11 @@ class _Chooser:
         own = [each for each in own if self._can_be_played(each) and self._is_worth_meeting(each, itself)]
         if len(own) > MAX_OWN:
             weights = self._weights([*fixed, *own])[len(fixed) :]
+            for kind in ("champion", "challenger"):  # the newest of each stays, however its few games fell out
+                if newest := max(
+                    (e.name for e in own if e.kind == kind), key=lambda name: (len(name), name), default=None
+                ):
+                    weights[[each.name for each in own].index(newest)] = np.inf
             own = [own[place] for place in most_worthwhile(weights, [self._profile(each) for each in own], MAX_OWN)]
         return self._with_variants([*fixed, *own]) if fixed or own else []
 

@@ -12,15 +12,11 @@ from tests.scripts import CROWD, Script, call, claim, run, submitting, write_bri
 KEYS = "challenger_cycles: true"
 
 
-def submit(source, cites):
-    return [call("write_brain", source=source), call("submit", **claim() | {"cites": [cites]})]
-
-
 def test_challengers_join_the_pool_and_every_second_is_held_back(workspace, executor, tmp_path):
     secret = [
         call("note", hypothesis="Zebra stance wins."),
         call("experiment", code="ZEBRA = 1", module="zebra"),
-        *submit(brain(14, first="'zebra'"), "m4"),
+        *submitting(brain(14, first="'zebra'")),
     ]
     prying = [
         call("read_brain", name="v005"),
@@ -29,8 +25,8 @@ def test_challengers_join_the_pool_and_every_second_is_held_back(workspace, exec
         call("search_notes", words="zebra"),
         call("experiment", code="import zebra"),
     ]
-    cycles = [submit(brain(5), "m1"), submit(brain(7), "m2"), submit(brain(12), "m3"), secret]
-    author = Script(*cycles, submit(brain(11), "m6"), prying, submit(brain(20), "m7"))
+    cycles = [submitting(brain(5)), submitting(brain(7)), submitting(brain(12)), secret]
+    author = Script(*cycles, submitting(brain(11)), prying, submitting(brain(20)))
     verdicts = run_duel(workspace, executor, author, KEYS, start=brain())
     assert outcomes(verdicts) == ["accepted", "joined", "accepted", "joined", "rejected", "accepted"]
     versions = workspace.store.versions("line")
@@ -53,15 +49,15 @@ def test_challengers_join_the_pool_and_every_second_is_held_back(workspace, exec
 
 
 def test_a_plateau_calls_for_a_challenger_which_is_no_part_of_the_next_draft(workspace, executor):
-    author = Script(submit(brain(-1), "m1"), submit(brain(1), "m2"), [call("read_brain")], submit(brain(2), "m3"))
+    author = Script(submitting(brain(-1)), submitting(brain(1)), [call("read_brain")], submitting(brain(2)))
     verdicts = run_duel(workspace, executor, author, f"{KEYS}\nplateau: {{after: 1}}", start=brain())
     assert outcomes(verdicts) == ["rejected", "joined", "accepted"] and author.results(3) == [brain(-1)]
 
 
 def test_where_roles_differ_a_challenger_plays_the_other(workspace, executor, tmp_path):
     last = "def move(view):\n    return view.pile if view.pile < 4 else 3 if view.pile > 6 else 1\n"
-    author = Script([call("submit", **claim())], [call("play"), *submit(last, "m2")], submitting(last))
-    brief = write_brief(tmp_path, "rivals: timid\nplateau: {after: 1}", arena=CROWD)
+    author = Script([call("submit", **claim())], [call("play"), *submitting(last)], submitting(last))
+    brief = write_brief(tmp_path, "rivals: erratic\nplateau: {after: 1}", arena=CROWD)
     run(workspace, executor, brief, author, cycles=3)
     challenger = workspace.store.version("line", 3)
     assert challenger.verdict.outcome == "joined" and challenger.role("leader") == "follower"

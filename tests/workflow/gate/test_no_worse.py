@@ -16,9 +16,9 @@ def test_a_shorter_version_is_accepted_only_if_it_is_no_worse(workspace, executo
 
 
 def test_a_run_of_shorter_versions_cannot_drift_down(workspace, executor):
-    sources = [brain(-0.09 * n, padding=40 - 5 * n) for n in range(1, 8)]
+    sources = [brain(-0.012 * n**2, padding=40 - 5 * n) for n in range(1, 8)]
     verdicts = run_duel(workspace, executor, sources, start=brain(padding=40))
-    lost = [0.09 * n for n, each in enumerate(verdicts, 1) if each.outcome == "accepted"]
+    lost = [0.012 * n**2 for n, each in enumerate(verdicts, 1) if each.outcome == "accepted"]
     assert lost and max(lost) < 0.3 and "no worse than v001" in verdicts[-1].reason
 
 

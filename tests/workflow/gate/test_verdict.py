@@ -41,7 +41,10 @@ def test_a_brain_is_refused_before_the_gates_games(workspace, executor, strong, 
     assert reason in verdict(workspace, 2).reason and verdict(workspace, 2).games == 0
 
 
-def test_a_winners_published_gain_comes_from_fresh_games(workspace, executor, tmp_path, monkeypatch):
+@pytest.mark.parametrize(
+    ("pool", "activity"), [("fixed", "the candidate and the incumbent"), ("growing", "the candidate against the pool")]
+)
+def test_a_winners_published_gain_comes_from_fresh_games(workspace, executor, tmp_path, monkeypatch, pool, activity):
     seeds, play = {}, executor.play
 
     class Spy(Watcher):
@@ -56,8 +59,8 @@ def test_a_winners_published_gain_comes_from_fresh_games(workspace, executor, tm
     spy = Spy()
     monkeypatch.setattr(executor, "play", spying)
     author = Script([call("write_brain", source=PERFECT), call("play"), call("submit", **claim("Counts."))])
-    run(workspace, executor, write_brief(tmp_path), author, spy)
-    tested, confirmed = seeds.pop("the candidate and the incumbent"), seeds.pop("fresh games, to confirm the gain")
+    run(workspace, executor, write_brief(tmp_path, f"gate_pool: {pool}"), author, spy)
+    tested, confirmed = seeds.pop(activity), seeds.pop("fresh games, to confirm the gain")
     assert "the author's games" in seeds
     assert tested.isdisjoint(confirmed) and (tested | confirmed).isdisjoint(set().union(*seeds.values()))
     found = verdict(workspace, 2)
@@ -72,10 +75,11 @@ def test_the_same_play_is_answered_from_the_record(workspace, executor, strong):
     assert second.reason.startswith("It plays exactly like v002")
 
 
-def test_a_close_call_at_the_cap_is_inconclusive(workspace, executor, tmp_path):
-    brief = write_brief(tmp_path, "max_gate_games: 60\nsmallest_gain: 0.001\nrivals: erratic")
+@pytest.mark.parametrize("pool", ["fixed", "growing"])
+def test_a_close_call_at_the_cap_is_inconclusive(workspace, executor, tmp_path, pool):
+    brief = write_brief(tmp_path, f"gate_pool: {pool}\nmax_gate_games: 60\nsmallest_gain: 0.001\nrivals: erratic")
     run(workspace, executor, brief, Script(submitting("def move(view):\n    return 1 + (view.pile > 20)\n")))
-    assert (verdict(workspace, 2).outcome, verdict(workspace, 2).games) == ("inconclusive", 60)
+    assert verdict(workspace, 2).outcome == "inconclusive" and 60 <= verdict(workspace, 2).games < 75
 
 
 @pytest.mark.parametrize(("keys", "draft"), [("", ALWAYS_TWO), ("guardrails: {max_step: 5}", PERFECT)])
