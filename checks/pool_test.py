@@ -143,7 +143,7 @@ class PoolTest:
                 return outcome, gain
             if self._on_look:
                 self._on_look(gain, games_to_come(shifted, self._terms.smallest_gain))
-            if self._games_asked_for() >= self._terms.max_games:
+            if self.games_asked_for() >= self._terms.max_games:
                 break
         return "inconclusive", gain
 
@@ -175,9 +175,9 @@ class PoolTest:
                 return gain
             if is_last_look or gain.mean - gain.bound(LIKELY) > -smallest_gain:
                 break
-            asked = self._games_asked_for()
+            asked = self.games_asked_for()
             gains = self._play("confirmation", weights, min(2 * gain.games, most_games))
-            is_last_look = self._games_asked_for() == asked or self._games_asked_for() >= self._terms.max_games
+            is_last_look = self.games_asked_for() == asked or self.games_asked_for() >= self._terms.max_games
         return None
 
     def _below_the_record(self, name: str, weights: Floats) -> Gain | None:
@@ -260,7 +260,8 @@ class PoolTest:
         counts: Counts = (np.round(games / rotation) * rotation).astype(np.int64)
         return counts
 
-    def _games_asked_for(self) -> int:
+    def games_asked_for(self) -> int:
+        """The games of both brains so far, less those that were already banked."""
         return int(sum(map(np.sum, (*self.new_games.values(), *self.old_games.values()))) - self._terms.banked.sum())
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from benchmarks.gate import SCORES, scenarios, simulate
+from benchmarks.fixed_pool import SCORES, scenarios, simulate
 from checks.sequential import judge, looks
 
 SCENARIOS = list(scenarios(np.load(SCORES)))
