@@ -3,40 +3,47 @@
 import atexit
 import gc
 import os
-import sqlite3
-import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from harness.cli import brains, compare, doctor, league, ledger, lines, mcp, notebook, relay, steering, train, watching
-from harness.errors import HarnessError
-
-FULL_DISK = "The disk has no room. Free some, and the same command carries on."
-
-app = typer.Typer(
-    help="A language model writes game-playing programs. The harness measures, gates and bills them.",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"]},
+from harness.cli import (
+    check,
+    compare,
+    doctor,
+    export,
+    league,
+    ledger,
+    mcp,
+    notebook,
+    plateau,
+    play,
+    relay,
+    replay,
+    report,
+    run,
+    train,
 )
+from harness.cli.options import new_app
+from harness.cli.terminal import explaining_errors
+
+app = new_app("A language model writes game-playing programs. The harness measures, gates and bills them.")
 for command in (
-    lines.run,
+    run.run,
     train.train,
-    lines.init,
-    lines.record,
+    run.init,
+    run.record,
     compare.compare,
-    steering.plateau,
-    steering.steer,
-    brains.play,
-    watching.replay,
-    watching.report,
-    watching.serve,
-    brains.same,
-    brains.check,
-    brains.export,
+    plateau.plateau,
+    plateau.steer,
+    play.play,
+    replay.replay,
+    report.report,
+    report.serve,
+    play.same,
+    check.check,
+    export.export,
     notebook.notebook,
     mcp.mcp,
     doctor.doctor,
@@ -57,13 +64,5 @@ def main() -> None:
     # Collecting garbage while the libraries load, and again as they unload, took a quarter of a short command's time.
     gc.set_threshold(20_000)
     atexit.register(gc.freeze)
-    sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
-    try:
+    with explaining_errors():
         app()
-    except (HarnessError, OSError, sqlite3.OperationalError) as error:
-        from harness.files import is_full
-        from harness.formatting import printable
-
-        way_out = f". {FULL_DISK}" if is_full(error) else ""
-        print(f"Error: {printable(str(error))}{way_out}", file=sys.stderr)
-        sys.exit(error.exit_code if isinstance(error, HarnessError) else 1)

@@ -25,7 +25,6 @@ class Author(ABC):
     is_live = False  # whether a model reads each cycle's prompts as they are written, and so can stall or be steered
     is_outside = False  # whether it is reached through the relay, so that no provider bills its turns
     is_recorded = False  # whether all of its turns were taken before this run
-    starter_label = "starter"  # what the first version of its line is called
 
     @property
     @abstractmethod

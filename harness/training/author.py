@@ -27,7 +27,6 @@ class LearnerAuthor(Author):
     steps: int | None = None  # in each cycle, in place of a share of the budget
     teacher: Player | None = None  # of a new line
     squad: tuple[Player, ...] = ()  # likewise
-    starter_label = "untrained"
 
     @property
     def name(self) -> str:
