@@ -20,7 +20,7 @@ class Standing:
     """One version, with its scores and its lineage cost."""
 
     version: Version
-    outcome: str  # the gate's, or "unfinished". For version 1, "starter" or "untrained"
+    outcome: str  # the gate's or "unfinished", or "starter" or "untrained". A challenger's says so
     score: Estimate | None  # the mean against its yardsticks, or in a line with none, against its rivals
     yardsticks: dict[str, Estimate]
     lineage: Totals
@@ -28,8 +28,8 @@ class Standing:
 
     @property
     def gain(self) -> Estimate | None:
-        """Its gain over the incumbent at the gate, if it was accepted."""
-        return self.version.verdict.gain if self.version.verdict else None
+        """Its gain over the incumbent at the gate. A challenger has none, since it is no successor."""
+        return self.version.verdict.gain if self.version.verdict and not self.version.challenge else None
 
     def json_fields(self) -> dict[str, object]:
         version, verdict = self.version, self.version.verdict
@@ -42,6 +42,9 @@ class Standing:
             "summary": version.summary,
             "gain": self.gain,
             "against": verdict.against if verdict else {},
+            "held_back": verdict.held_back if verdict else {},
+            "merit": verdict and verdict.merit,
+            "challenger": version.challenge is not None,
             "yardsticks": self.yardsticks,
             "outside_author": self.outside_author,
             "lineage": self.lineage,
@@ -141,4 +144,5 @@ def build_history(workspace: Workspace, line: Line, cards: Mapping[str, Scorecar
 def _outcome(line: Line, version: Version) -> str:
     if version.number == 1:
         return "untrained" if line.training else "starter"
-    return version.verdict.outcome if version.verdict else "unfinished"
+    outcome = version.verdict.outcome if version.verdict else "unfinished"
+    return f"challenger {outcome}" if version.challenge else outcome

@@ -10,6 +10,7 @@ from harness.web.rendering import render
 from harness.web.site import Site
 from harness.workflow.plateau import plateau_report
 from harness.workspace import notebook
+from harness.workspace.gate_store import GateStore
 
 
 def line_page(site: Site, name: str) -> str:
@@ -29,7 +30,9 @@ def line_page(site: Site, name: str) -> str:
 def version_page(site: Site, history: LineHistory, standing: Standing) -> str:
     store, version = site.workspace.store, standing.version
     baseline = history.standings[version.baseline - 1].version if version.baseline else None
-    source, before = (store.brain(each.brain).source if each and each.brain else "" for each in (version, baseline))
+    source = store.brain(version.brain).source if version.brain else ""
+    start = store.reference_player(version) if baseline else None
+    before = start.brain.source if start else ""
     is_sealed = site.secrets.covers(version, source)
     has_diff = baseline and source and not is_sealed and not site.secrets.covers(baseline, before)
     return render(
@@ -39,6 +42,8 @@ def version_page(site: Site, history: LineHistory, standing: Standing) -> str:
         standing=standing,
         version=version,
         baseline=baseline,
+        start=version.challenge.first_draft.name if version.challenge else baseline and baseline.label,
+        pool=[] if version.challenge else GateStore(site.workspace.connection, version.line).pool(version),
         is_sealed=is_sealed,
         code=markup.listing(source) if source and not is_sealed else None,
         diff=markup.diff(before, source) if has_diff else None,

@@ -107,7 +107,7 @@ def find_player(
     assert store
     member = store.members(arena).get(name)
     player = store.entered(member.entrant) if member else store.player(find_version(name, arena, store))
-    own = member.entrant.role if member else store.line(line_of(name)).role
+    own = member.entrant.role if member else _role_in_its_line(name, store)
     if own in load_arena(arena).roles:
         _require_role(name, [own], role)
     with error_context(player.name):
@@ -163,9 +163,15 @@ def _likely_role(a: str, b: str, reference: str, store: "Store | None", alike: b
     return next(iter([*(each for each in fitting if each in own), *own, *fitting]), None)
 
 
+def _role_in_its_line(name: str, store: "Store") -> str:
+    """The role of a line's version, which is the line's own unless the version is a challenger."""
+    line = store.line(line_of(name))
+    return find_version(name, line.arena, store).role(line.role)
+
+
 def _arena_and_role(name: str, store: "Store") -> tuple[str, str] | None:
     """The arena and the role of a line or of a brain that was added to a league."""
     if line := store.lines().get(line_of(name)):
-        return line.arena, line.role
+        return line.arena, _role_in_its_line(name, store)
     members = ((arena, store.members(arena).get(name)) for arena in dict.fromkeys(reversed(store.arenas())))
     return next(((arena, member.entrant.role) for arena, member in members if member), None)

@@ -30,6 +30,11 @@ def is_version(name: str) -> bool:
     return VersionName.parse(name) is not None
 
 
+def is_label(name: str) -> bool:
+    """Whether the name is a version's within its own line, such as `v002`."""
+    return is_version(f"line/{name}")
+
+
 def line_of(name: str) -> str:
     """The line in a version's name, however its number was typed. Any other name is returned whole."""
     return name.partition("/")[0]

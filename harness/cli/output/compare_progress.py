@@ -130,7 +130,7 @@ class _StudyDisplay(StudyWatcher):
                 status.heading.lower(),
                 status.stage,
                 spending(status),
-                str(self._calls.get(line) or status.doing),
+                str(self._calls.get(line) or status.evidence or status.doing),
             )
             grid.add_row(*(Text(printable(cell)) for cell in cells))
         return grid

@@ -22,7 +22,7 @@ from harness.workspace.records import Version
 STAGES = ("brief", "measure", "propose", "gate", "league")
 MAX_LINES = 12  # of one turn or tool result
 MAX_LINE = 400
-SECONDS_BETWEEN_LINES = 10  # about one call, where there is no panel
+SECONDS_BETWEEN_LINES = 10  # about one call or one gate, where there is no panel
 
 
 class Display(Watcher):
@@ -31,7 +31,7 @@ class Display(Watcher):
     def __init__(self, console: Console) -> None:
         self._console, self._status = console, Status()
         self._call: CallProgress | None = None  # that is streaming
-        self._call_printed_at = 0.0
+        self._call_printed_at = self._evidence_printed_at = 0.0
         self._spinner = Spinner("dots")
         self._live = Live(console=console, get_renderable=self._panel, transient=True)
 
@@ -49,6 +49,10 @@ class Display(Watcher):
             self._print(f"{status.heading}: {status.stage} ({status.games:,} games, {spending(status)})", "bold")
         if status.score != before.score:
             self._print(f"  {status.score}", "cyan")
+        is_due = time.monotonic() > self._evidence_printed_at + SECONDS_BETWEEN_LINES
+        if not self._live.is_started and status.evidence not in ("", before.evidence) and is_due:
+            self._evidence_printed_at = time.monotonic()
+            self._print(f"  ({status.evidence})")
         if not self._live.is_started and status.activity not in ("", before.activity):
             self._print(f"  ({status.activity})")
 
@@ -82,7 +86,7 @@ class Display(Watcher):
 
     def verdict(self, version: Version) -> None:
         assert version.verdict
-        style = "green" if version.accepted else "red"
+        style = "green" if version.verdict.outcome in ("accepted", "joined") else "red"
         self._print(_excerpt(f"{version.name} {version.verdict.outcome}", version.verdict.reason), style)
         if version.departs_from_recording:
             self.notice(f"  This departs from the recording, in which it was {version.recorded_outcome}.")
@@ -98,6 +102,8 @@ class Display(Watcher):
         grid.add_row("Doing", self._spinner)
         if call := self._call:
             grid.add_row("Call", Text(printable(str(call))))
+        if status.evidence:
+            grid.add_row("Gate", Text(printable(status.evidence)))
         grid.add_row("Games", f"{status.games:,}")
         grid.add_row("Score", Text(printable(status.score)))
         grid.add_row("Spent", spending(status))

@@ -14,7 +14,7 @@ from harness.matches.match import Player
 from harness.workspace.folder import Workspace
 from harness.workspace.lineage import Lineages
 from harness.workspace.records import Entrant, Line, Version
-from harness.workspace.version_names import is_version, line_of
+from harness.workspace.version_names import is_label, is_version, line_of
 
 
 @dataclass(frozen=True)
@@ -25,10 +25,10 @@ class Subject:
     version: Version | None = None
 
     def gate_scores(self, rules: str) -> list[Estimate]:
-        """Its scores against its line's rivals, from the fresh games that confirmed it."""
+        """Its scores against its line's rivals, from its own gate. The line's own brains are left out."""
         verdict = self.version.verdict if self.version else None
         against = verdict.against if verdict and verdict.rules == rules else {}
-        return [score for name, score in against.items() if name != "incumbent"]
+        return [score for name, score in against.items() if name != "incumbent" and not is_label(name)]
 
 
 @dataclass(frozen=True)

@@ -47,7 +47,7 @@ def judge_on_fixed_pool(run: Run, version: Version, matchup: Matchup) -> Verdict
     try:
         for seeds in looks(version.brief.max_gate_games // (2 * len(test.scores))):
             test.extend_to(seeds)
-            run.progress.show(score=f"{candidate.name} gains {test.gain()} on the incumbent")
+            run.progress.show(evidence=f"a gain of {test.gain()} after {test.games:,} games")
             new, old = test.by_seed()
             if len(new) >= FIRST_LOOK and (outcome := judge(new, old, matchup.smallest_gain)) != "inconclusive":
                 break

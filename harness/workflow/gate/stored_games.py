@@ -76,7 +76,7 @@ class StoredGames:
 
     def show_progress(self, gain: Gain, games_to_come: int) -> None:
         """Tell the user the evidence so far, and about how long the rest will take at the pace so far."""
-        text = f"gains {gain.estimate()} after {gain.games:,} games"
+        text = f"a gain of {gain.estimate()} after {gain.games:,} games"
         if self._run.progress.status.games > self._games_before:
             seconds = (time.monotonic() - self._started) * games_to_come / gain.games
             text += (
