@@ -102,8 +102,8 @@ class Workspace:
         """A write transaction, or the one that is already open."""
         return self.book.writing()
 
-    def artifacts(self, line: str) -> ArtifactStore:
-        return ArtifactStore(self.connection, line)
+    def artifacts(self, line: str, challenger: int = 0) -> ArtifactStore:
+        return ArtifactStore(self.connection, line, challenger)
 
     def brain_file(self, version: Version) -> Path:
         return self.root / "brains" / "generated" / f"{version.name}.py"

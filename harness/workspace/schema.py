@@ -107,6 +107,16 @@ _ANCESTRY_AND_FILES = (
     # The rules that an arena file had when a line or a member was added, by which it is known if it moves.
     "CREATE TABLE arena_files (arena TEXT, rules TEXT, PRIMARY KEY (arena, rules))",
 )
+_POOLS = (
+    """CREATE TABLE pools (line TEXT REFERENCES lines, version INTEGER, record TEXT NOT NULL,
+        PRIMARY KEY (line, version))""",
+    """CREATE TABLE series (line TEXT REFERENCES lines, version INTEGER, opponent TEXT, seeds INTEGER, rules TEXT,
+        record TEXT NOT NULL, PRIMARY KEY (line, version, opponent, seeds, rules))""",
+    "CREATE TABLE forfeits (line TEXT REFERENCES lines, match TEXT, record TEXT NOT NULL, PRIMARY KEY (line, match))",
+    # What a challenger's author leaves behind is kept apart, under its version's number.
+    "ALTER TABLE drafts ADD COLUMN challenger INTEGER NOT NULL DEFAULT 0",
+    "ALTER TABLE measurements ADD COLUMN challenger INTEGER NOT NULL DEFAULT 0",
+)
 
 Change = str | Callable[[sqlite3.Connection], None]
 MIGRATIONS: tuple[tuple[Change, ...], ...] = (
@@ -116,6 +126,7 @@ MIGRATIONS: tuple[tuple[Change, ...], ...] = (
     _LEAGUE,
     _STUDIES,
     _ANCESTRY_AND_FILES,
+    _POOLS,
 )
 
 

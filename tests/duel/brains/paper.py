@@ -1,0 +1,5 @@
+"""Always paper."""
+
+
+def move(view):
+    return 0.0, 1
