@@ -14,6 +14,8 @@ from harness.run.author import Author
 from harness.run.context import Run
 from harness.workspace.records import Version
 
+REPORTED_GAMES = 6  # at least, against each opponent of a pool
+
 
 class PromptedAuthor(Author):
     """An author whose cycles open with a prompt: a model now, or a model that was recorded."""
@@ -51,9 +53,10 @@ class _Measurement:
 
 
 def _from_the_bank(context: ToolContext) -> _Measurement:
-    """The incumbent against its pool. Its own gate, and the choosing of the pool, have played all that this needs."""
+    """The incumbent against its pool. Its own gate, and the choosing of the pool, have played most of this."""
     run, version, arena = context.run, context.version, context.matchup.arena
     bank, incumbent, pool = run.bank(version.brief), run.workspace.store.baseline(version), run.gate_store.pool(version)
+    bank.top_up("the incumbent against its pool", incumbent, [e for e in pool if not e.is_held_back], REPORTED_GAMES)
     standing = PoolStanding(arena, [(each, bank.known(incumbent, each)) for each in pool])
     scores, overall, measures = standing.scores(), standing.practice_score(), standing.measures()
     run.progress.show(score=f"{incumbent.name} scores {overall or 'nothing'} against its pool")

@@ -26,7 +26,7 @@ from sim.cache import digest_of
 TRIAL_GAMES, TRIAL_TICKS = 16, 1000
 CONTRACT_GAMES = 8
 NEAR_COPY = "near_copy"
-TICKS_TO_TIME = 15_000  # the system counts CPU in steps of 10 ms
+TICKS_TO_TIME = 15_000  # fewer are too few to call the hardest case
 
 Play = Callable[[Sequence[Match]], list[MatchResult]]
 

@@ -24,6 +24,7 @@ class Author(ABC):
 
     is_live = False  # whether a model reads each cycle's prompts as they are written, and so can stall or be steered
     is_outside = False  # whether it is reached through the relay, so that no provider bills its turns
+    keeps_verdicts = False  # whether its versions come with their verdicts, so that no gate is played
     is_recorded = False  # whether all of its turns were taken before this run
 
     @property

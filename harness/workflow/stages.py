@@ -91,7 +91,7 @@ def pool(state: State) -> State:
     version = next_version(state.run, state.next_brief)
     run = state.run.enter("measure", version)
     is_recorded_challenge = state.plan.author.takes_a_challenge(version.cycle, is_due=False)
-    if version.gate_pool == "fixed" and not is_recorded_challenge:
+    if (version.gate_pool == "fixed" or state.plan.author.keeps_verdicts) and not is_recorded_challenge:
         return replace(state, pool=(), wants_a_challenger=False)
     opponents = choose_pool(run.workspace, run.line, run.bank(version.brief))
     is_due = is_due_a_challenger(run, version, opponents, state.is_at_plateau)

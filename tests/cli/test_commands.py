@@ -93,7 +93,7 @@ def test_a_saved_run_replays_elsewhere_and_says_so(relayed, tmp_path):
 def test_a_dry_run_shows_the_prompt_and_the_ceiling_and_stores_nothing(tmp_path):
     brief = write_brief(tmp_path, "budget_usd: 2.5")
     output = cli(tmp_path, "run", "--brief", brief, "--dry-run", "--model", "anthropic:claude-opus-5-6").stdout
-    assert "Win more often." in output and "opponent | v001" in output and "at most $2.50" in output
+    assert "Win more often." in output and "opponent | weight" in output and "at most $2.50" in output
     assert list(tmp_path.iterdir()) == [brief]
 
 

@@ -33,7 +33,6 @@ def test_noise_repeats_the_last_move_with_its_chance(executor):
     [
         ("soccer", ("chaser", "wall"), 300),
         ("passrush", ("bull", "anchor"), 200),
-        ("territory", ("grazer", "hunter"), 200),
     ],
 )
 @pytest.mark.parametrize("handicap", [Handicap(delay=2), Handicap(noise=0.25)])
@@ -44,3 +43,9 @@ def test_a_game_is_the_same_alone_as_in_a_batch(executor, arena, names, ticks, h
     assert not any(whole.forfeits) and whole.diagnostics != plain.diagnostics
     for name, values in whole.measures.items():
         np.testing.assert_equal(values[4], alone.measures[name][0])
+
+
+def test_a_move_that_a_handicap_makes_illegal_is_the_opponents_forfeit(executor):
+    player, opponent = (Player(name, house_brains("territory")[name]) for name in ("grazer", "hunter"))
+    [result] = executor.play([Match("territory", player, opponent, 6, 3, 200, handicap=Handicap(delay=2))])
+    assert result.fault is None and result.opponent_fault.kind == "illegal"

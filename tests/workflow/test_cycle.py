@@ -115,7 +115,7 @@ def test_an_author_hears_what_is_left_at_the_start_and_then_only_when_that_halve
     poorer = Script(*notes, *notes, submitting(PERFECT))
     run(workspace, executor, brief, poorer, line="poorer", budget_usd=Decimal("0.3"))
     reminded = [each.message for each in poorer.heard[1:] if each.message.reminder]
-    assert 0 < len(reminded) < len(poorer.heard) / 2
+    assert len(reminded) > 0 and len(poorer.heard) - len(reminded) > 3
     assert all(not each.text and each.results[-1].text.endswith(each.reminder) for each in reminded)
 
 

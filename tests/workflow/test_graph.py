@@ -14,7 +14,7 @@ from harness.workspace.folder import DATABASE, STATE, Workspace
 from tests.scripts import ALWAYS_TWO, PERFECT, Listener, Script, call, claim, run, submitting, write_brief
 
 GIVE_UP = [call("submit", **claim())]
-CYCLE = ["brief", "measure", "propose", "gate"]
+CYCLE = ["brief", "pool", "candidate", "measure", "propose", "gate"]
 
 
 @pytest.fixture

@@ -77,6 +77,19 @@ class GameBank:
         """A version's survey of an opponent, and its bank against it."""
         return [self.series(self.survey(version, opponent)), self.series(SeriesName(version, opponent, version.number))]
 
+    def top_up(self, purpose: str, version: Version, opponents: Sequence[Opponent], games: int) -> None:
+        """Add to a version's bank, until it is known to have played so many games against each opponent."""
+        wanted = []
+        for opponent in opponents:
+            lacking = games - self.series(self.survey(version, opponent)).counted
+            wanted.append((SeriesName(version, opponent, version.number), self.whole_rotations(lacking)))
+        self.fill(purpose, wanted)
+        self.count(wanted)
+
+    def whole_rotations(self, games: int) -> int:
+        """At least so many games, with as many in each of the role's places."""
+        return -(-games // self.rotation) * self.rotation
+
     def count(self, counts: Iterable[tuple[SeriesName, int]]) -> None:
         """Record that a decision has used so many games of each series."""
         with self._workspace.transaction():

@@ -15,7 +15,7 @@ from sim.arena import Arena, Floats
 
 MAX_OWN, MAX_VARIANTS = 6, 4  # of the line's own brains, and of changed copies of the weightiest opponents
 MAX_RECALLED = 2  # of the brains that were dropped from the pool, which a new incumbent meets in case they trouble it
-SURVEY_GAMES, OWN_SURVEY_GAMES = 2, 6  # the line's own brains are also told apart by theirs
+SURVEY_GAMES, OWN_SURVEY_GAMES = 4, 6  # the line's own brains are also told apart by theirs
 CONTENDER_WINS = 0.25  # the share of its games against the incumbent that a rejected brain must win
 FAR_WORSE = 4  # smallest gains. A brain that was rejected by more is not worth a survey
 UNTROUBLED_WINS = 0.9  # the share that the incumbent must win against each opponent, for none to trouble it
@@ -116,7 +116,7 @@ class _Chooser:
         options = {place: self._variants(pool[place]) for place in visible[:MAX_VARIANTS]}
         variants: dict[int, Opponent] = {}
         while trying := {place: each.pop(0) for place, each in options.items() if each and place not in variants}:
-            self._survey(list(trying.values()), 2 * SURVEY_GAMES)
+            self._survey(list(trying.values()), SURVEY_GAMES)
             for place, variant in trying.items():
                 if self._can_be_played(variant) and self._score(variant) <= scores[place] + easing + self._noise(
                     variant
@@ -156,7 +156,7 @@ class _Chooser:
 
     def _survey(self, opponents: Sequence[Opponent], games: int) -> list[Opponent]:
         """Have the incumbent meet those opponents that it has not. Returns those that could be played."""
-        games = max(-(-games // self._bank.rotation) * self._bank.rotation, 2)
+        games = self._bank.whole_rotations(games)
         names = [self._bank.survey(self._incumbent, each) for each in opponents]
         unmet = [(name, games) for name in names if not self._bank.series(name).counted]
         self._bank.fill(PURPOSE, unmet)

@@ -100,7 +100,7 @@ def design_study(workspace: Workspace, request: StudyRequest) -> Design:
         most_usd=sum(left, Decimal(0)),
         inherited_usd=inherited,
         learners_cpu_hours=float(budgets / hourly) if hourly else None,
-        keeps_verdicts=any(isinstance(p.author, ReplayAuthor) and p.author.keeps_verdicts for p in plans.values()),
+        keeps_verdicts=any(plan.author.keeps_verdicts for plan in plans.values()),
     )
 
 
