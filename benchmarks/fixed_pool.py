@@ -11,7 +11,7 @@ from statistics import NormalDist
 
 import numpy as np
 
-from checks.sequential import judge, looks
+from checks.fixed_gate import judge, looks
 from harness.arenas.registry import house_brains
 from harness.matches.executor import Executor
 from harness.matches.match import Match, Player

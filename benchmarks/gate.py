@@ -8,8 +8,8 @@ import numpy as np
 
 from benchmarks import fixed_pool
 from checks.gains import Floats
+from checks.growing_gate import Counts, PoolTerms, PoolTest, Scores, Stream
 from checks.pool_choice import weights_by_weakness
-from checks.pool_test import Counts, PoolTerms, PoolTest, Scores, Stream
 from harness.evaluation.pool.choice import MAX_VARIANTS
 from sim.soccer.arena import ARENA
 

@@ -15,7 +15,7 @@ from pathlib import Path
 from harness import shipped
 from harness.arenas.brain import Brain
 from harness.arenas.registry import house_brains
-from harness.author.replay import ReplayAuthor
+from harness.author.recorded import RecordedAuthor
 from harness.matches.executor import Executor
 from harness.matches.match import Match, Player
 from harness.workflow.plan import Request, plan_line
@@ -70,7 +70,7 @@ def judge(recording: Recording, sources: Sequence[str], pool: PoolKind, seed: in
     brief = Brief(goal="Win.", gate_pool=pool)
     blank = recording.cycles[0].model_copy(update={"brief": brief, "steps": (), "notes": ()})
     cycles = tuple(blank.model_copy(update={"source": source}) for source in sources)
-    author = ReplayAuthor(recording.model_copy(update={"cycles": cycles, "seed": seed}), brief)
+    author = RecordedAuthor(recording.model_copy(update={"cycles": cycles, "seed": seed}), brief)
     with tempfile.TemporaryDirectory() as folder, Workspace.open(Path(folder)) as workspace:
         plan = plan_line(workspace, Request(Path("edits"), budget_usd=Decimal(100), minutes=1e6), author, brief)
         run_line(workspace, replace(plan, in_study=True), executor)

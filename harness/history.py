@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 from checks.intervals import Estimate
 from harness.arenas.registry import load_arena
-from harness.evaluation.held_out import chosen_yardsticks
 from harness.evaluation.league.scorecards import Scorecard, scorecards_of
 from harness.evaluation.league.store import LeagueStore
+from harness.evaluation.yardsticks import chosen_yardsticks
 from harness.workspace.folder import Workspace
-from harness.workspace.lineage import Lineages
+from harness.workspace.lineage_cost import Lineages
 from harness.workspace.records import Line, Version
 from ledger.totals import Totals
 from sim.arena import Arena

@@ -5,8 +5,8 @@ from pathlib import Path
 from harness.author.command.author import CommandAuthor
 from harness.author.command.parsing import parse_command
 from harness.author.live import ApiAuthor, UnnamedAuthor
+from harness.author.recorded import RecordedAuthor
 from harness.author.relay.author import RelayAuthor
-from harness.author.replay import ReplayAuthor
 from harness.errors import BadInput
 from harness.models.naming import HOW_TO_NAME_A_MODEL, relay_prices
 from harness.run.author import Author
@@ -24,10 +24,10 @@ def choose_author(
         if base_url or price:
             raise BadInput(f"--base-url and --price need a model. {HOW_TO_NAME_A_MODEL}")
         recording = shipped_recording(brief)
-        return ReplayAuthor(recording, brief) if recording else UnnamedAuthor()
+        return RecordedAuthor(recording, brief) if recording else UnnamedAuthor()
     kind, _, file = model.partition(":")
     if kind == "replay" and file:
-        return ReplayAuthor(read_recording(Path(file).expanduser()), brief)
+        return RecordedAuthor(read_recording(Path(file).expanduser()), brief)
     return live_author(workspace, model, base_url, price)
 
 

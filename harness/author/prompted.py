@@ -7,7 +7,7 @@ from harness.author.opening_prompt import blind_report, opening_report, system_p
 from harness.author.tools.context import ToolContext
 from harness.author.tools.experiment.metrics import read_metrics
 from harness.author.tools.schemas import MEASURED_GAMES
-from harness.evaluation.pool.standing import PoolStanding
+from harness.evaluation.pool.scores import PoolScores
 from harness.evaluation.scoreboard import shown, tabulate
 from harness.prompts import say
 from harness.run.author import Author
@@ -57,7 +57,7 @@ def _from_the_bank(context: ToolContext) -> _Measurement:
     run, version, arena = context.run, context.version, context.matchup.arena
     bank, incumbent, pool = run.bank(version.brief), run.workspace.store.baseline(version), run.gate_store.pool(version)
     bank.top_up("the incumbent against its pool", incumbent, [e for e in pool if not e.is_held_back], REPORTED_GAMES)
-    standing = PoolStanding(arena, [(each, bank.known(incumbent, each)) for each in pool])
+    standing = PoolScores(arena, [(each, bank.known(incumbent, each)) for each in pool])
     scores, overall, measures = standing.scores(), standing.practice_score(), standing.measures()
     run.progress.show(score=f"{incumbent.name} scores {overall or 'nothing'} against its pool")
     table = say(

@@ -18,7 +18,7 @@ def notebook(
     """A line's notes and verdicts."""
     from harness.prompts import say
     from harness.workspace import notebook as notebooks
-    from harness.workspace.lineage import Lineages
+    from harness.workspace.lineage_cost import Lineages
 
     with open_workspace(workspace) as opened:
         entries = notebooks.entries(opened.store, opened.store.line(line).name)

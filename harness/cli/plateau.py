@@ -16,7 +16,7 @@ def plateau(
 ) -> None:
     """Say whether a line has stopped gaining, and which rules it is pressing against."""
     from harness.reports.as_json import score_fields
-    from harness.workflow.plateau import plateau_report
+    from harness.workflow.plateau_report import plateau_report
 
     with open_workspace(workspace) as opened:
         found = plateau_report(opened.store, line, cycles=cycles)

@@ -13,8 +13,8 @@ from pathlib import Path
 from harness import shipped
 from harness.arenas.brain import Brain
 from harness.arenas.registry import DEFAULT_ARENA, house_brains
-from harness.matches.confinement import MAX_EXTRA_MEMORY, MAX_FILE_BYTES
 from harness.matches.match import Match, MatchResult, Player
+from harness.matches.os_restrictions import MAX_EXTRA_MEMORY, MAX_FILE_BYTES
 
 SECRET_VARIABLE = "HARNESS_DOCTOR_CANARY"
 SOURCE = """\

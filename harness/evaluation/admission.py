@@ -3,7 +3,7 @@
 from harness.arenas.registry import house_brains
 from harness.errors import BadInput
 from harness.evaluation.guardrails import Play, broken_contract, forfeit_in_another_format, trial_match
-from harness.evaluation.held_out import find_twin, yardsticks_in_seat
+from harness.evaluation.yardsticks import find_twin, yardsticks_in_seat
 from harness.matches.match import Player
 from harness.prompts import say
 from harness.workspace.store import Store

@@ -6,7 +6,7 @@ from typing import Protocol
 
 from harness.matches.executor import Done, Executor, MatchProgress, Watch
 from harness.matches.match import Match, MatchResult
-from ledger.meter import CpuMeter
+from ledger.cpu_meter import CpuMeter
 
 # Opens a meter on the CPU seconds that its argument counts.
 Billing = Callable[[Callable[[], float]], AbstractContextManager[CpuMeter]]

@@ -11,8 +11,8 @@ from harness.arenas import showcase
 from harness.arenas.brain import PROJECT_PACKAGES, Brain
 from harness.arenas.registry import house_brains, house_folder, load_arena
 from harness.errors import BadInput, error_context, suggestion
-from harness.evaluation.held_out import chosen_yardsticks, held_out, is_copy
 from harness.evaluation.rulebook import rules_text
+from harness.evaluation.yardsticks import chosen_yardsticks, held_out, is_copy
 from harness.matches.match import Player
 from harness.workspace.brief import SWITCHABLE_TOOLS, Brief, Guardrails
 from harness.workspace.folder import Workspace

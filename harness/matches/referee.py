@@ -18,7 +18,7 @@ from harness.matches.fork_server import ForkServer
 from harness.matches.handicap import HandicappedGames
 from harness.matches.match import Comparison, Fault
 from harness.matches.observers import SampledGames, ShadowedGames, TapedGames
-from harness.matches.seat import Seat
+from harness.matches.seat_handle import Seat
 from harness.matches.staging import stage
 from sim.arena import Arena, Board, Floats, Games, IllegalMove, OpenGames
 

@@ -18,7 +18,7 @@ from numba.core import config
 from numba.core.cpu import CPUTargetOptions
 from numba.core.errors import NumbaError
 
-from harness.matches import audit_hook, confinement
+from harness.matches import audit_hook, os_restrictions
 from harness.matches.channel import CHECKOUT_FOLDER, SeatPlan
 from sim.cache import cache_folder
 from sim.checked_cache import cache_in
@@ -62,7 +62,7 @@ def enter(plan: SeatPlan, scratch: Path, keep: tuple[int, ...], report_trespass:
     for descriptor in {int(path.name) for path in Path("/dev/fd").iterdir()} - set(keep):
         os.dup2(nothing, descriptor)
     if plan.sandbox:
-        confinement.confine(plan.folder, (plan.compiled, scratch), plan.packages)
+        os_restrictions.confine(plan.folder, (plan.compiled, scratch), plan.packages)
         sys.meta_path.insert(sys.meta_path.index(PathFinder), _Unreadable())
     audit_hook.install(report_trespass, plan.folder, caches)
 

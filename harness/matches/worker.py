@@ -14,7 +14,7 @@ from numba.core.registry import cpu_target
 from harness.arenas.registry import load_arena, rules_id
 from harness.errors import HarnessError
 from harness.files import write_atomically
-from harness.matches import confinement, operating_system
+from harness.matches import operating_system, os_restrictions
 from harness.matches.batches import Batch
 from harness.matches.fork_server import ForkServer
 from harness.matches.referee import Referee
@@ -81,7 +81,7 @@ class WorkerService:
 def main(connection: Connection, sandboxed: bool, scratch: str) -> None:
     try:
         if sandboxed:
-            confinement.require_support()
+            os_restrictions.require_support()
     except HarnessError as error:
         connection.recv()
         connection.send(WorkerReport(0.0, error=error))

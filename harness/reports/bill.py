@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from harness.errors import BadInput
 from harness.formatting import dollars, footnotes, token_cost, total_cost
 from harness.workspace.folder import Workspace
-from harness.workspace.lineage import Lineages
+from harness.workspace.lineage_cost import Lineages
 from harness.workspace.version_names import line_of
 from ledger.book import GROUPS
 from ledger.totals import Totals

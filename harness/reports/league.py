@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from harness.evaluation.league.store import LeagueStore, Round, StoredMatch, TitleChange
-from harness.workspace.lineage import Lineages
+from harness.workspace.lineage_cost import Lineages
 
 
 @dataclass(frozen=True)

@@ -23,8 +23,8 @@ from harness.workspace.brief import Brief
 from harness.workspace.folder import Workspace
 from harness.workspace.gate_store import GateStore
 from harness.workspace.records import Line, LineLimits, Version
+from ledger.cpu_meter import CpuMeter
 from ledger.entries import Charge
-from ledger.meter import CpuMeter
 
 TARGET = "target"  # what a challenger's author calls the incumbent
 

@@ -10,8 +10,8 @@ from harness.prompts import render
 from harness.run.limits import Cancelled, LimitReached
 from ledger.book import Book
 from ledger.budget import BudgetSpent
+from ledger.cpu_meter import CpuMeter
 from ledger.entries import Charge
-from ledger.meter import CpuMeter
 
 # CPU that can be used before a worker next reports: compiling the simulator, and each worker's start.
 UNREPORTED_SECONDS, UNREPORTED_SECONDS_PER_WORKER = 60, 3

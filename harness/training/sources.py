@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from harness.arenas.brain import Brain
 from harness.arenas.registry import house_brains
 from harness.errors import BadInput
-from harness.evaluation.held_out import held_out, is_copy
 from harness.evaluation.league.field import field
 from harness.evaluation.league.store import LeagueStore
 from harness.evaluation.matchup import Matchup
+from harness.evaluation.yardsticks import held_out, is_copy
 from harness.matches.match import Player
 from harness.workspace.folder import Workspace
 from harness.workspace.players import find_player

@@ -18,7 +18,7 @@ from harness.training.learner_handle import LearnerHandle, as_brain
 from harness.training.rollouts import STEPS_A_SELF, RolloutMatches, as_rollout
 from harness.workspace.artifacts import Artifact
 from harness.workspace.records import Version
-from ledger.meter import CpuMeter
+from ledger.cpu_meter import CpuMeter
 
 SECONDS_A_SAVE = 10  # of CPU, which is the most that a stop can lose
 MAX_FORFEITS = 3  # steps in a row

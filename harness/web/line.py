@@ -8,7 +8,7 @@ from harness.history import LineHistory, Standing
 from harness.web import markup
 from harness.web.rendering import render
 from harness.web.site import Site
-from harness.workflow.plateau import plateau_report
+from harness.workflow.plateau_report import plateau_report
 from harness.workspace import notebook
 from harness.workspace.gate_store import GateStore
 

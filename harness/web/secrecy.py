@@ -6,7 +6,7 @@ from harness.arenas import showcase
 from harness.arenas.brain import Brain
 from harness.arenas.registry import house_brains, load_arena
 from harness.evaluation.guardrails import NEAR_COPY
-from harness.evaluation.held_out import held_out, learners_code
+from harness.evaluation.yardsticks import held_out, learners_code
 from harness.workspace.records import Line, Version
 from harness.workspace.store import Store
 

@@ -14,7 +14,7 @@ from harness.history import LineHistory, build_history
 from harness.web.secrecy import Secrets, find_secrets
 from harness.workflow.study.store import Study, StudyStore
 from harness.workspace.folder import Workspace
-from harness.workspace.lineage import Lineages
+from harness.workspace.lineage_cost import Lineages
 from harness.workspace.version_names import VersionName
 from ledger.chain import snapshot
 

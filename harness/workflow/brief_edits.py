@@ -6,7 +6,7 @@ from harness.errors import BadInput, error_context
 from harness.evaluation.matchup import no_legal_step
 from harness.prompts import say
 from harness.run.context import Run
-from harness.workflow.newcomers import try_newcomers
+from harness.workflow.brief_brains import try_brief_brains
 from harness.workflow.plan import Plan, plan_line, read_other_brief
 from harness.workspace.brief import Brief, read_brief
 from harness.workspace.brief_differences import differences
@@ -50,6 +50,6 @@ def _checked(run: Run, plan: Plan, brief: Brief, other: Brief | None) -> Plan:
     with error_context(plan.file):
         if problem := no_legal_step(store.player(store.incumbent(line)).brain, brief.guardrails):
             raise BadInput(f"The incumbent {problem}")
-        try_newcomers(run, edited)
+        try_brief_brains(run, edited)
         edited.vet_goals(run.billed_to("brief", run.version + 1))
     return replace(edited, file=plan.file)

@@ -8,7 +8,7 @@ from harness.prompts import say
 from harness.run.author import Author
 from harness.run.context import Run
 from harness.workflow.plan import Plan
-from harness.workflow.plateau import own_brief
+from harness.workflow.plateau_report import own_brief
 from harness.workspace.brief import LIMITS, Brief
 from harness.workspace.brief_differences import differences, settings_of
 from harness.workspace.records import Note, Version

@@ -17,7 +17,7 @@ from harness.workflow.gate.verdict import judge_candidate
 from harness.workflow.next_brief import choose_next_brief
 from harness.workflow.next_version import next_version, open_version
 from harness.workflow.plan import Plan
-from harness.workflow.plateau import notice_plateau
+from harness.workflow.plateau_report import notice_plateau
 from harness.workflow.state import State
 from harness.workspace import notebook
 from harness.workspace.records import Version

@@ -9,8 +9,8 @@ from harness.models.model import Model
 from harness.run.context import Run
 from harness.run.limits import LimitReached
 from harness.run.progress import Watcher
+from harness.workflow.brief_brains import try_brief_brains
 from harness.workflow.graph import run_graph
-from harness.workflow.newcomers import try_newcomers
 from harness.workflow.plan import Plan, create_line
 from harness.workflow.state import State
 from harness.workspace import notebook
@@ -52,7 +52,7 @@ def open_line(
     stored = workspace.store.lines().get(plan.line.name)
     run = Run.start(workspace, stored or plan.line, plan.limits, executor, watcher, reserved_space)
     try:
-        try_newcomers(run, plan)
+        try_brief_brains(run, plan)
         if stored or not plan.starter:
             return run
         line, starter = plan.author.first_version(run, plan.brief, plan.starter)

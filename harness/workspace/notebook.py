@@ -12,7 +12,7 @@ from harness import prompts
 from harness.files import write_atomically
 from harness.formatting import OUTSIDE_AUTHOR_NOTE
 from harness.workspace.folder import Workspace
-from harness.workspace.lineage import Lineages
+from harness.workspace.lineage_cost import Lineages
 from harness.workspace.records import Note, Version
 from harness.workspace.store import Store
 from sim.cache import digest_of

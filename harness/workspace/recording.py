@@ -16,7 +16,7 @@ from harness.validation import Frozen, validated
 from harness.workspace import upgrades
 from harness.workspace.brief import Brief, PoolKind, read_brief
 from harness.workspace.folder import Workspace
-from harness.workspace.lineage import Lineages
+from harness.workspace.lineage_cost import Lineages
 from harness.workspace.records import Note, Opening, Step, Submission, Verdict, VerdictOutcome, Version
 
 MAX_BYTES = 200_000_000

@@ -6,8 +6,8 @@ from typing import Literal
 
 from pydantic import Field
 
+from checks.fixed_gate import Outcome
 from checks.intervals import Estimate
-from checks.sequential import Outcome
 from harness.matches.match import Grants
 from harness.models.conversation import Message, ToolResult, ToolSpec, Turn
 from harness.validation import Frozen

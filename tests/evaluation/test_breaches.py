@@ -8,7 +8,7 @@ import pytest
 
 from harness import prompts, shipped
 from harness.web.secrecy import Secrets
-from harness.workflow.plateau import plateau_report
+from harness.workflow.plateau_report import plateau_report
 from tests.scripts import Script, run, submitting, write_brief
 
 STEPS = "".join(

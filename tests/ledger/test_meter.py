@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from ledger.audit import examine
 from ledger.book import Book
 from ledger.budget import BudgetSpent
-from ledger.meter import CpuMeter
+from ledger.cpu_meter import CpuMeter
 from tests.ledger.test_book import CHARGE, created
 
 A_DOLLAR_A_SECOND = Decimal(3600)

@@ -17,9 +17,9 @@ from harness.arenas.brain import Brain
 from harness.arenas.registry import house_brains
 from harness.author.steering import steer
 from harness.errors import BadInput
-from harness.evaluation.held_out import is_copy
 from harness.evaluation.league.members import retire
 from harness.evaluation.league.store import LeagueStore
+from harness.evaluation.yardsticks import is_copy
 from harness.matches.executor import Executor
 from harness.matches.match import Match, Player
 from harness.matches.worker_pool import WorkerPool
@@ -36,7 +36,7 @@ from harness.workflow.study.groups import find_groups
 from harness.workspace.audit import audit
 from harness.workspace.brief import Brief
 from harness.workspace.folder import Workspace
-from harness.workspace.lineage import Lineages
+from harness.workspace.lineage_cost import Lineages
 from harness.workspace.recording import record_line
 from harness.workspace.records import Entrant, Line, LineLimits, Replay, Training, Verdict, Version
 from ledger.entries import Charge

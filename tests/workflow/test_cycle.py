@@ -13,7 +13,7 @@ from harness.models.naming import open_model
 from harness.run.progress import Watcher
 from harness.settings import Settings
 from harness.workspace import notebook
-from harness.workspace.lineage import Lineages
+from harness.workspace.lineage_cost import Lineages
 from tests.models.wire import SERVERS, Say, Use
 from tests.scripts import ALWAYS_TWO, CROWD, PERFECT, STICKS, Script, call, claim, run, submitting, write_brief
 

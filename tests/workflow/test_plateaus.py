@@ -13,7 +13,7 @@ from harness.run.limits import LimitReached
 from harness.run.progress import Watcher
 from harness.workflow import stages
 from harness.workflow.plan import Request, make_plan
-from harness.workflow.plateau import plateau_report
+from harness.workflow.plateau_report import plateau_report
 from harness.workflow.start import open_line, run_line
 from harness.workflow.state import State
 from harness.workspace import notebook

@@ -7,7 +7,7 @@ from harness.history import read_history
 from harness.matches.match import Player
 from harness.workflow.plan import create_line
 from harness.workspace.brief import read_brief
-from harness.workspace.lineage import Lineages
+from harness.workspace.lineage_cost import Lineages
 from harness.workspace.records import RELAY, Entrant, Line, Training
 from tests.scripts import PERFECT, Script, call, claim, run, submitting, write_brief
 

@@ -13,9 +13,9 @@ from harness.arenas.registry import game_of, house_brains
 from harness.errors import BadInput, suggestion
 from harness.evaluation.admission import require_no_yardstick, require_playable
 from harness.evaluation.billed_play import BilledPlay
-from harness.evaluation.held_out import find_twin, held_out, is_copy, yardsticks_in_seat
 from harness.evaluation.league.field import MAX_FIELD, accepted, field, house_entrants
 from harness.evaluation.league.store import LeagueStore
+from harness.evaluation.yardsticks import find_twin, held_out, is_copy, yardsticks_in_seat
 from harness.matches.match import Player
 from harness.workspace.players import is_file
 from harness.workspace.records import Member

@@ -18,8 +18,8 @@ from harness.matches.executor import Done, Executor, MatchProgress, Watch, unwat
 from harness.matches.match import Match, MatchResult
 from harness.settings import load_settings
 from harness.workspace.folder import Workspace
+from ledger.cpu_meter import CpuMeter
 from ledger.entries import Charge
-from ledger.meter import CpuMeter
 
 ACCOUNT = "(league)"  # which no line can be named
 NO_BUDGET = Decimal("Infinity")

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from checks.intervals import Estimate, average, difference
 from harness.arenas.registry import formats_of, house_brains
 from harness.evaluation.billed_play import BilledPlay
-from harness.evaluation.held_out import chosen_yardsticks
 from harness.evaluation.league.field import accepted, field, house_entrants
 from harness.evaluation.league.scoring import Scores, top_up
 from harness.evaluation.league.store import LeagueStore
+from harness.evaluation.yardsticks import chosen_yardsticks
 from harness.matches.match import Player
 from harness.workspace.folder import Workspace
-from harness.workspace.lineage import Lineages
+from harness.workspace.lineage_cost import Lineages
 from harness.workspace.records import Entrant, Line, Version
 from harness.workspace.version_names import is_label, is_version, line_of
 

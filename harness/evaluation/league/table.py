@@ -12,7 +12,7 @@ from harness.evaluation.league.rounds import leaders_too_new
 from harness.evaluation.league.scorecards import held_out_scores
 from harness.evaluation.league.store import LeagueStore, Round, StoredMatch
 from harness.formatting import footnotes
-from harness.workspace.lineage import Lineages
+from harness.workspace.lineage_cost import Lineages
 from harness.workspace.records import Entrant
 from harness.workspace.version_names import line_of
 from ledger.totals import Totals

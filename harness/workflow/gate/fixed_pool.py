@@ -5,8 +5,8 @@ from functools import partial
 
 import numpy as np
 
+from checks.fixed_gate import FIRST_LOOK, Outcome, judge, looks
 from checks.intervals import Estimate, estimate, mean_score
-from checks.sequential import FIRST_LOOK, Outcome, judge, looks
 from harness.evaluation.guardrails import Breach, forfeit, rejection, thinking_us, too_slow
 from harness.evaluation.matchup import Matchup
 from harness.evaluation.scoreboard import tabulate

@@ -6,10 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 from checks.gains import Floats, Gain, Means
-from checks.pool_test import PoolResult, PoolTerms, PoolTest
+from checks.growing_gate import PoolResult, PoolTerms, PoolTest
 from harness.evaluation.guardrails import TICKS_TO_TIME, TRIAL_GAMES, Breach, forfeit, rejection, too_slow
 from harness.evaluation.pool.bank import SURVEY, CandidateForfeited, SeriesName, as_table, first_games
-from harness.evaluation.pool.standing import PoolStanding
+from harness.evaluation.pool.scores import PoolScores
 from harness.prompts import say
 from harness.run.context import Run
 from harness.workflow.gate.stored_games import Side, StoredGames
@@ -67,7 +67,7 @@ def judge_challenger(run: Run, version: Version) -> Verdict:
     if not (result.gain and result.tested):
         return Verdict(outcome="inconclusive", reason=say("nothing_to_compare", fault=None))
     outcome: VerdictOutcome = "joined" if result.outcome == "accepted" else result.outcome
-    [score] = PoolStanding(bank.matchup.arena, [(new.opponents[0], games.series(new))]).scores().values()
+    [score] = PoolScores(bank.matchup.arena, [(new.opponents[0], games.series(new))]).scores().values()
     gain, unit = result.gain.estimate(), bank.matchup.arena.unit
     reason = say("challenge_result", outcome=outcome, score=score, gain=gain, mark=to_outdo, unit=unit)
     return Verdict(outcome=outcome, reason=reason, gain=gain, tested_gain=result.tested.estimate(), games=played)
@@ -146,8 +146,8 @@ class _Judging:
         assert result.gain and result.tested
         arena, is_accepted = self._bank.matchup.arena, result.outcome == "accepted"
         series = zip(new.names("test"), new.names("confirmation"), strict=True)
-        standing = PoolStanding(arena, [(each[0].opponent, [*map(self._bank.series, each)]) for each in series])
-        before = PoolStanding(arena, [(each, self._bank.known(baseline, each)) for each in self._pool])
+        standing = PoolScores(arena, [(each[0].opponent, [*map(self._bank.series, each)]) for each in series])
+        before = PoolScores(arena, [(each, self._bank.known(baseline, each)) for each in self._pool])
         diagnostics = Diagnostics(candidate=standing.measures(), incumbent=before.measures())
         self._store.save_diagnostics(self._version, diagnostics)
         verdict = Verdict(

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from checks.gains import Floats, Gain
-from checks.pool_test import Counts, PoolTest, Scores, Stream
+from checks.growing_gate import Counts, PoolTest, Scores, Stream
 from harness.evaluation.pool.bank import GameBank, SeriesName, as_table, first_games
 from harness.run.context import Run
 from harness.workspace.gate_store import Opponent, Series

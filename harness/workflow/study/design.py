@@ -12,7 +12,7 @@ from typing import Any
 from checks.arms import fewest_lines
 from harness.arenas.registry import rules_id
 from harness.author.choice import live_author
-from harness.author.replay import ReplayAuthor
+from harness.author.recorded import RecordedAuthor
 from harness.errors import BadInput, error_context
 from harness.models.naming import HOW_TO_NAME_A_MODEL
 from harness.run.limits import LimitOverrides
@@ -22,7 +22,7 @@ from harness.workflow.study.arms import Seat, make_arms, variations
 from harness.workflow.study.store import Arm, Study, StudyStore
 from harness.workspace.brief_differences import differences, settings_of
 from harness.workspace.folder import Workspace
-from harness.workspace.lineage import Lineages
+from harness.workspace.lineage_cost import Lineages
 from harness.workspace.recording import Recording, shipped_study
 from harness.workspace.records import DEMO, MCP
 from sim.cache import digest_of
@@ -195,7 +195,7 @@ def _plans(workspace: Workspace, study: Study, arm: Arm, request: StudyRequest) 
 
 def _plan_replay(workspace: Workspace, request: Request, arm: Arm, recording: Recording, keeps_verdicts: bool) -> Plan:
     """Plan a replayed line. It keeps its recorded verdicts only if they were reached under today's rules."""
-    author = ReplayAuthor(recording, arm.brief, measures=False)
+    author = RecordedAuthor(recording, arm.brief, measures=False)
     plan = plan_line(workspace, request, author, arm.brief, arm.other_brief)
     rules = "", rules_id(plan.matchup.reference)
     still_hold = all(cycle.verdict and cycle.verdict.rules in rules for cycle in recording.cycles)

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from harness.errors import BadInput
-from harness.workflow.plateau import own_brief
+from harness.workflow.plateau_report import own_brief
 from harness.workflow.study.arms import MAX_ARMS
 from harness.workflow.study.store import Study, StudyStore
 from harness.workspace.brief import LIMITS
 from harness.workspace.brief_differences import differences, settings_of
 from harness.workspace.folder import Workspace
-from harness.workspace.lineage import Lineages
+from harness.workspace.lineage_cost import Lineages
 from harness.workspace.records import COMMAND, Line
 from harness.workspace.store import Store
 

@@ -8,14 +8,14 @@ from checks.intervals import Estimate, average
 from harness.author.steering import steers_in_force
 from harness.errors import BadInput, HarnessError
 from harness.evaluation.billed_play import BilledPlay
-from harness.evaluation.held_out import chosen_yardsticks
 from harness.evaluation.league.scoring import Scores, top_up
 from harness.evaluation.league.store import LeagueStore
+from harness.evaluation.yardsticks import chosen_yardsticks
 from harness.matches.match import Player
-from harness.workflow.plateau import plateau_report
+from harness.workflow.plateau_report import plateau_report
 from harness.workflow.study.store import LineEnding, StudyStore
 from harness.workspace.brief import LIMITS
-from harness.workspace.lineage import Lineages
+from harness.workspace.lineage_cost import Lineages
 
 CURVE_SHARE = 4  # a version on the way gets this many times fewer games than a line's last
 

@@ -18,7 +18,7 @@ from harness.author.relay.mailbox import find_mailbox
 from harness.run.progress import Watcher
 from harness.workflow.study.design import StudyRequest, design_study
 from harness.workspace.folder import Workspace
-from harness.workspace.lineage import Lineages
+from harness.workspace.lineage_cost import Lineages
 from harness.workspace.recording import record_line, save_recording
 from tests.scripts import HARNESS, PERFECT, cli, run, write_brief
 

@@ -20,7 +20,7 @@ from harness.workflow.study.findings import compare
 from harness.workflow.study.groups import Groups, find_groups
 from harness.workflow.study.runner import run_study
 from harness.workspace.folder import Workspace
-from harness.workspace.lineage import Lineages
+from harness.workspace.lineage_cost import Lineages
 from harness.workspace.recording import record_line, save_recording
 from tests.scripts import CROWD, HARNESS, STICKS, Script, cli, run, write_brief
 from tests.workflow.study.authors import author, brain

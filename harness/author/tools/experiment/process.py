@@ -11,7 +11,7 @@ from typing import Any
 
 from harness.author.tools import limits
 from harness.author.tools.experiment.client import Lab
-from harness.matches import confinement, sandbox
+from harness.matches import os_restrictions, sandbox
 
 STANDARD_OUTPUT = 1
 SET_PARENT_DEATH_SIGNAL = 1
@@ -23,7 +23,7 @@ def main(harness: Connection) -> None:
     lab: Any = Lab(harness)
     attempts: list[str] = []
     if plan.sandbox:
-        confinement.require_support()  # which loads the sandbox's libraries while they can still be read
+        os_restrictions.require_support()  # which loads the sandbox's libraries while they can still be read
     sandbox.enter(plan, scratch, (STANDARD_OUTPUT, harness.fileno()), attempts.append)
     sys.stdout.reconfigure(line_buffering=True, encoding="utf-8", errors="replace")  # type: ignore[union-attr]
     sys.stderr = sys.stdout

@@ -18,12 +18,12 @@ from harness.author.tools import limits
 from harness.author.tools.context import ToolContext
 from harness.author.tools.effect import ToolError
 from harness.author.tools.experiment import requests
-from harness.matches import confinement
+from harness.matches import os_restrictions
 from harness.matches.channel import SeatPlan
 from harness.matches.child_process import ChildProcess
-from harness.matches.seat import DISK_LIMIT, is_flooded
+from harness.matches.seat_handle import DISK_LIMIT, is_flooded
 from harness.prompts import say
-from ledger.meter import CpuMeter
+from ledger.cpu_meter import CpuMeter
 from sim.scenes import Tape
 
 SCRIPT_MODULE = "harness.author.tools.experiment.process"
@@ -44,7 +44,7 @@ class ScriptResult:
 def run_script(context: ToolContext, code: str, serve: Serve, tapes: Sequence[Tape] = ()) -> ScriptResult:
     """Run a script in a new process, which holds no brain but the draft."""
     if context.run.executor.sandbox:
-        confinement.require_support()
+        os_restrictions.require_support()
     with tempfile.TemporaryDirectory(prefix="harness-") as folder, tempfile.TemporaryFile() as output:
         plan, scratch = _lay_out(context, code, Path(folder).resolve())
         process = ChildProcess(SCRIPT_MODULE, patience_seconds=MESSAGE_SECONDS, output=output)

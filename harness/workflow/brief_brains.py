@@ -10,7 +10,7 @@ from harness.run.context import Run
 from harness.workflow.plan import Plan
 
 
-def try_newcomers(run: Run, plan: Plan) -> None:
+def try_brief_brains(run: Run, plan: Plan) -> None:
     """Try those of a plan's brains that the line has not met. The games are billed to its latest version's brief."""
     store, reference, role = run.workspace.store, plan.matchup.reference, plan.matchup.role
     run = run.billed_to("brief", max(store.count_versions(plan.line.name), 1))

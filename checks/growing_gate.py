@@ -11,8 +11,8 @@ from typing import Literal, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from checks.fixed_gate import Outcome
 from checks.gains import Floats, Gain, Gains
-from checks.sequential import Outcome
 
 Counts = NDArray[np.int64]
 Stream = Literal["test", "confirmation"]  # the baseline's seeds, and those on which a winner starts its own bank

@@ -12,7 +12,7 @@ from sim.arena import Arena
 
 
 @dataclass(frozen=True)
-class PoolStanding:
+class PoolScores:
     """One version's games against each opponent, of which those that it could not finish are left out."""
 
     arena: Arena

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from benchmarks.fixed_pool import SCORES, scenarios, simulate
-from checks.sequential import judge, looks
+from checks.fixed_gate import judge, looks
 
 SCENARIOS = list(scenarios(np.load(SCORES)))
 

@@ -1,4 +1,4 @@
-"""The gate's test: is a candidate better? It stops as soon as the paired scores allow."""
+"""The gate's test for a fixed pool: is a candidate better? It stops as soon as the paired scores allow."""
 
 import math
 from collections.abc import Iterator

@@ -20,7 +20,7 @@ from sim.cache import digest_of
 
 
 @dataclass(frozen=True)
-class ReplayAuthor(PromptedAuthor):
+class RecordedAuthor(PromptedAuthor):
     recording: Recording
     brief: Brief  # that it is replayed under, which need not be the recording's own
     measures: bool = True  # whether the measure stage plays, though no author will read its report
