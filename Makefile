@@ -52,7 +52,7 @@ bench-verdicts: setup
 	$(NO_KEYS) $(BIN)/python -m benchmarks.verdicts
 
 bench-answers: setup
-	$(NO_KEYS) $(BIN)/python -m benchmarks.known_answers
+	$(NO_KEYS) $(BIN)/python -m tests.duel.known_answers
 
 bench-gate: setup
 	$(NO_KEYS) $(BIN)/python -m benchmarks.gate

@@ -94,7 +94,12 @@ class Gains:
             least = (mine.variances + theirs.variances) * min(MIN_UNRELATED_GAMES / paired.counts.sum(), 1)
             errors = np.maximum(paired.variances, least) / np.maximum(paired.counts, 1)
             return cls(mine, theirs, paired.means, errors, paired.counts, is_paired=True)
-        errors = mine.errors_squared + np.where(is_exact, 0, theirs.errors_squared)
+        # A short run of wins has no variance of its own, so neither side counts as steadier than both together.
+        both = (mine.variances * mine.counts + theirs.variances * theirs.counts) / np.maximum(
+            mine.counts + theirs.counts, 1
+        )
+        own, banked = (np.maximum(each.variances, both) / np.maximum(each.counts, 1) for each in (mine, theirs))
+        errors = own + np.where(is_exact, 0, banked)
         counts = np.where(theirs.counts > 0, mine.counts, 0)
         return cls(mine, theirs, mine.means - theirs.means, errors, counts, is_paired=False)
 

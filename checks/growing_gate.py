@@ -19,6 +19,7 @@ Stream = Literal["test", "confirmation"]  # the baseline's seeds, and those on w
 
 FIRST_LOOK, GROWTH = 24, 1.25  # games in all, and from one look to the next
 MAX_CONFIRMING_GAMES = 128
+MIN_NO_WORSE_GAMES = 96
 MAX_BANK_RATIO = 2.0
 # Wald's bounds, for what the plain t-test below leaves of 5% false accepts, and the guards of 10% misses.
 FALSE_ACCEPTS, MISSES = 0.044, 0.075
@@ -139,7 +140,10 @@ class PoolTest:
                 return "inconclusive", None
             gain = gains.weighted(weights)
             shifted = Gain(gain.mean + self._allowed_loss, gain.variance, gain.freedom, gain.games)
-            if (outcome := decide(shifted, self._terms.smallest_gain)) != "inconclusive":
+            outcome = decide(shifted, self._terms.smallest_gain)
+            # Two brains that have both won every game so far look exactly alike, and one may still lose more often.
+            is_too_soon = self._allowed_loss and gain.games < min(MIN_NO_WORSE_GAMES, self._terms.max_games / 4)
+            if outcome == "rejected" or (outcome == "accepted" and not is_too_soon):
                 return outcome, gain
             if self._on_look:
                 self._on_look(gain, games_to_come(shifted, self._terms.smallest_gain))

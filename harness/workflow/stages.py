@@ -12,7 +12,7 @@ from harness.evaluation.pool.choice import choose_pool
 from harness.run.context import Run
 from harness.run.limits import LimitReached
 from harness.workflow.brief_edits import BriefFollower
-from harness.workflow.challengers import as_challenger, is_due_a_challenger
+from harness.workflow.challengers import as_challenger, first_draft, is_due_a_challenger
 from harness.workflow.gate.verdict import judge_candidate
 from harness.workflow.next_brief import choose_next_brief
 from harness.workflow.next_version import next_version, open_version
@@ -94,8 +94,16 @@ def pool(state: State) -> State:
     if (version.gate_pool == "fixed" or state.plan.author.keeps_verdicts) and not is_recorded_challenge:
         return replace(state, pool=(), wants_a_challenger=False)
     opponents = choose_pool(run.workspace, run.line, run.bank(version.brief))
-    is_due = is_due_a_challenger(run, version, opponents, state.is_at_plateau)
-    wants_one = bool(opponents) and state.plan.author.takes_a_challenge(version.cycle, is_due)
+    if not opponents:
+        raise LimitReached(
+            "The line cannot go on: its incumbent finished no game against any rival, as one side always forfeited. "
+            f"`harness play {run.line.name} RIVAL` shows why. Mend that brain, or name other `rivals` in the brief."
+        )
+    is_unanswered_plateau = state.is_at_plateau and not state.next_brief.answers_a_plateau
+    is_due = is_due_a_challenger(run, version, opponents, is_unanswered_plateau)
+    wants_one = state.plan.author.takes_a_challenge(version.cycle, is_due) and bool(
+        first_draft(run, version, opponents)
+    )
     return replace(state, pool=tuple(opponents), wants_a_challenger=wants_one)
 
 

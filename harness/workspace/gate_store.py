@@ -35,7 +35,7 @@ class Opponent(Frozen):
 
 
 class Series(Frozen):
-    """One version's games against one opponent, on one stream of seeds. None marks a game that it forfeited."""
+    """One version's games against one opponent, on one stream of seeds. None marks a game that was forfeited."""
 
     scores: tuple[float | None, ...] = ()
     opponent_scores: tuple[float | None, ...] = ()
@@ -45,8 +45,8 @@ class Series(Frozen):
     ticks: int = 0
     think_seconds: float = 0.0
     other_us: float = 0.0  # a tick's CPU in the last match, less this version's thinking and the batch's own cost
-    fault: Fault | None = None
-    opponent_fault: Fault | None = None  # with which none of its games mean anything
+    fault: Fault | None = None  # the first of each side's
+    opponent_fault: Fault | None = None
 
 
 class Forfeit(Frozen):

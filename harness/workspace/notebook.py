@@ -44,11 +44,12 @@ def note_label(index: int) -> str:
 def entries(store: Store, line: str, for_author: bool = False) -> list[NotebookEntry]:
     """A line's notebook entries, oldest first.
 
-    An author is not shown refused attempts, which could confirm a yardstick's name.
+    An author is not shown refused attempts, which could confirm a yardstick's name, or a held-back challenger's cycle.
     """
     versions = {version.number: version for version in store.versions(line)}
     notes = {note_label(index): note for index, note in enumerate(store.notes(line))}
-    replacements = {old: label for label, note in notes.items() for old in note.replaces}
+    hidden = {number for number, version in versions.items() if for_author and version.is_held_back}
+    replacements = {old: label for label, note in notes.items() if note.version not in hidden for old in note.replaces}
     dated = [
         (n.version, _note(label, n, versions[n.version], replacements.get(label, ""))) for label, n in notes.items()
     ]
@@ -57,7 +58,6 @@ def entries(store: Store, line: str, for_author: bool = False) -> list[NotebookE
             entry = NotebookEntry("", versions[attempt.version].label, "refused attempt", attempt.text)
             dated.append((attempt.version, entry))
     dated += [(number, _verdict(version)) for number, version in versions.items() if version.verdict]
-    hidden = {number for number, version in versions.items() if for_author and version.is_held_back}
     return [entry for number, entry in sorted(dated, key=lambda pair: pair[0]) if number not in hidden]
 
 

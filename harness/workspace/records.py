@@ -115,7 +115,7 @@ class Line(Frozen):
 class Verdict(Frozen):
     outcome: VerdictOutcome
     reason: str  # as the author is told
-    merit: Merit | None = None  # if it was accepted for being no worse
+    merit: Merit | None = None  # if it was tested for being no worse
     breaches: tuple[str, ...] = ()  # the guardrails that it broke
     gain: Estimate | None = None  # from fresh games, if accepted
     tested_gain: Estimate | None = None  # when the test stopped

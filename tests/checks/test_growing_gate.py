@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from benchmarks.fixed_pool import SCORES
 from benchmarks.gate import scenarios, simulate
 from checks.gains import Gains
+from checks.growing_gate import PoolTerms, PoolTest, Scores
 from checks.pool_choice import most_worthwhile, profile_distance, weights_by_weakness
 
 SCENARIOS = {scenario.name: scenario for scenario in scenarios(np.load(SCORES))}
@@ -26,7 +27,7 @@ def test_a_version_that_need_only_be_no_worse_fails_if_it_is_worse_by_the_smalle
 
 def test_a_bank_that_earlier_candidates_filled_saves_games():
     cold, warm = (simulate(SCENARIOS[name], 0, 100).games for name in ("planner", "planner, after 3 rejections"))
-    assert warm < 0.65 * cold
+    assert warm < 0.8 * cold
 
 
 @pytest.mark.parametrize(("shared_luck", "is_paired"), [(0, False), (3, True)])
@@ -53,3 +54,21 @@ def test_a_full_pool_prefers_an_unlike_opponent_to_a_second_of_the_same():
     one, twin, other = (rng.normal(centre, 1, (8, 6)) for centre in (0, 0, 3))
     assert profile_distance(one, twin) < 1.5 < 3 < profile_distance(one, other)
     assert most_worthwhile(np.array([0.5, 0.4, 0.1]), [one, twin, other], 2) == [0, 2]
+
+
+@pytest.mark.parametrize(("gain", "allowed_loss"), [(0, 0), (-4, 4)])
+@pytest.mark.parametrize("banked", [2, 400])
+def test_a_short_run_of_wins_in_a_game_that_is_mostly_won_proves_nothing(gain, allowed_loss, banked):
+    class WinsAndLosses:
+        def __init__(self):
+            self.games = {each: rng.random((2, 2, 3000)) for each in ("test", "confirmation")}
+
+        def scores(self, stream, new, old):
+            mine, theirs = (
+                np.where(np.arange(counts.max()) < counts[:, None], 100.0 * (luck[:, : counts.max()] < rate), np.nan)
+                for luck, counts, rate in zip(self.games[stream], (new, old), (0.95 + gain / 100, 0.95), strict=True)
+            )
+            return Scores(mine, theirs, theirs)
+
+    rng, terms = np.random.default_rng(0), PoolTerms(np.ones(2), 4, 3000, np.full(2, banked))
+    assert sum(PoolTest(WinsAndLosses(), terms, allowed_loss).run().outcome == "accepted" for _ in range(200)) <= 14

@@ -14,7 +14,7 @@ import numpy as np
 from harness.arenas.registry import rules_id
 from harness.evaluation.billed_play import BilledPlay
 from harness.evaluation.matchup import Matchup
-from harness.evaluation.pool.forfeits import Forfeits, split_around_forfeits
+from harness.evaluation.pool.forfeits import MAX_FORFEITS_FOUND, Forfeits, split_around_forfeits
 from harness.matches.match import Fault, Match, MatchResult
 from harness.workspace.folder import Workspace
 from harness.workspace.gate_store import GateStore, Opponent, Series
@@ -23,7 +23,6 @@ from sim.arena import Floats
 
 SURVEY = 0  # the stream on which an incumbent first meets an opponent, to choose and weigh its pool
 MEASURED_GAMES = 12  # of a series, whose diagnostics are kept
-MAX_FORFEITS_FOUND = 4  # in one match of a baseline, whose other games are then given up
 BATCH_US = 15  # what a tick of a batch costs whatever its size, in waking the seats
 MAX_AHEAD = 48  # games in each seat
 
@@ -90,33 +89,24 @@ class GameBank:
         """At least so many games, with as many in each of the role's places."""
         return -(-games // self.rotation) * self.rotation
 
-    def count(self, counts: Iterable[tuple[SeriesName, int]]) -> None:
-        """Record that a decision has used so many games of each series."""
+    def count(self, counts: Iterable[tuple[SeriesName, int]]) -> int:
+        """Record that a decision has used so many games of each series. Returns how many had not been used before."""
+        new_games = 0
         with self._workspace.transaction():
             for name, games in counts:
                 if games > (series := self.series(name)).counted:
                     self._save(name, series.model_copy(update={"counted": games}))
+                    new_games += games - series.counted
+        return new_games
 
     def fill(self, purpose: str, wanted: Iterable[tuple[SeriesName, int]], plays_ahead: bool = False) -> None:
         """Play what each series lacks of so many games. With `plays_ahead`, cheap games come in larger batches."""
-        names, matches = [], []
-        for name, games in {name.key: (name, games) for name, games in wanted}.values():
-            series = self.series(name)
-            if games > len(series.scores) and not series.opponent_fault:
-                names.append(name)
-                matches.append(self._match(name, max(games, self._worth_playing(name) if plays_ahead else 0)))
-
-        def keep(index: int, result: MatchResult) -> None:
-            if not result.fault:
-                self._add(names[index], result.match, [result])
-
-        for name, result in zip(names, self._play(purpose, matches, keep), strict=True):
-            if result.fault:
-                self._forfeits.keep(result)
-                if not name.version.verdict:
-                    raise CandidateForfeited(result.fault)
-                parts = split_around_forfeits(result, partial(self._play, purpose), MAX_FORFEITS_FOUND)
-                self._add(name, result.match, parts, result.fault)
+        lacking = [each for each in {n.key: (n, games) for n, games in wanted}.values() if self._lacks(*each)]
+        if plays_ahead:
+            # A forfeit in a game that nobody asked for must have no say, so such a match is played again without it.
+            self._play_and_add(purpose, [(name, max(games, self._worth_playing(name))) for name, games in lacking])
+        for name, result in self._play_and_add(purpose, [each for each in lacking if self._lacks(*each)]):
+            self._add_forfeited(purpose, name, result)
 
     def match(self, name: SeriesName, games: int, first_game: int = 0) -> Match:
         """These games of a series."""
@@ -132,9 +122,36 @@ class GameBank:
             handicap=name.opponent.handicap,
         )
 
-    def _match(self, name: SeriesName, games_in_all: int) -> Match:
-        played = len(self.series(name).scores)
-        return self.match(name, games_in_all - played, played)
+    def _lacks(self, name: SeriesName, games: int) -> bool:
+        return games > len(self.series(name).scores)
+
+    def _play_and_add(
+        self, purpose: str, wanted: Sequence[tuple[SeriesName, int]]
+    ) -> list[tuple[SeriesName, MatchResult]]:
+        """Play each series up to its length, and store each match as it ends. Returns those with a forfeit."""
+        matches = [self.match(name, games - (had := len(self.series(name).scores)), had) for name, games in wanted]
+
+        def add(index: int, result: MatchResult) -> None:
+            if not any(result.forfeits):
+                self._add(wanted[index][0], result.match, [result])
+
+        results = zip(wanted, self._play(purpose, matches, add), strict=True)
+        return [(name, result) for (name, _), result in results if any(result.forfeits)]
+
+    def _add_forfeited(self, purpose: str, name: SeriesName, result: MatchResult) -> None:
+        """Store the games of a match that both sides finished. A candidate's own forfeit ends its gate."""
+        is_candidate = name.version.verdict is None
+        is_worth_splitting = not (name.opponent.variant_of and result.opponent_fault) and not (
+            is_candidate and result.fault
+        )
+        parts = [result]
+        if is_worth_splitting:
+            parts += split_around_forfeits(result, partial(self._play, purpose), MAX_FORFEITS_FOUND)
+        if own := next((part for part in parts if part.fault), None):
+            self._forfeits.keep(own)
+        if own and own.fault and is_candidate:
+            raise CandidateForfeited(own.fault)
+        self._add(name, result.match, parts)
 
     def _worth_playing(self, name: SeriesName) -> int:
         """The length to play a series up to, which weighs the cost of one more batch against games left unused."""
@@ -145,12 +162,9 @@ class GameBank:
         each_seat = max(len(series.scores) / self.rotation, 16)
         return len(series.scores) + self.rotation * min(int(math.sqrt(2 * each_seat * BATCH_US / game_us)), MAX_AHEAD)
 
-    def _add(self, name: SeriesName, match: Match, parts: Sequence[MatchResult], fault: Fault | None = None) -> None:
+    def _add(self, name: SeriesName, match: Match, parts: Sequence[MatchResult]) -> None:
         """Add a match to its series. Any game that is in no whole part counts as forfeited."""
-        series = self.series(name)
-        if broken := next((part.opponent_fault for part in parts if part.opponent_fault), None):
-            return self._save(name, series.model_copy(update={"opponent_fault": broken}))
-        whole = [part for part in parts if not part.fault]
+        series, whole = self.series(name), [part for part in parts if not any(part.forfeits)]
 
         def joined(earlier: Sequence[float | None], values: Sequence[Floats]) -> tuple[float | None, ...]:
             games = np.full(match.first_game + match.games, np.nan)
@@ -170,9 +184,11 @@ class GameBank:
             "ticks": series.ticks + sum(part.ticks for part in whole),
             "think_seconds": series.think_seconds + sum(part.think_us * part.ticks for part in whole) / 1e6,
             "other_us": self._other_us(whole[0]) if whole else series.other_us,
-            "fault": series.fault or fault,
+            "fault": series.fault or next((part.fault for part in parts if part.fault), None),
+            "opponent_fault": series.opponent_fault
+            or next((p.opponent_fault for p in parts if p.opponent_fault), None),
         }
-        return self._save(name, series.model_copy(update=changes))
+        self._save(name, series.model_copy(update=changes))
 
     def _other_us(self, result: MatchResult) -> float:
         batch_us = BATCH_US * self.rotation / result.match.games
@@ -184,11 +200,10 @@ class GameBank:
 
 
 def first_games(series: Series, values: Sequence[float | None], games: int | None = None) -> Floats:
-    """One of a series' columns, for its counted games or for so many. NaN marks a game that means nothing."""
+    """One of a series' columns, for its counted games or for so many. NaN marks a game that was forfeited."""
     column = np.full(series.counted if games is None else games, np.nan)
-    if not series.opponent_fault:
-        known = np.array(values[: len(column)], float)
-        column[: len(known)] = known
+    known = np.array(values[: len(column)], float)
+    column[: len(known)] = known
     return column
 
 

@@ -77,7 +77,8 @@ class _Chooser:
         for version in self._versions:
             if version.brain in taken or not (kind := self._kind(version)):
                 continue
-            player = replace(self._store.player(version), name=version.label)
+            is_taken = any(each.name == version.label for each in fixed)
+            player = replace(self._store.player(version), name=version.name if is_taken else version.label)
             opponent = self._opponent(player, kind).model_copy(update={"is_held_back": version.is_held_back})
             if version.brain in last or version is self._versions[-1]:
                 yield opponent
@@ -158,7 +159,9 @@ class _Chooser:
         """Have the incumbent meet those opponents that it has not. Returns those that could be played."""
         games = self._bank.whole_rotations(games)
         names = [self._bank.survey(self._incumbent, each) for each in opponents]
-        unmet = [(name, games) for name in names if not self._bank.series(name).counted]
+        # One that finished no game is tried again in each cycle, since a busy machine can make a brain hang.
+        series = [self._bank.series(name) for name in names]
+        unmet = [(name, s.counted + games) for name, s in zip(names, series, strict=True) if not scores_in([s]).size]
         self._bank.fill(PURPOSE, unmet)
         self._bank.count(unmet)
         return [each for each in opponents if self._can_be_played(each)]
@@ -167,8 +170,9 @@ class _Chooser:
         return self._bank.series(self._bank.survey(self._incumbent, opponent))
 
     def _can_be_played(self, opponent: Opponent) -> bool:
-        is_whole = not any(each.opponent_fault for each in self._bank.known(self._incumbent, opponent))
-        return is_whole and scores_in([self._series(opponent)]).size > 0
+        """Whether it has finished a game. A variant must also never have broken, as its handicap may make it."""
+        series = self._series(opponent)
+        return scores_in([series]).size > 0 and not (opponent.variant_of and series.opponent_fault)
 
     def _score(self, opponent: Opponent) -> float:
         return float(scores_in([self._series(opponent)]).mean())

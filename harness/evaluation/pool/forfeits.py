@@ -12,15 +12,16 @@ from harness.workspace.records import Line
 
 # Finding the game behind any other kind of fault would cost a long wait for each try.
 QUICK_FAULTS = ("raised", "illegal", "exited")
+MAX_FORFEITS_FOUND = 4  # in one match, whose other games are then given up
 MAX_PLAYED_AGAIN = 32  # the most recent
 
 
-def split_around_forfeits(result: MatchResult, play: Play, most: int, is_player: bool = True) -> list[MatchResult]:
+def split_around_forfeits(result: MatchResult, play: Play, most: int) -> list[MatchResult]:
     """The parts of a forfeited match, found by halving it: whole ones, and up to so many single forfeited games."""
     pending, parts, found = [result], [], 0
     while pending:
         part = pending.pop()
-        match, fault = part.match, part.fault if is_player else part.opponent_fault
+        match, fault = part.match, part.fault or part.opponent_fault
         if not fault or match.games == 1:
             parts.append(part)
             found += fault is not None
@@ -87,7 +88,7 @@ class Forfeits:
         if forfeit.games <= 1:
             return forfeit
         [whole] = play([self._match(forfeit, self._store.entered(forfeit.brain))])
-        parts = split_around_forfeits(whole, play, 1, forfeit.is_player)
+        parts = split_around_forfeits(whole, play, MAX_FORFEITS_FOUND)
         game = next((p.match.first_game for p in parts if (p.fault if forfeit.is_player else p.opponent_fault)), None)
         narrowed = forfeit.model_copy(update={"games": 0} if game is None else {"first_game": game, "games": 1})
         self._gate_store.update_forfeit(key, narrowed)

@@ -29,17 +29,17 @@ def judge_on_growing_pool(run: Run, version: Version, merit: Merit | None, tests
     """Accept the candidate for a gain on the weighted pool, or else, if it has a merit, for being no worse."""
     store, judging = run.workspace.store, _Judging(run, version)
     try:
-        verdict = judging.against(store.baseline(version)) if tests_for_a_gain else None
-        if merit and not (verdict and (verdict.outcome == "accepted" or verdict.breaches)):
-            # Held against the last version that gained, so that a run of these cannot drift down by a step each.
-            anchor = next(v for v in reversed(store.versions(version.line)) if _was_accepted_for_a_gain(v))
-            verdict = judging.against(anchor, merit)
+        if tests_for_a_gain:
+            result = judging.test(baseline := store.baseline(version))
+            if not merit or result.outcome == "accepted" or result.refusal:
+                return judging.verdict(result, baseline)
+        # Held against the last version that gained, so that a run of these cannot drift down by a step each.
+        anchor = next(each for each in reversed(store.versions(version.line)) if _was_accepted_for_a_gain(each))
+        return judging.verdict(judging.test(anchor, is_for_no_worse=True), anchor, merit)
     except CandidateForfeited as error:
         return rejection([forfeit(error.fault)])
     except _TooSlow as error:
         return rejection([error.breach], judging.think_us)
-    assert verdict
-    return verdict
 
 
 def judge_challenger(run: Run, version: Version) -> Verdict:
@@ -61,7 +61,7 @@ def judge_challenger(run: Run, version: Version) -> Verdict:
         itself=old.row_of_itself(),
     )
     result = (test := PoolTest(games, terms, on_look=games.show_progress)).run()
-    played = games.count(test)
+    played = bank.count(games.used_by(test))
     if fault := next((each.opponent_fault for each in games.series(new) if each.opponent_fault), None):
         return rejection([forfeit(fault)])
     if not (result.gain and result.tested):
@@ -83,27 +83,34 @@ class _Judging:
     def __init__(self, run: Run, version: Version) -> None:
         self._run, self._store, self._version = run, run.workspace.store, version
         self._bank, self._pool = run.bank(version.brief), run.gate_store.pool(version)
-        self._games_played, self._was_timed_again = 0, False
+        self._used: list[tuple[SeriesName, int]] = []
+        self._was_timed_again = False
         self.think_us: float | None = None
 
-    def against(self, baseline: Version, merit: Merit | None = None) -> Verdict:
-        """Test for a gain on this baseline, or with a merit for being no worse than it."""
-        if not self._pool:
-            return Verdict(outcome="inconclusive", reason=say("nothing_to_compare", fault=None))
-        new = Side(self._version, self._pool, {"test": baseline.number, "confirmation": self._version.number})
-        old = replace(new, version=baseline)
+    def test(self, baseline: Version, is_for_no_worse: bool = False) -> PoolResult:
+        """Test for a gain on this baseline, or for being no worse than it."""
+        new, old = self._sides(baseline)
         games = StoredGames(self._run, self._bank, new, old, check=lambda: self._require_quick(new))
         terms = self._terms(old, games)
-        test = PoolTest(games, terms, terms.smallest_gain if merit else 0, games.show_progress)
+        test = PoolTest(games, terms, terms.smallest_gain if is_for_no_worse else 0, games.show_progress)
         result = test.run()
-        self._games_played += games.count(test)
-        fault = next((each.fault for each in games.series(old) if each.fault), None)
+        self._used += games.used_by(test)
+        return result
+
+    def verdict(self, result: PoolResult, baseline: Version, merit: Merit | None = None) -> Verdict:
+        """The verdict from the last test. Only now do its games count, so that a resumed gate sees the same bank."""
+        games = self._bank.count(self._used)
+        new, old = self._sides(baseline)
+        fault = next(filter(None, (self._bank.series(name).fault for name in old.names("test"))), None)
         if not (result.gain and result.tested):
             return Verdict(outcome="inconclusive", reason=say("nothing_to_compare", fault=fault))
-        verdict = self._verdict(result, new, baseline, merit)
-        if fault:
-            return verdict.model_copy(update={"reason": f"{verdict.reason}\n{say('incumbent_forfeited', fault=fault)}"})
-        return verdict
+        verdict = self._with_figures(result, new, baseline, merit)
+        reason = f"{verdict.reason}\n{say('incumbent_forfeited', fault=fault)}" if fault else verdict.reason
+        return verdict.model_copy(update={"reason": reason, "games": games})
+
+    def _sides(self, baseline: Version) -> tuple[Side, Side]:
+        new = Side(self._version, self._pool, {"test": baseline.number, "confirmation": self._version.number})
+        return new, replace(new, version=baseline)
 
     def _terms(self, old: Side, games: StoredGames) -> PoolTerms:
         pool, versions, baseline = self._pool, self._store.versions(self._version.line), old.version
@@ -142,9 +149,9 @@ class _Judging:
                 records.append(means.weighted(weights))
         return records
 
-    def _verdict(self, result: PoolResult, new: Side, baseline: Version, merit: Merit | None) -> Verdict:
+    def _with_figures(self, result: PoolResult, new: Side, baseline: Version, merit: Merit | None) -> Verdict:
         assert result.gain and result.tested
-        arena, is_accepted = self._bank.matchup.arena, result.outcome == "accepted"
+        arena = self._bank.matchup.arena
         series = zip(new.names("test"), new.names("confirmation"), strict=True)
         standing = PoolScores(arena, [(each[0].opponent, [*map(self._bank.series, each)]) for each in series])
         before = PoolScores(arena, [(each, self._bank.known(baseline, each)) for each in self._pool])
@@ -153,14 +160,13 @@ class _Judging:
         verdict = Verdict(
             outcome=result.outcome,
             reason="",
-            merit=merit if is_accepted else None,
+            merit=merit,
             breaches=(result.refusal,) if result.refusal else (),
             gain=result.gain.estimate(),
             tested_gain=result.tested.estimate(),
             against=standing.scores(),
             held_back=standing.scores(held_back=True),
             practice_gap=standing.practice_gap(),
-            games=self._games_played,
             think_us=self.think_us,
         )
         reason = say(

@@ -62,13 +62,10 @@ class StoredGames:
         """How many of the baseline's games earlier decisions have used."""
         return np.array([self._bank.series(name).counted for name in self._old.names("test")])
 
-    def count(self, test: PoolTest) -> int:
-        """Record the games that a finished test has used. Returns how many of them were new."""
-        wanted = [each for stream, counts in test.new_games.items() for each in self._new.wanted(stream, counts)]
-        wanted += [each for stream, counts in test.old_games.items() for each in self._old.wanted(stream, counts)]
-        new_games = sum(max(games - self._bank.series(name).counted, 0) for name, games in wanted)
-        self._bank.count(wanted)
-        return new_games
+    def used_by(self, test: PoolTest) -> list[tuple[SeriesName, int]]:
+        """How many games of each series a finished test has used."""
+        mine = [each for stream, counts in test.new_games.items() for each in self._new.wanted(stream, counts)]
+        return mine + [each for stream, counts in test.old_games.items() for each in self._old.wanted(stream, counts)]
 
     def series(self, side: Side) -> list[Series]:
         """All of one side's series."""

@@ -50,10 +50,13 @@ def _judge_successor(run: Run, version: Version, found: Inspection, play: Play) 
     merit = find_merit(run, version, found, trial, is_alike) if is_growing else None
     if is_alike and not merit:
         return Verdict(outcome="rejected", reason=say("plays_like", version=baseline, is_incumbent=True))
-    if not is_alike and (verdict := _from_the_record(run, version, matchup, str(found.fingerprint), play)):
-        return verdict
+    recorded = None if is_alike else _from_the_record(run, version, matchup, str(found.fingerprint), play)
+    # The same play was found to be no better, but it has not yet been tested for being no worse.
+    is_owed_a_test = merit and recorded and recorded.gain and not (recorded.merit or recorded.breaches)
+    if recorded and not is_owed_a_test:
+        return recorded
     if is_growing:
-        return judge_on_growing_pool(run, version, merit, tests_for_a_gain=not is_alike)
+        return judge_on_growing_pool(run, version, merit, tests_for_a_gain=not (is_alike or recorded))
     return judge_on_fixed_pool(run, version, matchup)
 
 

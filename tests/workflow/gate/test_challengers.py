@@ -1,5 +1,6 @@
 """Cycles that are spent on a brain meant to beat the incumbent."""
 
+from harness.author.steering import steer
 from harness.evaluation.league.field import field
 from harness.evaluation.league.store import LeagueStore
 from harness.workspace import notebook
@@ -63,3 +64,22 @@ def test_where_roles_differ_a_challenger_plays_the_other(workspace, executor, tm
     assert challenger.verdict.outcome == "joined" and challenger.role("leader") == "follower"
     assert "in the role `follower`" in author.heard[1].system and "v003" in author.heard[2].message.text
     assert "v003" in workspace.store.version("line", 4).verdict.against
+
+
+def test_no_challenger_starts_from_a_sealed_brain(workspace, executor, tmp_path):
+    keys = "rivals: erratic\nplateau: {after: 1}\nguardrails: {sealed: [erratic]}"
+    run(
+        workspace,
+        executor,
+        write_brief(tmp_path, keys, arena=CROWD),
+        Script(*[[call("submit", **claim())]] * 3),
+        cycles=3,
+    )
+    assert [each.challenge for each in workspace.store.versions("line")] == [None] * 4
+
+
+def test_a_steer_answers_a_plateau_in_place_of_a_challenger(workspace, executor):
+    keys = f"{KEYS}\nplateau: {{after: 1}}"
+    run_duel(workspace, executor, [brain(-1)], keys, start=brain())
+    steer(workspace, "line", "Try more skill.")
+    assert outcomes(run_duel(workspace, executor, [brain(1), brain(2)], keys, start=brain()))[0] == "accepted"

@@ -3,10 +3,11 @@
 import pytest
 
 from harness.evaluation.pool import choice
+from harness.evaluation.pool.bank import GameBank
 from harness.workspace.gate_store import GateStore
 from harness.workspace.recording import record_line, save_recording
 from tests.duel.authors import DUEL, brain, outcomes, run_duel
-from tests.scripts import Listener, Script, call, run, submitting
+from tests.scripts import CROWD, Listener, Script, call, run, submitting, write_brief
 
 
 def pool(workspace, number, line="line"):
@@ -109,3 +110,24 @@ def test_a_recording_keeps_the_terms_of_its_line(workspace, executor, tmp_path):
         replayed = [each.verdict for each in workspace.store.versions(f"demo-{name}")[1:]]
         assert [(each.outcome, each.gain) for each in replayed] == [(each.outcome, each.gain) for each in live]
         assert workspace.store.line(f"demo-{name}").arena == DUEL
+
+
+def test_a_rival_that_forfeits_now_and_then_stays_in_the_pool(workspace, executor, tmp_path):
+    (tmp_path / "shaky.py").write_text(brain(first="assert view.sign > 0.05"))
+    verdicts = run_duel(workspace, executor, [brain(0.6), brain(1.2)], "rivals: shaky.py", start=brain(0.001))
+    assert outcomes(verdicts) == ["accepted"] * 2 and all("shaky.py" in each.against for each in verdicts)
+
+
+def test_no_author_is_paid_while_no_rival_can_finish_a_game(workspace, executor, tmp_path):
+    (tmp_path / "broken.py").write_text("def move(view):\n    return None\n")
+    stopped = run(workspace, executor, write_brief(tmp_path, "rivals: broken.py", arena=CROWD), Script())
+    assert "finished no game against any rival" in stopped and workspace.book.totals("line").calls == 0
+
+
+def test_games_that_are_played_ahead_have_no_say_in_the_verdict(workspace, executor, monkeypatch):
+    verdicts = []
+    for ahead in (0, 400):
+        monkeypatch.setattr(GameBank, "_worth_playing", lambda *_, games=ahead: games)
+        source = brain(2, first="assert view.sign > 0.003")
+        verdicts += run_duel(workspace, executor, [source], start=brain(), name=f"ahead{ahead}")
+    assert outcomes(verdicts) == ["accepted"] * 2 and verdicts[0].gain == verdicts[1].gain

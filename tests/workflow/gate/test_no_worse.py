@@ -47,3 +47,8 @@ def test_a_forfeit_in_the_league_must_be_fixed_and_fixing_it_is_enough(workspace
     sources = [brain(6, first=RARELY), brain(3, first="assert view.sign > -1")]
     stronger, fixed = run_duel(workspace, executor, sources, start=brain())
     assert stronger.breaches == ("forfeit",) and (fixed.outcome, fixed.merit) == ("accepted", "fixes_forfeit")
+
+
+def test_play_that_was_no_better_is_tested_again_when_it_comes_back_shorter(workspace, executor):
+    long, short = run_duel(workspace, executor, [brain(0.01, padding=20), brain(0.01)], start=brain(padding=20))
+    assert (long.outcome, short.outcome, short.merit) == ("rejected", "accepted", "shorter")

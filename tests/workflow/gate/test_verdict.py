@@ -62,6 +62,7 @@ def test_a_winners_published_gain_comes_from_fresh_games(workspace, executor, tm
     run(workspace, executor, write_brief(tmp_path, f"gate_pool: {pool}"), author, spy)
     tested, confirmed = seeds.pop(activity), seeds.pop("fresh games, to confirm the gain")
     assert "the author's games" in seeds
+    seeds.pop("the incumbent against its pool", None)  # its bank, of which the author is told only the means
     assert tested.isdisjoint(confirmed) and (tested | confirmed).isdisjoint(set().union(*seeds.values()))
     found = verdict(workspace, 2)
     assert found.gain != found.tested_gain and list(found.against) == ["timid", "erratic", "expert"]

@@ -1,4 +1,4 @@
-"""`make bench-answers`: how often the whole gate accepts versions whose true worth is known, in the tests' game Duel."""
+"""`make bench-answers`: how often the whole gate accepts versions of Duel's brains, whose true worth is known."""
 
 import sys
 import tempfile
