@@ -64,7 +64,7 @@ def inspect(brain: Brain, parent: Brain, rules: Guardrails, matchup: Matchup, pl
     match = trial_match(Player("trial", brain, rules.grants), matchup.reference, matchup.role)
     [trial] = play([match])
     if too_slow(trial.think_us, rules) and not trial.fault:
-        [trial] = play([match])  # the first time, a helper may have been compiling
+        [trial] = play([match])  # the first time, a function may have been compiling
     if trial.opponent_fault and not trial.fault:
         raise HarnessError(f"The house brain {match.opponent.name} broke. {say('forfeit', fault=trial.opponent_fault)}")
     breach = forfeit(trial.fault) if trial.fault else too_slow(trial.think_us, rules)

@@ -130,7 +130,7 @@ class _PairedGames:
                 self._version, Diagnostics(candidate=new.measures, incumbent=old.measures)
             )
         # A trial is short, and a brain may think harder later in a game or against a stronger side.
-        # It is timed again before it is refused, since a helper may have been compiling.
+        # It is timed again before it is refused, since a function may have been compiling.
         if is_first and self._slow(results[::2]) and (slow := self._slow(play(matches[::2]))):
             raise _Settled(rejection([slow]))
 
