@@ -158,7 +158,7 @@ class PoolTest:
                 return name, loss
             if loss := self._below_the_record(name, weights):
                 return "record", loss
-        for name, other_weights in (("memorised", self._without_practice()), ("circle", self._without_priorities())):
+        for name, other_weights in (("memorised", self._without_tricks()), ("circle", self._without_priorities())):
             if other_weights is not None:
                 outcome, gain = self._test(other_weights, "confirmation")
                 if outcome != "accepted" and gain:
@@ -196,16 +196,25 @@ class PoolTest:
                 return gap
         return None
 
-    def _without_practice(self) -> Floats | None:
-        """Weights with each opponent's moved to its variant, if the gain is clearly less against the variants."""
+    def _without_tricks(self) -> Floats | None:
+        """Weights that leave out any gain which holds against only one of an opponent and its variant, if there is one.
+
+        A brain that has memorised its opponents gains less against their variants. One that gains clearly more against
+        a variant has only found a weakness of the handicap.
+        """
         gains, weights = self.gains(), self._terms.weights
-        factors, moved = np.zeros(len(weights)), weights.copy()
-        for original, variant in self._terms.variants.items():
-            if gains.counts[original] and gains.counts[variant]:
-                factors[original], factors[variant] = weights[original], -weights[original]
+        pairs = [pair for pair in self._terms.variants.items() if gains.counts[list(pair)].all()]
+        rows, moved = np.eye(len(weights)), weights.copy()
+        gaps = [rows[original] - rows[variant] for original, variant in pairs]
+        overall = gains.contrast(
+            sum((weights[pair[0]] * gap for pair, gap in zip(pairs, gaps, strict=True)), 0 * weights)
+        )
+        for (original, variant), gap in zip(pairs, map(gains.contrast, gaps), strict=True):
+            if gap.mean < -gap.bound(CLEARLY):
+                moved[original], moved[variant] = weights[original] + weights[variant], 0
+            elif gap.mean > gap.bound(CLEARLY) or overall.mean > overall.bound(LIKELY):
                 moved[original], moved[variant] = 0, weights[original] + weights[variant]
-        gap = gains.contrast(factors)
-        return moved if factors.any() and gap.mean > gap.bound(LIKELY) else None
+        return None if (moved == weights).all() else moved
 
     def _without_priorities(self) -> Floats | None:
         """Equal weights on all but the incumbent, if the candidate has a new weakness as bad as the baseline's worst.

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from checks.gains import Means
 from checks.pool_choice import ALIKE, most_worthwhile, profile_distance, weights_by_weakness
 from harness.evaluation.pool.bank import GameBank, as_table, first_games, scores_in
 from harness.matches.match import Handicap, Player
@@ -119,9 +120,7 @@ class _Chooser:
         while trying := {place: each.pop(0) for place, each in options.items() if each and place not in variants}:
             self._survey(list(trying.values()), SURVEY_GAMES)
             for place, variant in trying.items():
-                if self._can_be_played(variant) and self._score(variant) <= scores[place] + easing + self._noise(
-                    variant
-                ):
+                if self._can_be_played(variant) and not self._is_much_easier(variant, pool[place], easing):
                     variants[place], weights[place] = variant, weights[place] / 2
         members = [*enumerate(pool), *sorted(variants.items())]
         return [each.model_copy(update={"weight": round(float(weights[place]), 5)}) for place, each in members]
@@ -177,9 +176,10 @@ class _Chooser:
     def _score(self, opponent: Opponent) -> float:
         return float(scores_in([self._series(opponent)]).mean())
 
-    def _noise(self, opponent: Opponent) -> float:
-        scores = scores_in([self._series(opponent)])
-        return float(scores.std() / np.sqrt(scores.size))
+    def _is_much_easier(self, variant: Opponent, original: Opponent, easing: float) -> bool:
+        """Whether the incumbent scores more against a variant than against its original, by clearly over `easing`."""
+        both = Means.of(as_table([scores_in([self._series(each)]) for each in (variant, original)]))
+        return bool(both.means[0] - both.means[1] > easing + 2 * np.sqrt(both.errors_squared.sum()))
 
     def _weights(self, pool: Sequence[Opponent]) -> Floats:
         return weights_by_weakness(np.array([self._score(each) for each in pool]), self._matchup.smallest_gain)
