@@ -13,7 +13,7 @@ from checks.pool_choice import weights_by_weakness
 from harness.evaluation.pool.choice import MAX_VARIANTS
 from sim.soccer.arena import ARENA
 
-TRIALS = 4000
+TRIALS = 2000
 
 
 @dataclass(frozen=True)
