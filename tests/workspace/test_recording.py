@@ -96,9 +96,10 @@ def test_a_shipped_line_in_another_arena_replays_and_beats_its_starter_held_out(
 
 
 @pytest.mark.slow
-def test_the_shipped_tackle_replays_to_its_recorded_verdicts(workspace, executor):
-    """Unlike the other shipped lines, it is worse than its starter on the yardsticks."""
+def test_the_shipped_tackle_replays_with_its_challengers_and_ends_above_its_starter_held_out(workspace, executor):
     run(workspace, executor, shipped.BRIEFS / "passrush-tackle.md", seed=None, cycles=None)
     versions = workspace.store.versions("demo-passrush-tackle")[1:]
-    verdicts = [(each.verdict.outcome, each.recorded_outcome) for each in versions]
-    assert verdicts == [("accepted", "accepted"), ("rejected", "rejected")]
+    assert [each.verdict.outcome for each in versions] == [each.recorded_outcome for each in versions]
+    assert sum(each.accepted for each in versions) == sum(each.challenge is not None for each in versions) == 3
+    start, *_, best = scorecards_of(LeagueStore(workspace, "passrush"), "demo-passrush-tackle")
+    assert best.held_out.low > start.held_out.high
