@@ -67,7 +67,11 @@ class Means:
 
     def weighted(self, weights: Floats) -> Gain:
         """The weighted mean over the opponents that were played. The weights need not sum to 1."""
-        return _weighted(self.means, self.errors_squared, self.counts, _shares(weights, self.counts))
+        return self.contrast(_shares(weights, self.counts))
+
+    def contrast(self, factors: Floats) -> Gain:
+        """The sum of the means, each times its factor."""
+        return _weighted(self.means, self.errors_squared, self.counts, factors)
 
 
 @dataclass(frozen=True)

@@ -199,20 +199,25 @@ class PoolTest:
     def _without_tricks(self) -> Floats | None:
         """Weights that leave out any gain which holds against only one of an opponent and its variant, if there is one.
 
-        A brain that has memorised its opponents gains less against their variants. One that gains clearly more against
-        a variant has only found a weakness of the handicap.
+        A brain that has memorised its opponents scores less against their variants, and gains less. The lower gain
+        alone is no sign of it, since a variant may leave less to gain. One that gains clearly more against a variant
+        has only found a weakness of the handicap.
         """
         gains, weights = self.gains(), self._terms.weights
         pairs = [pair for pair in self._terms.variants.items() if gains.counts[list(pair)].all()]
         rows, moved = np.eye(len(weights)), weights.copy()
-        gaps = [rows[original] - rows[variant] for original, variant in pairs]
-        overall = gains.contrast(
-            sum((weights[pair[0]] * gap for pair, gap in zip(pairs, gaps, strict=True)), 0 * weights)
-        )
-        for (original, variant), gap in zip(pairs, map(gains.contrast, gaps), strict=True):
+
+        def falls(factors: Floats, tail: float) -> bool:
+            return all(gap.mean > gap.bound(tail) for gap in (gains.contrast(factors), gains.new.contrast(factors)))
+
+        overall = np.zeros(len(weights))
+        for original, variant in pairs:
+            overall += weights[original] * (rows[original] - rows[variant])
+        for original, variant in pairs:
+            gap = gains.contrast(rows[original] - rows[variant])
             if gap.mean < -gap.bound(CLEARLY):
                 moved[original], moved[variant] = weights[original] + weights[variant], 0
-            elif gap.mean > gap.bound(CLEARLY) or overall.mean > overall.bound(LIKELY):
+            elif falls(rows[original] - rows[variant], CLEARLY) or falls(overall, LIKELY):
                 moved[original], moved[variant] = 0, weights[original] + weights[variant]
         return None if (moved == weights).all() else moved
 

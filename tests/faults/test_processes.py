@@ -97,7 +97,7 @@ def test_games_stay_on_the_bill_after_ctrl_c_as_measured_and_after_a_kill_as_unc
     write_brief(tmp_path, "start_from: slow.py")
 
     def playing(run):
-        read_until(run, "the incumbent against the rivals")
+        read_until(run, "the incumbent against its pool")
         while sum(sum(each.cpu_times()[:2]) for each in psutil.Process(run.pid).children(recursive=True)) < 0.3:
             time.sleep(0.02)
         return run

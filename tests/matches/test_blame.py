@@ -103,8 +103,8 @@ def test_a_damaged_simulator_is_compiled_again_and_is_no_stall(own_cache):
 SHORT_LIMITS = """
 import sys
 from multiprocessing.connection import Connection
-from harness.matches import seat, worker
-seat.SILENT_SECONDS, seat.LOADING_SECONDS, seat.POLL_MS = 0.5, 1, 20
+from harness.matches import seat_handle, worker
+seat_handle.SILENT_SECONDS, seat_handle.LOADING_SECONDS, seat_handle.POLL_MS = 0.5, 1, 20
 worker.main(Connection(int(sys.argv[1])), True, sys.argv[3])
 """
 PRETENDS_TO_COMPILE = "from numba.core import event\ndef move(view):\n    event.start_event('numba:compiler_lock')\n"

@@ -7,7 +7,8 @@ from harness.evaluation.pool.bank import GameBank
 from harness.workspace.gate_store import GateStore
 from harness.workspace.recording import record_line, save_recording
 from tests.duel.authors import DUEL, brain, outcomes, run_duel
-from tests.scripts import CROWD, Listener, Script, call, run, submitting, write_brief
+from tests.scripts import CROWD, PERFECT, Listener, Script, call, run, submitting, write_brief
+from tests.workflow.study.authors import brain as sticks_brain
 
 
 def pool(workspace, number, line="line"):
@@ -131,3 +132,11 @@ def test_games_that_are_played_ahead_have_no_say_in_the_verdict(workspace, execu
         source = brain(2, first="assert view.sign > 0.003")
         verdicts += run_duel(workspace, executor, [source], start=brain(), name=f"ahead{ahead}")
     assert outcomes(verdicts) == ["accepted"] * 2 and verdicts[0].gain == verdicts[1].gain
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_perfect_play_is_accepted_though_a_variant_leaves_less_to_gain(workspace, executor, tmp_path, seed):
+    (tmp_path / "fair.py").write_text(sticks_brain(0.6))
+    brief = write_brief(tmp_path, "start_from: fair.py\nrivals: [timid, expert]")
+    run(workspace, executor, brief, Script(submitting(PERFECT)), seed=seed)
+    assert workspace.store.version("line", 2).accepted
