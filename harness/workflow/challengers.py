@@ -23,7 +23,7 @@ def is_due_a_challenger(run: Run, version: Version, pool: Sequence[Opponent], is
     if not brief.challenger_cycles or brief.guardrails.one_shot or version.cycle in (1, run.cycles):
         return False
     previous = store.version(version.line, version.number - 1)
-    if previous.challenge and not (previous.is_held_back and has_joined(previous)):
+    if previous.challenge and not (previous.is_held_back and previous.joined):
         return False
     if is_at_plateau and brief.plateau.then == "continue":
         return True
@@ -60,7 +60,7 @@ def as_challenger(run: Run, version: Version, pool: Sequence[Opponent]) -> Versi
     challenge = Challenge(
         first_draft=store.entrant(replace(draft, grants=version.brief.guardrails.grants), role),
         to_outdo=to_outdo.name,
-        is_held_back=sum(map(has_joined, store.versions(version.line))) % 2 == 1,
+        is_held_back=sum(each.joined for each in store.versions(version.line)) % 2 == 1,
     )
     return version.model_copy(update={"challenge": challenge, "parent": incumbent.number})
 
@@ -69,8 +69,3 @@ def _hardest_first(run: Run, version: Version, pool: Sequence[Opponent]) -> list
     """The pool by the incumbent's score, with those that are held back last."""
     bank, incumbent = run.bank(version.brief), run.workspace.store.baseline(version)
     return sorted(pool, key=lambda each: (each.is_held_back, float(scores_in(bank.known(incumbent, each)).mean())))
-
-
-def has_joined(version: Version) -> bool:
-    """Whether a version is a challenger that succeeded."""
-    return version.verdict is not None and version.verdict.outcome == "joined"

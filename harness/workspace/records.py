@@ -214,6 +214,11 @@ class Version(Frozen):
         return self.verdict is not None and self.verdict.outcome == "accepted"
 
     @property
+    def joined(self) -> bool:
+        """Whether it is a challenger that succeeded, and so joined the pool."""
+        return self.verdict is not None and self.verdict.outcome == "joined"
+
+    @property
     def is_held_back(self) -> bool:
         return self.challenge is not None and self.challenge.is_held_back
 

@@ -74,28 +74,27 @@ class _Chooser:
     def _own_brains(self, fixed: Sequence[Opponent]) -> Iterator[Opponent]:
         """Those of the last pool, those that are new since, and in turn a few of the champions and challengers left."""
         taken, last = {each.entrant.brain for each in fixed}, {each.entrant.brain for each in self._last_pool}
-        dropped = []
+        kept, dropped = [], []
         for version in self._versions:
             if version.brain in taken or not (kind := self._kind(version)):
                 continue
+            if version.brain in last or version is self._versions[-1]:
+                kept.append((version, kind))
+            elif kind != "contender":
+                dropped.append((version, kind))
+        first = MAX_RECALLED * sum(each.accepted for each in self._versions)
+        recalled = [dropped[(first + turn) % len(dropped)] for turn in range(min(MAX_RECALLED, len(dropped)))]
+        for version, kind in (*kept, *recalled):
             is_taken = any(each.name == version.label for each in fixed)
             player = replace(self._store.player(version), name=version.name if is_taken else version.label)
-            opponent = self._opponent(player, kind).model_copy(update={"is_held_back": version.is_held_back})
-            if version.brain in last or version is self._versions[-1]:
-                yield opponent
-            elif kind != "contender":
-                dropped.append(opponent)
-        first = MAX_RECALLED * sum(each.accepted for each in self._versions)
-        yield from (dropped[(first + turn) % len(dropped)] for turn in range(min(MAX_RECALLED, len(dropped))))
+            yield self._opponent(player, kind).model_copy(update={"is_held_back": version.is_held_back})
 
     def _kind(self, version: Version) -> OpponentKind | None:
         """What a version would be in the pool, if it could be in it at all."""
         verdict = version.verdict
-        if not verdict or (version.challenge and verdict.outcome != "joined"):
-            return None
         if version.challenge:
-            return "challenger"
-        if not self._matchup.is_symmetric:
+            return "challenger" if version.joined else None
+        if not (verdict and self._matchup.is_symmetric):
             return None
         if version.accepted:
             return "champion"
