@@ -2,12 +2,12 @@
 
     python -m tests.models.rehearsal [PROVIDER [TOKENS_A_SECOND [OPTION...]]]
 
-Each turn has 10,000 to 40,000 tokens of thinking added, by its size. Every tool call runs for real. As in a replay, the
-brief's `max_think_us` is left out: the recorded brain meets it only on a processor with AVX-512.
+Each turn has 10,000 to 40,000 tokens of thinking added, by its size. Every tool call runs for real. The recorded brain
+meets the brief's `max_think_us` only on a processor with AVX-512.
 """
 
 import json
-import re
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -77,9 +77,7 @@ def main(provider="anthropic", tokens_a_second="60", *options):
     server.tokens_an_event = 60
     server.tokens_a_second = int(tokens_a_second)
     with tempfile.TemporaryDirectory() as folder:
-        brief = Path(folder, "briefs/open.md")
-        brief.parent.mkdir()
-        brief.write_text(re.sub(r" *max_think_us.*\n", "", (shipped.BRIEFS / "open.md").read_text()))
+        shutil.copytree(shipped.BRIEFS, Path(folder, "briefs"))
         rehearse(folder, server, "--budget", "2", *options, seconds_an_event=60 / server.tokens_a_second, output=None)
         total = reported(folder, "ledger", "show")["total_usd"]
     assert total <= 2
