@@ -21,8 +21,8 @@ FIRST_LOOK, GROWTH = 24, 1.25  # games in all, and from one look to the next
 MAX_CONFIRMING_GAMES = 128
 MIN_NO_WORSE_GAMES = 96
 MAX_BANK_RATIO = 2.0
-# Wald's bounds, for what the plain t-test below leaves of 5% false accepts, and the guards of 10% misses.
-FALSE_ACCEPTS, MISSES = 0.044, 0.075
+# For Wald's bounds, which are cautious. With the t-test and the guards, these give the fixed pool's real error rates.
+FALSE_ACCEPTS, MISSES = 0.056, 0.1
 ACCEPT_ABOVE, REJECT_BELOW = math.log((1 - MISSES) / FALSE_ACCEPTS), math.log(MISSES / (1 - FALSE_ACCEPTS))
 # The likelihood ratio grows only with the logarithm of a huge gain, so each look also tries a t-test.
 PLAIN_TAIL = 0.0007
