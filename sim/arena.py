@@ -131,6 +131,14 @@ class EventfulGames(Protocol):
 
 
 @runtime_checkable
+class RunningGames(Protocol):
+    """Games of a fixed length whose score builds up as they go, so that a learner can tell which moves earned it."""
+
+    def scores_so_far(self) -> Floats:
+        """What `scores` would give if nothing more happened."""
+
+
+@runtime_checkable
 class GridGames(Protocol):
     """Games that are played on a grid of cells."""
 

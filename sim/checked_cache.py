@@ -1,9 +1,10 @@
-"""Adds checksums to numba's cache files, so that a damaged one is compiled again and never loaded."""
+"""Adds checksums to files of compiled code, so that a damaged one is compiled again and never loaded."""
 
 # mypy: allow-untyped-calls
 
 import contextlib
 import io
+import secrets
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
@@ -18,13 +19,25 @@ def _checksum(content: bytes) -> bytes:
     return zlib.crc32(content).to_bytes(CHECKSUM_BYTES)
 
 
-def _is_intact(path: str) -> bool:
+def read_checked(path: Path) -> bytes | None:
+    """What `write_checked` wrote, or None if the file is missing or damaged."""
     try:
-        whole = Path(path).read_bytes()
+        whole = path.read_bytes()
     except OSError:
-        return False
+        return None
     content, checksum = whole[:-CHECKSUM_BYTES], whole[-CHECKSUM_BYTES:]
-    return bool(content) and _checksum(content) == checksum
+    return content if content and _checksum(content) == checksum else None
+
+
+def write_checked(path: Path, content: bytes) -> None:
+    """Write a file with its checksum, all at once. On a full disk nothing is written, and the code still runs."""
+    partial = path.with_name(f"{path.name}.{secrets.token_hex(8)}")
+    with contextlib.suppress(OSError):
+        try:
+            partial.write_bytes(content + _checksum(content))
+            partial.replace(path)
+        finally:
+            partial.unlink(missing_ok=True)
 
 
 class CheckedCacheFile(caching.IndexDataCacheFile):
@@ -36,35 +49,27 @@ class CheckedCacheFile(caching.IndexDataCacheFile):
         return data if saved_key == key else None
 
     def save(self, key: Any, data: Any) -> None:
-        with contextlib.suppress(OSError):  # on a full disk, the code still runs
-            super().save(key, (key, data))
+        super().save(key, (key, data))
 
     def _load_index(self) -> Any:
-        return super()._load_index() if _is_intact(self._index_path) else {}
+        return super()._load_index() if read_checked(Path(self._index_path)) else {}
 
     def _load_data(self, name: str) -> Any:
-        return super()._load_data(name) if _is_intact(self._data_path(name)) else None
+        return super()._load_data(name) if read_checked(Path(self._data_path(name))) else None
 
     @contextlib.contextmanager
     def _open_for_write(self, filepath: str) -> Iterator[io.BytesIO]:
         buffer = io.BytesIO()
         yield buffer
-        content = buffer.getvalue()
-        with super()._open_for_write(filepath) as file:
-            file.write(content + _checksum(content))
-
-
-def cache_in(folder: Path) -> None:
-    """Make numba keep checked files in this folder, for every function that is decorated from now on."""
-    vars(config)["CACHE_DIR"] = str(folder)
-    vars(caching)["IndexDataCacheFile"] = CheckedCacheFile
+        write_checked(Path(filepath), buffer.getvalue())
 
 
 @contextlib.contextmanager
 def caching_in(folder: Path) -> Iterator[None]:
-    """Apply `cache_in` to the functions that are decorated in this block, and to no others."""
+    """Make numba keep checked files in this folder, for the functions that are decorated in this block."""
     outer_folder, outer_class = vars(config)["CACHE_DIR"], caching.IndexDataCacheFile
-    cache_in(folder)
+    vars(config)["CACHE_DIR"] = str(folder)
+    vars(caching)["IndexDataCacheFile"] = CheckedCacheFile
     try:
         yield
     finally:

@@ -33,14 +33,6 @@ def descended(trainee: Arrays, gradient: Any, rate: Any) -> Arrays:
     return trainee | {"weights": trainee["weights"] - rate * step, **memory._asdict()}
 
 
-def discounted(values: Any, carried: Any) -> Any:
-    """Each of (games, time), plus the share `carried` of the next one's sum."""
-    sums, carried = np.array(values, np.float32), np.broadcast_to(carried, np.shape(values))
-    for time in reversed(range(sums.shape[1] - 1)):
-        sums[:, time] += carried[:, time] * sums[:, time + 1]
-    return sums
-
-
 class NetworkLearner:
     """It plays by a running mean of its weights, which stands in for lowering the rate to zero."""
 

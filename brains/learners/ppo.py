@@ -11,8 +11,9 @@ import numpy as np
 from numba import njit
 
 from brains.learners import soccer_network
-from brains.learners.gradients import NetworkLearner, descended, discounted, fresh, random_layers
+from brains.learners.gradients import NetworkLearner, descended, fresh, random_layers
 from brains.learners.protocol import Arrays, Rollout, RolloutRequest, Terms
+from brains.learners.returns import advantages
 from brains.learners.soccer_network import HIDDEN, HOLD, INPUTS, OUTPUTS, PAIRS, SIZE, forward, sense
 from sim.soccer.rules import BALL_TOP_SPEED, PITCH_LENGTH, TEAM_SIZE, TOP_ACCELERATION
 
@@ -77,7 +78,7 @@ class Ppo(NetworkLearner):
             place = PER_PITCH * (seen["ball_pos"][..., 0] - PITCH_LENGTH / 2) - PER_PITCH_TO_RUN * distances.min(-1)
             potential = place / PITCH_LENGTH + PER_TOP_SPEED * seen["ball_vel"][..., 0] / BALL_TOP_SPEED
             rewards = rewards + carried * potential[:, 1:] - potential[:, :-1]
-        advantage = discounted(rewards + carried * values[:, 1:] - values[:, :-1], TRACE * carried)
+        advantage = advantages(rewards, carried, values, TRACE)
         pushes = np.nan_to_num(seen["move"], posinf=0, neginf=0) / TOP_ACCELERATION  # as the rules count them
         pushes[..., 1] *= flips[..., None]
         rows = {name: each[:, :-1] for name, each in {"inputs": inputs, "nearest": nearest, "pushes": pushes}.items()}

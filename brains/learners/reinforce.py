@@ -9,8 +9,9 @@ import numpy as np
 from numba import njit
 
 from brains.learners import territory_network
-from brains.learners.gradients import NetworkLearner, descended, discounted, fresh, random_layers
+from brains.learners.gradients import NetworkLearner, descended, fresh, random_layers
 from brains.learners.protocol import Arrays, Rollout, RolloutRequest, Terms
+from brains.learners.returns import discounted
 from brains.learners.territory_network import FIELDS, HIDDEN, INPUTS, forward, sense
 from sim.territory.rules import MOST_OFFERS
 

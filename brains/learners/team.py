@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from brains.learners.protocol import Recruit, Written
-from brains.learners.writing import packed
+from sim.npz import packed
 from sim.soccer.arena import TEAM
 
 MEMORY_SHARE = 200  # floats of `view.memory` for each player. A brain has that of the first player that it moves

@@ -3,43 +3,47 @@
 import ast
 import functools
 import io
-import keyword
 import symtable
-import sys
 import tokenize
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple, TypeGuard, cast
+from typing import TypeGuard, TypeVar, cast
 
 from checks.imports import unseeded_calls
 from checks.size import canonical_lines
 from harness.arenas.bundle import BUNDLE_MARK
+from harness.arenas.tables import (
+    LOG,
+    STATE,
+    TUNABLE,
+    BadTable,
+    Layout,
+    Tunable,
+    assigned_table,
+    read_log,
+    read_state,
+    read_tunables,
+    without_descriptions,
+)
 from harness.errors import BadInput, error_context
 from harness.files import read_bytes, read_text
+from sim.arena import Role
 from sim.cache import digest_of
 
 MAX_SOURCE_BYTES = 1_000_000
 MAX_ARRAY_BYTES = 64_000_000
-MAX_TUNABLES = 256
-TUNABLE = "TUNABLE"
 MAX_QUOTATION = 160  # characters
 # The packages that every brain's sandbox has, and those that none may be granted.
 BASE_PACKAGES = ("numpy", "numba", "llvmlite", "scipy")  # numba calls SciPy's BLAS for `np.dot` and `np.linalg`
 PROJECT_PACKAGES = ("brains", "briefs", "checks", "harness", "ledger", "prompts", "recordings", "sim")
 
+Table = TypeVar("Table")
+
 
 class BadBrain(BadInput):
     """The error for source that cannot be a brain."""
-
-
-class Tunable(NamedTuple):
-    """One entry of a brain's `TUNABLE` table."""
-
-    value: float
-    low: float
-    high: float
 
 
 @dataclass(frozen=True)
@@ -51,10 +55,23 @@ class Program:
 
     code: str
     tunables: dict[str, Tunable]
+    state: Layout | None = None  # of `view.state`
+    log: Layout | None = None  # of `view.log`
+    reads_arrays: bool = False  # whether it uses `view.arrays`
+    may_opt_out: bool = False  # of bounds checks
 
     @functools.cached_property
     def params(self) -> dict[str, float]:
         return {name: each.value for name, each in self.tunables.items()}
+
+    @property
+    def logged_shapes(self) -> dict[str, tuple[int, ...]]:
+        return {name: self.log[name].shape for name in self.log.names or ()} if self.log else {}
+
+    def view_parts(self, role: Role) -> tuple[str, ...]:
+        """The optional parts that its view has in this role. An arena's own field of the same name comes first."""
+        used = {"state": self.state is not None, "log": self.log is not None, "arrays": self.reads_arrays}
+        return tuple(name for name, is_used in used.items() if is_used and name not in role.columns())
 
 
 @dataclass(frozen=True)
@@ -84,14 +101,17 @@ class Brain:
         tree, tunables = self.tree, {}
         cuts = [(node, '""') for node in ast.walk(tree) if _is_docstring(node)]
         for statement in tree.body:
-            if table := _tunable_table(statement):
-                cuts, tunables = [*cuts, (statement, "pass")], _tunables(table)
-        return Program(_without_comments(_replaced(self.source, cuts)), tunables)
+            if table := assigned_table(statement, TUNABLE):
+                cuts, tunables = [*cuts, (statement, "pass")], _read(read_tunables, table)
+        code, parts = _without_comments(_replaced(self.source, cuts)), _view_parts(tree)
+        state = _layout(tree, STATE, read_state) if "state" in parts else None
+        log = _layout(tree, LOG, read_log) if "log" in parts else None
+        return Program(code, tunables, state, log, "arrays" in parts, "boundscheck" in code)
 
     def retuned(self, values: Mapping[str, float]) -> "Brain":
         """A copy with these `TUNABLE` values written into the source, and all else left as it was typed."""
         cuts: list[tuple[ast.stmt | ast.expr, str]] = []
-        for table in map(_tunable_table, self.tree.body):
+        for table in (assigned_table(statement, TUNABLE) for statement in self.tree.body):
             for key, entry in zip(table.keys, table.values, strict=True) if isinstance(table, ast.Dict) else ():
                 name = ast.literal_eval(key) if key else ""
                 if name in values and values[name] != self.program.params[name]:
@@ -100,8 +120,8 @@ class Brain:
 
     @functools.cached_property
     def lines(self) -> list[str]:
-        """The code's lines in a canonical form, whatever its layout and comments."""
-        return canonical_lines(self.tree)
+        """The code's lines in a canonical form, whatever its layout, comments and descriptions of tunables."""
+        return canonical_lines(ast.Module([without_descriptions(each) for each in self.tree.body], []))
 
     @functools.cached_property
     def unseeded_calls(self) -> list[str]:
@@ -154,6 +174,26 @@ def _quotation(source: str, error: SyntaxError) -> str:
     return f": `{line[start : start + MAX_QUOTATION].strip()}`" if line else "."
 
 
+def _view_parts(tree: ast.Module) -> set[str]:
+    """The attributes that the code takes from a function's argument, which is what a view always is."""
+    arguments = {node.arg for node in ast.walk(tree) if isinstance(node, ast.arg)} - {"self"}
+    attributes = (node for node in ast.walk(tree) if isinstance(node, ast.Attribute))
+    return {node.attr for node in attributes if isinstance(node.value, ast.Name) and node.value.id in arguments}
+
+
+def _layout(tree: ast.Module, name: str, read: Callable[[ast.expr], Layout]) -> Layout | None:
+    """The layout in the last table of this name. A variable that is no dictionary is the brain's own affair."""
+    tables = [table for statement in tree.body if isinstance(table := assigned_table(statement, name), ast.Dict)]
+    return _read(read, tables[-1]) if tables else None
+
+
+def _read(read: Callable[[ast.expr], Table], table: ast.expr) -> Table:
+    try:
+        return read(table)
+    except BadTable as error:
+        raise BadBrain(str(error)) from error
+
+
 def _is_docstring(node: ast.AST) -> TypeGuard[ast.stmt]:
     return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
 
@@ -175,28 +215,3 @@ def _without_comments(source: str) -> str:
             row, column = token.start
             lines[row - 1] = lines[row - 1][:column].rstrip()
     return "\n".join(lines)
-
-
-def _tunable_table(statement: ast.stmt) -> ast.expr | None:
-    match statement:
-        case ast.Assign([ast.Name(name)], table) | ast.AnnAssign(ast.Name(name), _, table) if name == TUNABLE:
-            return table
-    return None
-
-
-def _tunables(table: ast.expr) -> dict[str, Tunable]:
-    problem = BadBrain(
-        f"line {table.lineno}: {TUNABLE} must be a literal of up to {MAX_TUNABLES} entries "
-        '`"name": (value, low, high)`, with low <= value <= high.'
-    )
-    try:
-        entries = {name: [float(n) for n in numbers] for name, numbers in ast.literal_eval(table).items()}
-        in_range = all(isinstance(entry, ast.Tuple | ast.List) for entry in cast(ast.Dict, table).values) and all(
-            -sys.float_info.max <= low <= value <= high <= sys.float_info.max for value, low, high in entries.values()
-        )
-        named = all(name.isidentifier() and name[0] != "_" and not keyword.iskeyword(name) for name in entries)
-    except (ValueError, TypeError, AttributeError, OverflowError) as error:
-        raise problem from error
-    if not (in_range and named and len(entries) <= MAX_TUNABLES):
-        raise problem
-    return {name: Tunable(*numbers) for name, numbers in entries.items()}

@@ -17,7 +17,7 @@ from harness.arenas.plugins import (
     load_plugin,
 )
 from harness.errors import BadInput, error_context, suggestion
-from sim.arena import Arena
+from sim.arena import Arena, Lookahead
 from sim.cache import digest_of
 
 SHIPPED_ARENAS = {
@@ -28,6 +28,7 @@ SHIPPED_ARENAS = {
     "passrush": "sim.passrush.arena:ARENA",
 }
 ALIASES = {"territory:six": "territory"}
+NETWORK_MODULE = "sim.network"
 DEFAULT_ARENA = "soccer"
 
 
@@ -97,3 +98,8 @@ def _load(reference: str) -> LoadedArena:
     if reference not in SHIPPED_ARENAS:
         return load_plugin(reference)
     return LoadedArena(pkgutil.resolve_name(SHIPPED_ARENAS[reference]), shipped.BRAINS / game_of(reference))
+
+
+def granted_modules(arena: Arena, lookahead: Lookahead) -> tuple[str, ...]:
+    """The simulator's modules that a brain may import. Evaluating a network is no lookahead, so all may."""
+    return (*arena.modules.get(lookahead, ()), NETWORK_MODULE)

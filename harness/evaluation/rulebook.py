@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from harness import prompts
-from harness.arenas.registry import SHIPPED_ARENAS, game_of, load_arena
-from harness.matches.match import MEMORY_FLOATS
+from harness.arenas.registry import SHIPPED_ARENAS, game_of, granted_modules, load_arena
+from harness.arenas.tables import MEMORY_FLOATS
 from harness.workspace.brief import Guardrails
 from sim.arena import Role
 
@@ -34,7 +34,7 @@ def rules_text(reference: str, role: Role, guardrails: Guardrails) -> str:
         role=role,
         rules=rules,
         memory=MEMORY_FLOATS,
-        modules={name: _public_entries(name) for name in arena.modules.get(guardrails.lookahead, ())},
+        modules={name: _public_entries(name) for name in granted_modules(arena, guardrails.lookahead)},
         packages=guardrails.allow_imports,
     )
 

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +12,7 @@ WATCHED_EVENTS = frozenset({"open", "os.listdir", "os.scandir", "import", "sqlit
 HISTORIES = frozenset({".git", ".harness", "notebooks_llm"})
 
 
-def install(report: Callable[[str], None], own_folder: Path, caches: Path) -> None:
+def install(report: Callable[[str], None], own_folders: Sequence[Path], caches: Path) -> None:
     """Report each later attempt to import or read house brains, other brains' caches or histories."""
     house = str(shipped.BRAINS)
 
@@ -25,7 +25,7 @@ def install(report: Callable[[str], None], own_folder: Path, caches: Path) -> No
         else:
             target = os.path.abspath(target)  # noqa: PTH100
             is_forbidden = target.startswith((house, str(caches))) or not HISTORIES.isdisjoint(target.split("/"))
-            is_forbidden &= not target.startswith(str(own_folder))
+            is_forbidden &= not target.startswith(tuple(map(str, own_folders)))
         if is_forbidden:
             report(f"{event} {target}")
 

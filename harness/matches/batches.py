@@ -56,6 +56,7 @@ class BatchResult:
     comparison: Comparison
     trespass: str
     tapes: Sequence[Tape]
+    kept: Sequence[bytes]  # for its first games
 
 
 def split_into_games(batch: Batch, isolated: frozenset[str]) -> list[Batch]:
@@ -91,6 +92,7 @@ def join(match: Match, played: Sequence[tuple[Batch, BatchResult]], own_seconds:
     scores, opponent_scores = np.empty(match.games), np.empty(match.games)
     measures: dict[str, Floats] = {}
     tapes: dict[int, Tape] = {}
+    kept: dict[int, bytes] = {}
     comparison = _joined([result.comparison for _, result in played])
     trespass = next((result.trespass for _, result in played if result.trespass), None)
     if fault or opponent_fault:
@@ -104,6 +106,7 @@ def join(match: Match, played: Sequence[tuple[Batch, BatchResult]], own_seconds:
             for name, values in result.diagnostics.items():
                 measures.setdefault(name, np.full(match.games, np.nan))[places] = values[:, batch.seat]
             tapes |= zip(batch.games, result.tapes, strict=False)
+            kept |= zip(batch.games, result.kept, strict=False)
     if UNFINISHED in measures and not measures[UNFINISHED].any():
         del measures[UNFINISHED]
     trials = 0 if fault or opponent_fault else arena.trials(match.ticks or arena.ticks)
@@ -120,6 +123,7 @@ def join(match: Match, played: Sequence[tuple[Batch, BatchResult]], own_seconds:
         comparison=comparison,
         trespass=trespass,
         tapes=[tapes[game] for game in sorted(tapes)],
+        kept={game: kept[game] for game in sorted(kept) if kept[game]},
         trials=trials,
     )
 

@@ -1,11 +1,14 @@
 """The parts of a compiled driver. Views carry no reference counts: those cost more than a short brain."""
 
+from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numba.core import cgutils, errors, types
 from numba.extending import intrinsic, overload
 
+from harness.arenas.tables import is_field_name
 from sim.compiled import array_at, writes
 
 
@@ -37,6 +40,25 @@ def generator(typing_context: Any, state: Any, next_uint64: Any, next_uint32: An
         return whole._getvalue()
 
     return generator_type(state, next_uint64, next_uint32, next_double), generate
+
+
+def array_names(driver_file: str, networks: Sequence[str]) -> list[str]:
+    """The fields of `view.arrays`: a network for each name that the brain logs, and all else in its file."""
+    return sorted({*networks, *filter(is_field_name, _saved_arrays(driver_file))})
+
+
+def read_arrays(driver_file: str, names: Sequence[str]) -> list[Any]:
+    """The brain's arrays, read-only so that no game can leave anything in them. One that is not saved yet is empty."""
+    saved = _saved_arrays(driver_file)
+    arrays = [np.array(saved[name], order="C") if name in saved else np.empty(0, np.float32) for name in names]
+    for each in arrays:
+        each.flags.writeable = False
+    return arrays
+
+
+def _saved_arrays(driver_file: str) -> Any:
+    file = Path(driver_file).with_name("brain.npz")
+    return np.load(file) if file.exists() else {}
 
 
 def storer(shape: tuple[int, ...]) -> Any:

@@ -12,8 +12,9 @@ import numpy as np
 from numba.extending import is_jitted
 from numpy.random.bit_generator import ISeedSequence
 
-from harness.matches.channel import Shared
-from harness.matches.match import MEMORY_FLOATS
+from harness.arenas.tables import MEMORY_FLOATS
+from harness.matches.channel import SeatPlan, Shared
+from harness.matches.compiled_views import read_arrays
 from sim.arena import AFRESH, Board, Role
 
 
@@ -32,27 +33,47 @@ def seeded_generators(shared: Shared) -> list[np.random.Generator]:
     return [np.random.Generator(np.random.PCG64(sequence)) for sequence in sequences]
 
 
-def for_batch(driver: ModuleType, role: Role, shared: Shared) -> Callable[[], object]:
-    games = int(shared.games[0])
+def for_batch(driver: ModuleType, plan: SeatPlan, shared: Shared) -> Callable[[], object]:
+    """A function that fills the board with the brain's moves, for one tick of a new batch."""
+    games, role = int(shared.games[0]), plan.role
     board, memory = shared.board(games), np.zeros((games, MEMORY_FLOATS))
     generators = seeded_generators(shared)
     values, weights = shared.params(games, len(driver.Params._fields)), shared.weights(games)
     params = [weights[0][row] for row in weights[1]] if weights else [driver.Params(*row) for row in values.tolist()]
     extras: list[list[Any]] = [list(memory), params, generators]
+    parts, logged = _optional_parts(driver, plan, shared, memory)
+    extras += [[each] * games if isinstance(each, tuple) else list(each.view(np.recarray)) for each in parts]
     if not is_jitted(driver.move):
-        for function in _own_compiled(driver.brain).values():
-            function.enable_caching()
-        return _plain(driver, role, board, extras)
+        return _plain(driver, role, board, extras, logged)
     addresses, cursor = _addresses(generators), np.zeros(1, np.int64)
+    arguments = (*board, memory, weights or values, addresses, cursor, *parts, *(() if logged is None else (logged,)))
 
     def think() -> None:
         try:
-            driver.drive(*board, memory, weights or values, addresses, cursor)
+            driver.drive(*arguments)
         except (ArithmeticError, LookupError, AssertionError, ValueError) as error:
             board.acting[:] = np.arange(games) == cursor[0]
             raise error.with_traceback(_where_it_fails(driver, role, board, extras, error)) from None
 
     return think
+
+
+def _optional_parts(driver: ModuleType, plan: SeatPlan, shared: Shared, memory: Any) -> tuple[list[Any], Any]:
+    """Whichever the view has of each game's state, each game's log and the arrays. Also the logs as plain numbers."""
+    parts, logged = [], None
+    if plan.state:
+        parts.append(memory.view(plan.state)[:, 0])
+    if plan.log:
+        parts.append(shared.logs(len(memory), plan.log))
+        logged = parts[-1].view(np.float32).reshape(len(memory), -1)
+    if "arrays" in driver.PARTS:
+        parts.append(_arrays(driver))
+    return parts, logged
+
+
+@functools.cache
+def _arrays(driver: ModuleType) -> Any:
+    return driver.Arrays(*read_arrays(str(driver.__file__), driver.Arrays._fields))
 
 
 def _own_compiled(brain: ModuleType) -> dict[str, Any]:
@@ -75,14 +96,14 @@ def _where_it_fails(
     vars(driver)["move"] = driver.move.py_func
     warnings.filterwarnings("error", ".* in scalar (divide|floor_divide|remainder)")  # where numba raises
     try:
-        _plain(driver, role, board, extras)()
+        _plain(driver, role, board, extras, None)()
     except Exception as again:  # noqa: BLE001 (any other failure only means that the line stays unknown)
         is_same = isinstance(again, RuntimeWarning) and isinstance(error, ZeroDivisionError)
         return again.__traceback__ if is_same or type(again) is type(error) else None
     return None
 
 
-def _plain(driver: ModuleType, role: Role, board: Board, extras: list[list[Any]]) -> Callable[[], object]:
+def _plain(driver: ModuleType, role: Role, board: Board, extras: list[list[Any]], logged: Any) -> Callable[[], object]:
     """Array fields are sliced once for the batch. Only the numbers are fetched each tick."""
     move, new_view = driver.move, functools.partial(tuple.__new__, driver.View)
     shape, games = role.move_shape, len(board.acting)
@@ -96,6 +117,8 @@ def _plain(driver: ModuleType, role: Role, board: Board, extras: list[list[Any]]
         for index, column, whole in numbers:
             fields[index] = (column.astype(int) if whole else column).tolist()
         views, acting = map(new_view, zip(*fields, strict=False)), board.acting.tolist()
+        if logged is not None:
+            logged.fill(np.nan)
         if AFRESH in acting:
             for memory in itertools.compress(extras[0], board.acting == AFRESH):
                 memory.fill(0)

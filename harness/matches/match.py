@@ -12,8 +12,6 @@ from harness.arenas.brain import Brain
 from sim.arena import GAME_BITS, Floats, Lookahead
 from sim.scenes import Tape
 
-MEMORY_FLOATS = 1000  # in `view.memory`
-
 
 @dataclass(frozen=True)
 class Grants:
@@ -30,6 +28,8 @@ class Player:
     grants: Grants = Grants()
     # A learner's practice brain gets one row as `view.params`, so that new weights need no compiling.
     weights: NDArray[np.float32] | None = field(default=None, compare=False)
+    # Names the drafts that it is an edit of. They share compiled code, which any of them could have tampered with.
+    drafts: str = field(default="", compare=False)
 
 
 def randomness_warning(player: Player) -> str:
@@ -75,6 +75,7 @@ class Match:
     rules: tuple[tuple[str, float], ...] = ()  # those that are changed
     sampled: tuple[str, ...] = ()  # fields and events for a light recording, in place of a whole one
     sampled_every: int = 1  # ticks
+    kept_games: int = 0  # so many of its first games leave a light record, with what the player logged
     handicap: Handicap | None = None  # the opponent's, in a match that is neither shadowed nor recorded
 
     @property
@@ -135,6 +136,7 @@ class MatchResult:
     comparison: Comparison
     trespass: str | None  # the player's attempt on forbidden code, as untrusted text
     tapes: Sequence[Tape] = ()  # one a game, if the match was recorded
+    kept: Mapping[int, bytes] = field(default_factory=dict)  # the light records, by the games' numbers
     trials: int = 0  # in a game, if its score is a win rate
 
     @property

@@ -10,19 +10,23 @@ import numpy as np
 
 from harness.arenas.plugins import showing_its_errors
 from harness.arenas.registry import SHIPPED_ARENAS, load_arena
+from harness.files import write_atomically
 from harness.matches import operating_system
-from harness.matches.batches import Batch, BatchResult
+from harness.matches.batches import Batch, BatchResult, split
 from harness.matches.channel import SeatPlan
 from harness.matches.compile_locks import CompileLocks
 from harness.matches.fork_server import ForkServer
 from harness.matches.handicap import HandicappedGames
-from harness.matches.match import Comparison, Fault
+from harness.matches.kept_games import KeptGames
+from harness.matches.match import Comparison, Fault, Player
 from harness.matches.observers import SampledGames, ShadowedGames, TapedGames
 from harness.matches.seat_handle import Seat
 from harness.matches.staging import stage
-from sim.arena import Arena, Board, Floats, Games, IllegalMove, OpenGames
+from harness.matches.trial import trial_match
+from sim.arena import Arena, Board, Floats, Games, IllegalMove, OpenGames, Role
 
 MAX_IDLE_SEATS = 16
+PASSED = "passed"
 SECONDS_BETWEEN_REPORTS = 0.25
 
 
@@ -42,14 +46,31 @@ class Referee:
         reference = batch.match.arena
         with nullcontext() if reference in SHIPPED_ARENAS else showing_its_errors(f"{reference} failed during a game"):
             try:
-                return self._play(batch)
+                return self._play(
+                    batch, [self._plan(*each[:2], reference) for each in batch.seating(load_arena(reference))]
+                )
             finally:
                 self._first_loads.release_all()
 
-    def _play(self, batch: Batch) -> BatchResult:
+    def _plan(self, player: Player, role: Role, reference: str) -> SeatPlan:
+        """A player's plan. One that opts out of bounds checks first plays a trial with them, once."""
+        plan = stage(player, load_arena(reference), role, self._sandbox)
+        if not player.brain.program.may_opt_out:
+            return plan
+        verdict = plan.folder.with_suffix(".checked")  # where no sandbox can reach it
+        if not verdict.exists():
+            batch = split(trial_match(player, reference, role), workers=1)[0]
+            arena = load_arena(reference)
+            faults = self._play(batch, [stage(p, arena, r, self._sandbox) for p, r, _ in batch.seating(arena)]).faults
+            self._first_loads.release_all()
+            if any(each.kind != "raised" for each in faults.values()):  # which may not happen again
+                return plan
+            write_atomically(verdict, "failed" if faults else PASSED)
+        return replace(plan, may_skip_checks=verdict.read_text(encoding="utf-8") == PASSED)
+
+    def _play(self, batch: Batch, plans: Sequence[SeatPlan]) -> BatchResult:
         match, arena = batch.match, load_arena(batch.match.arena)
         seating = batch.seating(arena)
-        plans = [stage(player, arena, role, self._sandbox) for player, role, _ in seating]
         self._first_loads.claim((plan.folder for plan in plans), lambda: self._report(0))
         alone = [player.brain.id in batch.isolated for player, _, _ in seating]
         seats = self._take_seats([replace(plan, alone=each) for plan, each in zip(plans, alone, strict=True)])
@@ -59,9 +80,12 @@ class Referee:
             operating_system.pin(0, core)
             boards = _begin(batch, arena, seats, seeds, core)
             faults = self._set_up(seats)
-            games = arena.start(seeds, ticks, boards[: len(arena.seats)], **dict(match.rules))
-            games = _watched(games, boards, batch, arena)
-            faults = faults or self._run(games, seats, ticks, arena.patience)
+            unwatched = arena.start(seeds, ticks, boards[: len(arena.seats)], **dict(match.rules))
+            games, keeper = _watched(unwatched, boards, batch, arena), None
+            if count := sum(game < match.first_game + match.kept_games for game in batch.games):
+                board, logs = boards[batch.seat], seats[batch.seat].logs()
+                keeper = KeptGames(games, unwatched, board, logs, batch.seat, arena, count)
+            faults = faults or self._run(keeper or games, seats, ticks, arena.patience)
         referee_seconds = time.process_time() - started
         seat_seconds, thinking_seconds = (
             [seat.playing_seconds() for seat in seats],
@@ -90,6 +114,7 @@ class Referee:
             comparison=compared,
             trespass=seats[batch.seat].trespass,
             tapes=tapes,
+            kept=keeper.records() if keeper and not faults else [],
         )
 
     def _set_up(self, seats: Sequence[Seat]) -> dict[int, Fault]:

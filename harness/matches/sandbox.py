@@ -11,17 +11,14 @@ from importlib.abc import MetaPathFinder
 from importlib.machinery import PathFinder
 from pathlib import Path
 from types import ModuleType
-from typing import Any
 
 import numpy as np
-from numba.core import config
-from numba.core.cpu import CPUTargetOptions
 from numba.core.errors import NumbaError
 
 from harness.matches import audit_hook, os_restrictions
-from harness.matches.channel import CHECKOUT_FOLDER, SeatPlan
+from harness.matches.channel import BRAINS_FOLDER, CHECKOUT_FOLDER, SeatPlan
+from harness.matches.compiler import dispatcher
 from sim.cache import cache_folder
-from sim.checked_cache import cache_in
 
 MAX_FRAMES_SHOWN = 6
 DRIVER_EXCERPT = re.compile(r'File "driver\.py".*?\^', re.DOTALL)
@@ -48,10 +45,7 @@ def enter(plan: SeatPlan, scratch: Path, keep: tuple[int, ...], report_trespass:
     # The simulator's files are out of reach afterwards, so what is not loaded here cannot be imported.
     for module in plan.modules:
         importlib.import_module(module)
-    caches = cache_folder() / "brains"
-    cache_in(plan.compiled.parent)
-    config.BOUNDSCHECK = 1  # type: ignore[attr-defined]
-    _compile_for_one_thread()
+    dispatcher.install(plan)
     sys.dont_write_bytecode = True
     sys.path.insert(0, str(plan.folder))
     os.chdir(scratch)
@@ -64,18 +58,7 @@ def enter(plan: SeatPlan, scratch: Path, keep: tuple[int, ...], report_trespass:
     if plan.sandbox:
         os_restrictions.confine(plan.folder, (plan.compiled, scratch), plan.packages)
         sys.meta_path.insert(sys.meta_path.index(PathFinder), _Unreadable())
-    audit_hook.install(report_trespass, plan.folder, caches)
-
-
-def _compile_for_one_thread() -> None:
-    """Make numba ignore `parallel=True`, because a sandbox cannot start threads. `prange` is then `range`."""
-    finalize: Any = CPUTargetOptions.finalize
-
-    def finalize_as_serial(self: Any, flags: Any, options: Any) -> None:
-        finalize(self, flags, options)
-        flags.auto_parallel = False
-
-    CPUTargetOptions.finalize = finalize_as_serial  # type: ignore[method-assign]
+    audit_hook.install(report_trespass, (plan.folder, plan.compiled), cache_folder() / BRAINS_FOLDER)
 
 
 def describe(error: BaseException, folder: Path, scratch: Path) -> str:

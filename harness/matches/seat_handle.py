@@ -74,7 +74,8 @@ class Seat:
         self, seeds: Sequence[int], place: int, rows: int, params: Sequence[Sequence[float]], core: int, patience: float
     ) -> Board:
         """Start a batch, and return the seat's board. It has `rows` of the board in each game, for as many players."""
-        games, self._rows = len(seeds) * rows, rows
+        games = len(seeds) * rows
+        self._games, self._rows = games, rows
         self._shared.games[0], self._shared.place[0] = games, place
         self._shared.params(games, len(params[0]))[:] = np.repeat(params, rows, axis=0)
         for row, (seed, player) in enumerate(itertools.product(seeds, range(place, place + rows))):
@@ -91,6 +92,10 @@ class Seat:
     def put_weights(self, table: NDArray[np.float32], rows: Sequence[int]) -> None:
         """Give a practice brain its weights, with a row for each game. Call it after `begin`."""
         self._shared.put_weights(table, [row for row in rows for _ in range(self._rows)])
+
+    def logs(self) -> NDArray[np.void] | None:
+        """What the brain logs in each tick, if it has a log. Call it after `begin`."""
+        return self._shared.logs(self._games, self.plan.log) if self.plan.log else None
 
     def ask(self, command: bytes = NEXT_TICK) -> None:
         """Tell the brain to move, without waiting for it."""

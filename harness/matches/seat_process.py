@@ -39,7 +39,7 @@ def run(commands: int, replies: int, memory: int) -> None:
         driver = None if aisoccer else importlib.import_module("driver")
         command = os.read(commands, 1)
         while command == NEW_BATCH:
-            think = aisoccer.for_batch() if aisoccer else drivers.for_batch(cast(ModuleType, driver), plan.role, shared)
+            think = aisoccer.for_batch() if aisoccer else drivers.for_batch(cast(ModuleType, driver), plan, shared)
             os.write(replies, DONE)
             while (command := os.read(commands, 1)) and command != NEW_BATCH:
                 think()

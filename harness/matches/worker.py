@@ -4,23 +4,25 @@ import fcntl
 import gc
 import importlib
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from multiprocessing.connection import Connection
 from typing import Any
 
 from numba.core import event
 from numba.core.registry import cpu_target
 
-from harness.arenas.registry import load_arena, rules_id
+from harness.arenas.registry import granted_modules, load_arena, rules_id
 from harness.errors import HarnessError
 from harness.files import write_atomically
 from harness.matches import operating_system, os_restrictions
 from harness.matches.batches import Batch
+from harness.matches.cache_pruning import prune_cache_daily
 from harness.matches.fork_server import ForkServer
 from harness.matches.referee import Referee
+from harness.matches.staging import needed_modules
 from harness.matches.worker_handle import WorkerReport
 from sim.arena import Arena
-from sim.cache import cache_folder, digest_of
+from sim.cache import cache_folder
 
 COMPILING_NOTICE = "Compiling the simulator, once per install"
 
@@ -52,22 +54,24 @@ class WorkerService:
             try:
                 if rules_id(batch.match.arena) != batch.rules:
                     raise HarnessError(f"{batch.match.arena} changed while it was in use. Run the command again.")
-                self._compile_once(load_arena(batch.match.arena))
+                self._compile_once(batch)
                 result = self._referee.play(batch)
             except HarnessError as error:
                 self._send(error=error)
             else:
                 self._send(result=result)
 
-    def _compile_once(self, arena: Arena) -> None:
-        done = cache_folder() / f"{digest_of(*arena.kernels)[:16]}.compiled"
-        if arena.kernels and not done.exists():
-            self._send(notice=COMPILING_NOTICE)
-            with operating_system.lock_file("simulator") as lock:
-                fcntl.flock(lock, fcntl.LOCK_EX)
-                for module in (*arena.kernels, *arena.modules.get("full", ())):
+    def _compile_once(self, batch: Batch) -> None:
+        """Compile the simulator's modules that the batch's referee and brains need, unless that has been done."""
+        arena = load_arena(batch.match.arena)
+        for module in (*arena.kernels, *_imported_by_brains(batch, arena)):
+            done = cache_folder() / f"{module}.compiled"
+            if not done.exists():
+                self._send(notice=COMPILING_NOTICE)
+                with operating_system.lock_file("simulator") as lock:
+                    fcntl.flock(lock, fcntl.LOCK_EX)
                     importlib.import_module(module)
-            write_atomically(done, "")
+                write_atomically(done, "")
         # Files may have been damaged or deleted since, and without a notice a long compile would pass for a stall.
         with event.install_listener("numba:compile", _OnCompile(lambda: self._send(notice=COMPILING_NOTICE))):
             for module in arena.kernels:
@@ -78,6 +82,12 @@ class WorkerService:
         self._connection.send(WorkerReport(self._reported_seconds - before, **news))
 
 
+def _imported_by_brains(batch: Batch, arena: Arena) -> Iterator[str]:
+    for player, _, _ in batch.seating(arena):
+        if not player.brain.is_aisoccer:
+            yield from needed_modules(player.brain, granted_modules(arena, player.grants.lookahead))
+
+
 def main(connection: Connection, sandboxed: bool, scratch: str) -> None:
     try:
         if sandboxed:
@@ -86,6 +96,7 @@ def main(connection: Connection, sandboxed: bool, scratch: str) -> None:
         connection.recv()
         connection.send(WorkerReport(0.0, error=error))
         return
+    prune_cache_daily()
     # Loaded once here, the compiler is inherited by every seat.
     cpu_target.target_context.refresh()
     gc.freeze()

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from brains.learners.protocol import RolloutRequest
-from brains.learners.writing import packed
 from harness.errors import HarnessError
 from harness.matches.match import MatchResult, Player
 from harness.prompts import say
@@ -19,6 +18,7 @@ from harness.training.rollouts import STEPS_A_SELF, RolloutMatches, as_rollout
 from harness.workspace.artifacts import Artifact
 from harness.workspace.records import Version
 from ledger.cpu_meter import CpuMeter
+from sim.npz import packed
 
 SECONDS_A_SAVE = 10  # of CPU, which is the most that a stop can lose
 MAX_FORFEITS = 3  # steps in a row

@@ -64,7 +64,7 @@ def find_on_disk(
 ) -> Player | None:
     """The brain in a file or one that ships, neither of which needs a workspace. None for any other name."""
     if name.endswith(".py"):
-        return Player(name, read_brain(folder / name))
+        return Player(name, read_brain(folder / name), drafts=str((folder / name).resolve()))
     if is_file(name):
         from harness.matches.aisoccer.checkout import read_aisoccer_brain
 

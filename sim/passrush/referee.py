@@ -79,6 +79,8 @@ class PassRushGames:
         sacks = self._counts[:, tally.SACKS]
         return 100 * np.column_stack([sacks, self._reps - sacks]) / self._reps
 
+    scores_so_far = scores
+
     def diagnostics(self) -> Mapping[str, Floats]:
         return tally.diagnostics(self._counts, self._rules.window)
 

@@ -98,6 +98,8 @@ class SoccerGames:
         goals = self._tally[..., counts.GOALS]
         return (goals - goals[:, ::-1]) * (MATCH_TICKS / self._length)
 
+    scores_so_far = scores
+
     def diagnostics(self) -> Mapping[str, Floats]:
         return counts.diagnostics(self._tally, self._length)
 

@@ -58,7 +58,8 @@ class TerritoryGames:
         self._starts = np.array([starting_places(form, seed) for seed in seeds])
         self._offers = np.zeros((games, form.players, MOST_OFFERS, 3), np.int64)
         self._offered, self._toward = np.zeros((games, form.players), np.int64), np.zeros(self._offers.shape[:3])
-        self._counted = np.zeros((games, len(EVENTS)), np.int64)
+        self._counted = self._events = np.zeros((games, len(EVENTS)), np.int64)
+        self._counted_at = 0  # the tick
         for game, places in enumerate(self._starts.tolist()):
             wall_in(self.worlds, game)
             for player, (x, y) in enumerate(places):
@@ -83,8 +84,10 @@ class TerritoryGames:
             raise IllegalMove(min(player, 1), game, reason)
 
     def events(self, seat: int) -> Mapping[str, NDArray[Any]]:
-        before, self._counted = self._counted, self.worlds.counts[:, 0, list(EVENTS.values())]
-        return dict(zip(EVENTS, (self._counted - before).T, strict=True))
+        if self._counted_at != self._tick:
+            before, self._counted = self._counted, self.worlds.counts[:, 0, list(EVENTS.values())]
+            self._events, self._counted_at = self._counted - before, self._tick
+        return dict(zip(EVENTS, self._events.T, strict=True))
 
     def cells(self, seat: int) -> NDArray[np.uint8]:
         body, land = self.on_board(self.worlds.body), self.on_board(self.worlds.land)
@@ -101,6 +104,8 @@ class TerritoryGames:
 
     def scores(self) -> Floats:
         return _by_seat(100 * self.worlds.counts[..., tally.LAND] / (self._form.width * self._form.height))
+
+    scores_so_far = scores
 
     def diagnostics(self) -> Mapping[str, Floats]:
         found = tally.diagnostics(self.worlds.counts, max(self._tick, 1), self._rules.energy_a_charge, self._starts)

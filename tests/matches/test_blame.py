@@ -51,11 +51,11 @@ def move(view):
         [before] = executor.play([match])
         executor.pool.stop_idle()
         plan = staged(match.player)
-        files = [*plan.folder.glob("*.*"), *plan.compiled.glob("*.nbc")]
+        files = [*plan.folder.glob("*.*"), *plan.compiled.iterdir()]
         for file in files:
             file.write_bytes(file.read_bytes()[: file.stat().st_size // 2])
         [after] = executor.play([match])
-    assert len(files) == 4 and after.forfeits == (0, 0) and (after.scores == before.scores).all()
+    assert len(files) > 4 and after.forfeits == (0, 0) and (after.scores == before.scores).all()
 
 
 KERNEL = """

@@ -10,7 +10,6 @@ import numpy as np
 import pytest
 
 from brains.learners.protocol import Terms
-from brains.learners.writing import packed
 from harness.arenas.registry import house_brains
 from harness.evaluation.matchup import build_matchup
 from harness.matches.executor import Executor
@@ -19,6 +18,7 @@ from harness.training.learner_handle import as_brain, recruits
 from harness.training.methods import METHODS, parse
 from harness.training.rollouts import STEPS_A_SELF, RolloutMatches, as_rollout
 from harness.workflow.learner_plan import learners_brief
+from sim.npz import packed
 
 os.environ["PJRT_NPROC"] = "1"
 SOCCER = {"rivals": "chaser", "yardstick": "daa", "games": 64, "ticks": 2000}
@@ -114,6 +114,6 @@ def test_a_written_program_moves_as_the_interpreter_does(vocabulary):
 
 
 def test_rewards_are_summed_up_to_the_end_of_their_episode():
-    from brains.learners.gradients import discounted
+    from brains.learners.returns import discounted
 
     assert discounted([[1, 2, 4, 8]], [[0.5, 0, 0.5, 0.5]]).tolist() == [[2, 2, 8, 8]]

@@ -11,7 +11,6 @@ import pytest
 
 from brains.learners import soccer_network
 from brains.learners.team import team
-from brains.learners.writing import packed, trained_brain
 from harness.arenas import showcase
 from harness.arenas.brain import Brain
 from harness.arenas.registry import house_brains
@@ -40,6 +39,7 @@ from harness.workspace.lineage_cost import Lineages
 from harness.workspace.recording import record_line
 from harness.workspace.records import Entrant, Line, LineLimits, Replay, Training, Verdict, Version
 from ledger.entries import Charge
+from sim.npz import packed, trained_brain
 from tests.scripts import cli, write_brief
 
 CENT = Decimal("0.01")

@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from checks.intervals import Estimate, estimate
-from harness.arenas.brain import Tunable
+from harness.arenas.tables import Tunable
 from harness.author.tools import schemas
 from harness.author.tools.context import ToolContext
 from harness.author.tools.effect import ToolEffect, ToolError

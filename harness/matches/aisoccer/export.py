@@ -12,10 +12,11 @@ from pathlib import Path
 from jinja2 import Environment, StrictUndefined
 
 from checks.imports import imported_names
+from harness.arenas.tables import MEMORY_FLOATS
 from harness.errors import BadInput
 from harness.files import write_atomically
 from harness.matches.import_graph import reachable_sources
-from harness.matches.match import MEMORY_FLOATS, Player
+from harness.matches.match import Player
 from sim.soccer.arena import TEAM
 
 TEMPLATE = Path(__file__).with_name("exported.py.j2")
@@ -68,7 +69,11 @@ def export(player: Player, out: Path | None = None) -> Exported:
         package=package,
         modules={package: "", f"{package}.brain": _renamed(brain.program.code, package)} | modules,
         params=brain.program.params,
-        fields=[*TEAM.columns(), "memory", "params", "rng"],
+        fields=[*TEAM.columns(), "memory", "params", "rng", *brain.program.view_parts(TEAM)],
+        state=brain.program.state and brain.program.state.descr,
+        log=brain.program.log and brain.program.log.descr,
+        networks=list(brain.program.logged_shapes),
+        has_arrays=bool(brain.arrays),
         memory=MEMORY_FLOATS,
     )
     for file, content in zip(files, (text.encode(), brain.arrays), strict=False):

@@ -1,5 +1,6 @@
 """What an experiment imports as `lab`. It runs inside the sandbox, and can only ask."""
 
+import functools
 import json
 from collections.abc import Mapping
 from multiprocessing.connection import Connection
@@ -38,6 +39,16 @@ class Lab:
         played = self.ask("play", arrays, **facts, params=dict(params or {}), start="" if arrays else start or "")
         return [SimpleNamespace(**game) for game in played]
 
+    def games(self, brain: str = "", opponent: str = "", logged: str = "") -> list["StoredGame"]:
+        stored = (StoredGame(self, number, facts) for number, facts in self.ask("games").items())
+        return [
+            each
+            for each in stored
+            if brain in ("", each.brain, each.brain.split()[0])
+            and opponent in ("", each.opponent)
+            and logged in ("", *each.logged)
+        ]
+
     def source(self, name: str = "draft") -> str:
         return str(self.ask("source", name=name))
 
@@ -60,3 +71,25 @@ class Lab:
         if refusal:
             raise LabError(refusal)
         return answer
+
+
+class StoredGame:
+    """A game in the line's store. Its arrays are fetched when one is first read, and only the last game's are held."""
+
+    def __init__(self, lab: Lab, number: int, facts: Mapping[str, Any]) -> None:
+        vars(self).update(facts, _lab=lab, _number=number)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(_fetch(self._lab, self._number), name)
+
+
+@functools.lru_cache(maxsize=1)
+def _fetch(lab: Lab, number: int) -> SimpleNamespace:
+    """A stored game's arrays, with those such as `log.choice` gathered under `log`."""
+    if not (record := lab.ask("stored_game", number=number)):
+        raise LabError("That game has made way for newer ones.")
+    game = SimpleNamespace(log=SimpleNamespace(), events=SimpleNamespace())
+    for name, array in record.items():
+        group, _, field = name.rpartition(".")
+        setattr(getattr(game, group) if group else game, field, array)
+    return game

@@ -41,6 +41,15 @@ class SourceRequest(_LabRequest):
     name: str
 
 
+class GamesRequest(_LabRequest):
+    kind: Literal["games"]
+
+
+class StoredGameRequest(_LabRequest):
+    kind: Literal["stored_game"]
+    number: int = Field(ge=0, lt=2**63)
+
+
 class SaveArrays(_LabRequest):
     kind: Literal["save_arrays"]
 
@@ -58,7 +67,7 @@ class Finish(_LabRequest):
     attempts: list[str] = Field(max_length=10)
 
 
-LabRequest = PlayRequest | SourceRequest | SaveArrays | SaveStates | Finish
+LabRequest = PlayRequest | SourceRequest | GamesRequest | StoredGameRequest | SaveArrays | SaveStates | Finish
 LAB_REQUEST: TypeAdapter[LabRequest] = TypeAdapter(Annotated[LabRequest, Field(discriminator="kind")])
 
 

@@ -14,6 +14,7 @@ from typing import IO
 import numpy as np
 from pydantic import ValidationError
 
+from harness.arenas.registry import granted_modules
 from harness.author.tools import limits
 from harness.author.tools.context import ToolContext
 from harness.author.tools.effect import ToolError
@@ -22,6 +23,7 @@ from harness.matches import os_restrictions
 from harness.matches.channel import SeatPlan
 from harness.matches.child_process import ChildProcess
 from harness.matches.seat_handle import DISK_LIMIT, is_flooded
+from harness.matches.staging import drafts_folder
 from harness.prompts import say
 from ledger.cpu_meter import CpuMeter
 from sim.scenes import Tape
@@ -66,11 +68,13 @@ def run_script(context: ToolContext, code: str, serve: Serve, tapes: Sequence[Ta
 
 
 def _lay_out(context: ToolContext, code: str, folder: Path) -> tuple[SeatPlan, Path]:
-    modules = context.matchup.arena.modules.get(context.guardrails.lookahead, ())
-    plan = SeatPlan(
-        folder / "code", context.matchup.role, modules, context.guardrails.allow_imports, context.run.executor.sandbox
+    grants, sandbox = context.guardrails.grants, context.run.executor.sandbox
+    modules = granted_modules(context.matchup.arena, grants.lookahead)
+    compiled = drafts_folder(
+        f"experiments of {context.run.workspace.root} {context.version.name}", repr((grants, sandbox))
     )
-    plan.compiled.mkdir(parents=True)
+    plan = SeatPlan(folder / folder.name, compiled, context.matchup.role, modules, grants.packages, sandbox)
+    plan.folder.mkdir()
     files: Mapping[str, bytes] = {f"{name}.py": text for name, text in context.artifacts.kept("module").items()} | {
         "experiment.py": code.encode(errors="replace"),
         "draft.py": context.draft.source.encode(errors="replace"),

@@ -1,11 +1,8 @@
 """The `experiment` tool: the author's own Python, which can ask for games but never holds a rival's code."""
 
 import importlib.util
-import io
 import sys
 from dataclasses import replace
-
-import numpy as np
 
 from harness.arenas.brain import MAX_ARRAY_BYTES, Brain
 from harness.author.tools import limits, schemas
@@ -14,11 +11,13 @@ from harness.author.tools.effect import ToolEffect, ToolError
 from harness.author.tools.experiment import requests
 from harness.author.tools.experiment.metrics import keep_metric
 from harness.author.tools.experiment.script import run_script
+from harness.author.tools.practice_store import game_store
 from harness.evaluation.scoreboard import shown
 from harness.matches.match import Player
 from harness.prompts import say
 from harness.workspace.artifacts import Artifact
 from sim.arena import Floats
+from sim.npz import packed
 
 RESERVED_MODULES = ("lab", "draft", "experiment")
 
@@ -48,7 +47,7 @@ class _RequestHandler:
     """The handler of one script's requests. What the script saves is kept only if it ends well."""
 
     def __init__(self, context: ToolContext) -> None:
-        self._context = context
+        self._context, self._games = context, game_store(context.run, context.version)
         self.draft: Brain | None = None
         self.artifacts: list[Artifact] = []
         self.games = 0
@@ -61,6 +60,13 @@ class _RequestHandler:
             case requests.SourceRequest(name=name):
                 self._require("read_brain")
                 return self._context.readable(name).brain.source
+            case requests.GamesRequest():
+                self._require("play")
+                names = {"brain", "opponent", "cycle", "score", "logged", "is_standard"}
+                return {number: each.model_dump(include=names) for number, each in self._games.facts().items()}
+            case requests.StoredGameRequest(number=number):
+                self._require("play")
+                return self._games.record(number)
             case requests.SaveStates(name=name) if "states" in arrays:
                 others = [each for each in self.artifacts if (each.kind, each.name) != ("states", name)]
                 self._context.require_room("states", name, others)
@@ -113,9 +119,6 @@ class _RequestHandler:
 
 
 def _packed(arrays: requests.Arrays) -> bytes:
-    if taken := {"file", "allow_pickle"}.intersection(arrays):  # arguments of `savez`
-        raise ToolError(say("name_taken", name=taken.pop()))
-    np.savez(file := io.BytesIO(), allow_pickle=False, **arrays)
-    if file.tell() > MAX_ARRAY_BYTES:
+    if len(content := packed(arrays)) > MAX_ARRAY_BYTES:
         raise ToolError(say("arrays_too_large", limit=MAX_ARRAY_BYTES))
-    return file.getvalue() if arrays else b""
+    return content if arrays else b""
