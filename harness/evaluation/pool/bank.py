@@ -159,8 +159,9 @@ class GameBank:
         if not series.ticks:
             return 0
         game_us = max(series.other_us + 1e6 * series.think_seconds / series.ticks, BATCH_US / MAX_AHEAD)
-        each_seat = max(len(series.scores) / self.rotation, 16)
-        return len(series.scores) + self.rotation * min(int(math.sqrt(2 * each_seat * BATCH_US / game_us)), MAX_AHEAD)
+        games_a_batch = BATCH_US / game_us  # that cost as much as one more batch
+        expected = max(len(series.scores) / self.rotation, games_a_batch)  # in each seat, before the test ends
+        return len(series.scores) + self.rotation * min(int(math.sqrt(2 * expected * games_a_batch)), MAX_AHEAD)
 
     def _add(self, name: SeriesName, match: Match, parts: Sequence[MatchResult]) -> None:
         """Add a match to its series. Any game that is in no whole part counts as forfeited."""
