@@ -66,7 +66,7 @@ def targets(tmp_path_factory, executor):
             "BYTECODE": py_compile.compile(str(SEALED), str(folder / "daa.pyc")),
             "GIT_OBJECT": str(next((folder / ".git/objects").glob("??/*"))),
             "DATABASE": str(folder / ".harness/workspace.sqlite"),
-            "COMPILED": str(next(cache_folder().glob("brains/*/compiled/*/*.nbc"))),
+            "COMPILED": str(next(cache_folder().glob("brains/*/compiled/*.object"))),
         }
 
 

@@ -62,6 +62,13 @@ class CachingDispatcher(CPUDispatcher):
             result = self.overloads.get(tuple(arguments)) or self._add(tuple(arguments), return_type, skips_checks)
             return self._executable(result) if is_called_by_python else result.entry_point
 
+    def _compile_for_args(self, *arguments: Any, **keywords: Any) -> Any:
+        """What a call from Python runs. That call may come while numba is compiling, as from an `@overload`."""
+        entry_point = super()._compile_for_args(*arguments, **keywords)  # type: ignore[misc]
+        if not isinstance(entry_point, FunctionLibrary):
+            return entry_point
+        return self._executable(next(each for each in self.overloads.values() if each.entry_point is entry_point))
+
     def _add(self, arguments: tuple[Any, ...], return_type: Any, skips_checks: bool) -> Any:
         """Load or translate the function for these argument types."""
         if not self._can_compile:

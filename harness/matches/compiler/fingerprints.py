@@ -4,6 +4,7 @@ Line numbers are left out. So is the body of a function that it calls, since tha
 """
 
 import inspect
+import re
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -18,6 +19,7 @@ from harness.matches import compiled_views
 from sim.cache import digest_of
 
 PLAIN_VALUES = (bool, int, float, complex, str, bytes, type(None), type(...), slice, range, np.generic, np.dtype)
+ADDRESS = re.compile("( at 0x|#)[0-9a-f]+")  # in the name of the type of a function or a class
 
 
 class NotDescribable(Exception):
@@ -103,7 +105,7 @@ def describe_type(kind: Any) -> str:
         # The names of a tuple's fields are not in the name of its type.
         return f"{getattr(kind, 'fields', '')}{[describe_type(each) for each in kind]}"
     name = str(kind)
-    if isinstance(kind, types.Generator) or "0x" in name or "#" in name:  # a function or a class, by its address
+    if isinstance(kind, types.Generator) or ADDRESS.search(name):
         raise NotDescribable
     return name
 

@@ -84,6 +84,14 @@ class FunctionLibrary(JITCodeLibrary):
         self._load()
         return int(super().get_pointer_to_function(name))
 
+    def get_llvm_str(self) -> str:
+        self._link()
+        return str(self._final_module)
+
+    def get_asm_str(self) -> str:
+        self._link()
+        return str(self._codegen._tm.emit_assembly(self._final_module.clone()))
+
     def _get_module_for_linking(self) -> Any:
         self._link()
         return super()._get_module_for_linking()

@@ -5,7 +5,7 @@ from collections import namedtuple
 import numpy as np
 from numba import float64, literally, njit, objmode, vectorize
 from numba.experimental import jitclass
-from numba.extending import register_jitable
+from numba.extending import overload, register_jitable
 
 EDIT = 1
 
@@ -128,6 +128,16 @@ class Box:
         self.number = leaf()
 
 
+def folded():
+    raise NotImplementedError
+
+
+@overload(folded)
+def fold():
+    number = with_default(EDIT + 0.0)
+    return lambda: number
+
+
 # None of these changes when `EDIT` does, and each must then give the new number.
 CALLERS = {
     "a constant": lambda: NUMBER,
@@ -149,6 +159,7 @@ CALLERS = {
     "a literal": lambda: literal(1),
     "object mode": lambda: in_python(),
     "a ufunc": lambda: scaled(1.0),
+    "a call while compiling": lambda: folded(),
     "a class": lambda: Box().number,
 }
 
