@@ -101,7 +101,7 @@ class OwnCode:
 
 def describe_type(kind: Any) -> str:
     """A numba type in words that mean the same in every process. Raises NotDescribable if there are none."""
-    if isinstance(kind, types.BaseTuple):
+    if isinstance(kind, types.Tuple | types.UniTuple | types.NamedTuple | types.NamedUniTuple):
         # The names of a tuple's fields are not in the name of its type.
         return f"{getattr(kind, 'fields', '')}{[describe_type(each) for each in kind]}"
     name = str(kind)
