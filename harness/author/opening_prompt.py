@@ -4,6 +4,7 @@ import ast
 
 from harness import prompts
 from harness.author.steering import steers_in_force
+from harness.author.tools import limits
 from harness.author.tools.context import ToolContext
 from harness.author.tools.experiment.metrics import Readings
 from harness.author.tools.specs import tool_specs
@@ -11,6 +12,9 @@ from harness.evaluation.rulebook import rules_text
 from harness.run.context import Run
 from harness.workspace import notebook
 from harness.workspace.records import Opening, Version
+from harness.workspace.store import Store
+
+UNREPORTED_TOOLS = ("submit", "read_brain", "search_notes")  # whose results are no news in a new cycle
 
 
 def system_prompt(run: Run, version: Version) -> Opening:
@@ -38,6 +42,7 @@ def opening_report(context: ToolContext, table: str, metrics: Readings) -> str:
     """The first message of a cycle, around a table of how the incumbent plays."""
     store, version = context.run.workspace.store, context.version
     entries = notebook.entries(store, version.line, for_author=True)
+    previous = store.version(version.line, version.number - 1)
     return prompts.render(
         "report",
         version=version,
@@ -50,11 +55,27 @@ def opening_report(context: ToolContext, table: str, metrics: Readings) -> str:
         table=table,
         metrics=metrics,
         kept={kind: list(context.artifacts.kept(kind)) for kind in ("states", "module")},
-        previous=store.version(version.line, version.number - 1),
+        previous=previous,
+        unseen=_unseen_results(store, previous),
         digest=notebook.digest(entries),
         total=len(entries),
         on=[tool.name for tool in store.opening(version).tools],
     )
+
+
+def _unseen_results(store: Store, version: Version) -> list[tuple[str, str]]:
+    """The tool and the result of each call in a cycle's last turn, which its author was never sent.
+
+    The latest are kept, as many as fit in the space of one result.
+    """
+    if version.is_held_back or not (steps := store.steps(version)):
+        return []
+    unseen, room = list[tuple[str, str]](), limits.MAX_OUTPUT
+    for call, result in reversed(list(zip(steps[-1].turn.calls, steps[-1].results, strict=False))):
+        if call.name.strip() not in UNREPORTED_TOOLS and (not unseen or len(result.text) <= room):
+            unseen.append((call.name.strip()[:60], result.text))
+            room -= len(result.text)
+    return unseen[::-1]
 
 
 def blind_report(context: ToolContext) -> str:

@@ -20,7 +20,7 @@ from harness.run.context import Run
 from harness.run.limits import LimitReached
 from harness.run.stalls import MAX_STALLS
 from harness.settings import SETTINGS_FILE
-from harness.workspace.records import Step, Version
+from harness.workspace.records import Resource, Step, Version
 from ledger.budget import BudgetSpent
 
 LONG_TOOLS = ("play", "look", "experiment", "tune")  # the others only save a draft, which is always worth its trial
@@ -56,7 +56,7 @@ class _ToolLoop:
                 self._take_turn()
                 self._answer_calls()
         except NoMoreTurns as ending:
-            self._leave(str(ending))
+            self._leave(ending)
             self._run.stalls.end_cycle(str(ending), isinstance(ending, ConversationRefused))
         else:
             self._run.stalls.end_cycle("", was_refused=False)
@@ -165,7 +165,7 @@ class _ToolLoop:
             same_start_as=self._same_start_as,
         )
 
-    def _leave(self, why: str) -> None:
+    def _leave(self, why: NoMoreTurns) -> None:
         """Sends the draft to the gate. One that was left in mid-change gives way to the last that could play."""
         self._run.progress.notice(f"The author's part of this cycle is over. {why}")
         brain, sound = self._version.brain, self._version.sound_draft
@@ -173,7 +173,12 @@ class _ToolLoop:
             label = self._context.artifacts.draft_label(str(sound))
             self._run.progress.notice(f"Its draft breaks a guardrail, so {label}, the last that did not, is judged.")
             brain = sound
-        self._store.save(self._version, brain=brain, proposed="left")
+        self._store.save(self._version, brain=brain, proposed="left", ran_out_of=self._ran_out_of(why))
+
+    def _ran_out_of(self, why: NoMoreTurns) -> Resource | None:
+        if isinstance(why.__cause__, BudgetSpent):
+            return "money"
+        return "time" if self._run.deadline.author_seconds() <= 0 else None
 
     def _answer_calls(self) -> None:
         """Gives each call of the last turn exactly one result."""

@@ -51,6 +51,7 @@ class Inspection:
     fingerprint: str | None = None  # equal for brains that play alike
     trespass: str | None = None  # an attempt on forbidden code
     ticks: float | None = None  # in a whole game, going by the trial
+    hardest: str | None = None  # the opponent that made it think hardest, if it was timed against several
 
 
 def inspect(brain: Brain, parent: Brain, rules: Guardrails, matchup: Matchup, play: Play) -> Inspection:
@@ -135,10 +136,10 @@ def read_source(brain: Brain, parent: Brain, rules: Guardrails, matchup: Matchup
 
 
 def size_and_step(brain: Brain, parent: Brain, rules: Guardrails) -> tuple[int, int | None]:
-    """In lines. The step is only worked out where it is limited."""
+    """A brain's lines, and its step from its parent. Arrays count, and the step is worked out, only under a limit."""
     arrays = array_lines(brain.arrays)
     step = step_size(parent.lines, brain.lines) + arrays * (brain.arrays != parent.arrays) if rules.max_step else None
-    return len(brain.lines) + arrays, step
+    return len(brain.lines) + (arrays if rules.max_lines else 0), step
 
 
 def broken_contract(trial: Match, play: Play) -> Breach | None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from checks.intervals import Estimate, estimate
-from harness.evaluation.guardrails import thinking_us
+from checks.strata import stratified_mean
 from harness.matches.match import MatchResult
 from harness.workspace.brief import Guardrails
 from sim.arena import Arena, Floats
@@ -21,10 +21,6 @@ class ScoreRow:
     overall: Estimate | None
     lead: Estimate | None  # over the first row, seed by seed
     measures: dict[str, Estimate]
-
-    @property
-    def think_us(self) -> float:
-        return thinking_us(self.results)
 
 
 def groups_shown(arena: Arena, rules: Guardrails) -> list[str]:
@@ -45,13 +41,17 @@ def shown(names: Iterable[str], arena: Arena, rules: Guardrails, asked: Sequence
 def overall_score(results: Sequence[MatchResult]) -> Estimate | None:
     """An opponent that forfeits is left out. A brain that forfeits has none."""
     scores = [result.scores for result in results if not any(result.forfeits)]
-    return estimate(np.mean(scores, axis=0)) if scores and not any(result.fault for result in results) else None
+    return stratified_mean(scores) if scores and not any(result.fault for result in results) else None
 
 
 def over_opponents(values: Sequence[Floats]) -> Estimate | None:
-    """Of (opponents, seeds), with NaN for gaps. Seeds are the samples, so unlike opponents do not widen it."""
-    by_seed = np.ma.masked_invalid(np.array(values)).mean(axis=0).compressed()
-    return estimate(by_seed) if by_seed.size else None
+    """The mean of a figure over opponents that count alike, from each one's games. NaN marks a game without it."""
+    groups = [finite for each in values if (finite := each[np.isfinite(each)]).size]
+    if not groups:
+        return None
+    if min(map(len, groups)) < 2:  # such a group shows no spread of its own
+        return estimate(np.concatenate(groups))
+    return stratified_mean(groups)
 
 
 def tabulate(

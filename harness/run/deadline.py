@@ -55,7 +55,8 @@ class Deadline:
     def out_of_time(self) -> LimitReached:
         return LimitReached(
             f"The run's {self.minutes:g} minutes are up, or too nearly for a cycle. Run it again to carry on. "
-            "Unfinished games start over, so raise --minutes if that repeats."
+            "Unfinished games start over, so raise --minutes if that repeats.",
+            ran_out_of="time",
         )
 
     def _gate_seconds(self) -> float:

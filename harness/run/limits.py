@@ -4,11 +4,15 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 from harness.workspace.brief import Brief
-from harness.workspace.records import LineLimits
+from harness.workspace.records import LineLimits, Resource
 
 
 class LimitReached(Exception):
     """The run stops here, and the same command with a higher limit carries on."""
+
+    def __init__(self, message: str, ran_out_of: Resource | None = None) -> None:
+        super().__init__(message)
+        self.ran_out_of = ran_out_of
 
 
 class Cancelled(Exception):

@@ -65,5 +65,6 @@ class Meter:
         held = f", with {dollars(bill.uncertain_usd)} held for calls that were lost" if bill.uncertain_usd else ""
         return LimitReached(
             f"The budget of ${self.budget_usd} is as good as spent{held}: the {left} left would not cover useful work. "
-            "Raise --budget to carry on."
+            "Raise --budget to carry on.",
+            ran_out_of="money",
         )

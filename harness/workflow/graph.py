@@ -52,7 +52,7 @@ def after_gate(state: State) -> str:
 def build_graph() -> StateGraph[State]:
     graph = StateGraph(State)
     graph.add_edge(START, "review")
-    review_edges = {"new cycle": "brief", "resume": "measure", "plateau": "plateau", "finished": END}
+    review_edges = {"new cycle": "brief", "resume": "measure", "plateau": "plateau", "finished": "finish"}
     _add(graph, stages.review, review_edges, after_review)
     _add(graph, stages.plateau, {"go on": "brief", "pause": "pause"}, after_plateau)
     _add(graph, stages.pause, {"go on": "review"})
@@ -65,6 +65,8 @@ def build_graph() -> StateGraph[State]:
     _add(graph, stages.gate, {"accept": "league", "join the pool": "score", "reject": "score"}, after_gate)
     _add(graph, stages.league, {"go on": "score"})
     _add(graph, stages.score, {"go on": "review"})
+    graph.add_node("finish", stages.finish)
+    graph.add_edge("finish", END)
     return graph
 
 
@@ -83,14 +85,14 @@ def _add(graph: StateGraph[State], stage: Stage, edges: dict[str, str], choose: 
         try:
             return stage(state)
         except LimitReached as limit:
-            return replace(state, stopped=str(limit))
+            return replace(state, stopped=str(limit), ran_out_of=limit.ran_out_of)
 
     def edge(state: State) -> str:
         if state.stopped:
             return "stop"
         return choose(state) if choose else "go on"
 
-    targets: dict[Hashable, str] = {"stop": END}
+    targets: dict[Hashable, str] = {"stop": "finish"}
     targets.update(edges.items())
     graph.add_node(stage.__name__, node)
     graph.add_conditional_edges(stage.__name__, edge, targets)

@@ -12,6 +12,7 @@ from harness.arenas.registry import house_brains
 from harness.author.choice import choose_author
 from harness.errors import BadInput, error_context
 from harness.evaluation.matchup import Matchup, build_matchup, starting_player
+from harness.evaluation.yardsticks import held_out
 from harness.matches.match import Player
 from harness.models.naming import HOW_TO_NAME_A_MODEL
 from harness.prompts import say
@@ -21,6 +22,7 @@ from harness.run.limits import LimitOverrides
 from harness.training.methods import spelled
 from harness.workspace.brief import LIMITS, Brief, locate_brief, read_brief
 from harness.workspace.folder import Workspace
+from harness.workspace.inheritance import inherited_notes
 from harness.workspace.players import find_version, is_file, is_shipped
 from harness.workspace.records import Line, LineLimits, Verdict, Version
 from harness.workspace.version_names import VersionName
@@ -128,12 +130,15 @@ def plan_line(workspace: Workspace, request: Request, author: Author, brief: Bri
 
 
 def create_line(workspace: Workspace, line: Line, brief: Brief, starter: Player) -> None:
-    """Store a new line, with its starting brain as version 1."""
+    """Store a new line, with its starting brain as version 1, and the lessons of any line that it starts from."""
     verdict = Verdict(outcome="accepted", reason=say("starting_brain", name=starter.name))
     first = Version(line=line.name, number=1, brief=brief, verdict=verdict, finished=True)
     with workspace.transaction():
         workspace.store.add_line(line)
         workspace.store.save(first, brain=workspace.store.add_brain(starter.brain))
+        if line.ancestor and not line.training:
+            for note in inherited_notes(workspace.store, line.ancestor.line, held_out(line.arena, workspace.store)):
+                workspace.store.add_note(line.name, note)
 
 
 def _wanted_name(request: Request) -> str:

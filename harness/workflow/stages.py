@@ -4,6 +4,7 @@ import time
 from dataclasses import replace
 
 from harness.arenas.registry import formats_of
+from harness.author.relay.mailbox import Mailbox
 from harness.evaluation.league import scorecards
 from harness.evaluation.league.rounds import play_debut
 from harness.evaluation.league.store import LeagueStore
@@ -178,6 +179,12 @@ def score(state: State) -> State:
     if not state.plan.in_study:
         _score_on_the_yardsticks(run, version)
     run.workspace.store.save(version, finished=True)
+    return state
+
+
+def finish(state: State) -> State:
+    """End the run, and leave word of the reason for an outside author."""
+    Mailbox(state.run.workspace, state.run.line.name).note_ending(state.ran_out_of if state.stopped else "cycles")
     return state
 
 

@@ -7,7 +7,7 @@ from harness.run.context import Run
 from harness.workflow.next_brief import NextBrief
 from harness.workflow.plan import Plan
 from harness.workspace.gate_store import Opponent
-from harness.workspace.records import Version
+from harness.workspace.records import Resource, Version
 
 
 @dataclass(frozen=True)
@@ -23,6 +23,7 @@ class State:
     pool: tuple[Opponent, ...] = ()  # of the next cycle, if it grows
     wants_a_challenger: bool = False
     stopped: str | None = None  # why the run goes no further, though the line has cycles left
+    ran_out_of: Resource | None = None  # if that is why
 
     @property
     def version(self) -> Version:

@@ -5,7 +5,7 @@ import itertools
 import re
 import sqlite3
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from harness import prompts
@@ -18,6 +18,7 @@ from harness.workspace.store import Store
 from sim.cache import digest_of
 
 DIGEST_ENTRIES, DIGEST_CHARACTERS = 16, 7000
+DIGEST_MEASUREMENTS = 3  # quoted under one entry
 MAX_WORDS = 32  # in a search
 READ_ONLY = 0o444
 
@@ -35,6 +36,7 @@ class NotebookEntry:
     prediction: str = ""
     outcome: str = ""
     replaced_by: str = ""
+    from_line: str = ""  # that wrote it, if it is inherited
 
 
 def note_label(index: int) -> str:
@@ -73,6 +75,7 @@ def _note(label: str, note: Note, version: Version, replaced_by: str) -> Noteboo
         prediction=note.prediction,
         outcome=outcome,
         replaced_by=replaced_by,
+        from_line=note.from_line,
     )
 
 
@@ -100,11 +103,40 @@ def digest(entries: Sequence[NotebookEntry]) -> list[str]:
         if not entry.replaced_by and entry.kind != "steer":  # which the report shows apart
             queues.get(entry.kind, queues["verdict"]).append(index)
     turns = (index for row in itertools.zip_longest(*queues.values()) for index in row if index is not None)
-    lines, room = {}, DIGEST_CHARACTERS
+    chosen: list[int] = []
+    lines: list[str] = []
     for index in itertools.islice(turns, DIGEST_ENTRIES):
-        if len(line := prompts.say("entry", entry=entries[index], brief=True)) <= room:
-            lines[index], room = line, room - len(line)
-    return [lines[index] for index in sorted(lines)]
+        with_it = quoting_once([entries[each] for each in sorted([*chosen, index])], DIGEST_MEASUREMENTS)
+        longer = [prompts.say("entry", entry=entry, brief=True) for entry in with_it]
+        if sum(map(len, longer)) <= DIGEST_CHARACTERS:
+            chosen, lines = [*chosen, index], longer
+    return lines
+
+
+def quoting_once(entries: Sequence[NotebookEntry], most: int | None = None) -> list[NotebookEntry]:
+    """The entries, with each measurement quoted whole where it is first cited, and only named after that.
+
+    An entry quotes at most `most`, and names the rest.
+    """
+    quoted: set[str] = set()
+    shortened = []
+    for entry in entries:
+        shown, unquoted, room = [], [], most or len(entry.measured)
+        for text in entry.measured:
+            if not (cited := re.match(r"(m\d+): ", text)):
+                shown.append(text)
+            elif text in quoted:
+                shown.append(prompts.say("quoted_above", label=cited[1]))
+            elif room:
+                shown.append(text)
+                quoted.add(text)
+                room -= 1
+            else:
+                unquoted.append(cited[1])
+        if unquoted:
+            shown.append(prompts.say("not_quoted", labels=unquoted))
+        shortened.append(replace(entry, measured=tuple(shown)))
+    return shortened
 
 
 def search(entries: Sequence[NotebookEntry], words: str, every_word: bool = True) -> list[NotebookEntry]:

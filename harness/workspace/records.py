@@ -20,6 +20,8 @@ VerdictOutcome = Outcome | Literal["joined"]  # as a challenger joins the pool
 Merit = Literal["fixes_forfeit", "faster", "shorter"]  # for which a version is accepted if it is no worse
 NoteKind = Literal["note", "lesson", "dead_end"]
 Event = Literal["plateau", "steer", "new_brief", "new_limits"]  # notes that are not the author's
+Resource = Literal["time", "money"]
+Ending = Resource | Literal["cycles"]  # what a run has run out of
 DEMO = "demo-"  # starts the name of every replayed line
 RELAY, MCP, COMMAND = OUTSIDE_AUTHORS = ("relay", "mcp", "command")  # as stored in place of a model's name
 
@@ -195,6 +197,7 @@ class Version(Frozen):
     reminder: str | None = None  # in the latest message
     sound_draft: str | None = None  # the cycle's latest draft that passed the guardrails
     proposed: Literal["submitted", "left"] | None = None  # how the author's part ended
+    ran_out_of: Resource | None = None  # if that is why it ended
     verdict: Verdict | None = None
     recorded_outcome: VerdictOutcome | None = None
     recorded_merit: Merit | None = None
@@ -269,3 +272,4 @@ class Note(Frozen):
     prediction: str = ""
     outcome: str = ""  # only in the harness's own notes
     replaces: tuple[str, ...] = ()
+    from_line: str = ""  # that wrote it, if this line inherited it

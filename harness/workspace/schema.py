@@ -117,6 +117,7 @@ _POOLS = (
     "ALTER TABLE drafts ADD COLUMN challenger INTEGER NOT NULL DEFAULT 0",
     "ALTER TABLE measurements ADD COLUMN challenger INTEGER NOT NULL DEFAULT 0",
 )
+_RELAY_ENDINGS = ("ALTER TABLE relay ADD COLUMN ending TEXT",)  # what the last run ran out of
 
 Change = str | Callable[[sqlite3.Connection], None]
 MIGRATIONS: tuple[tuple[Change, ...], ...] = (
@@ -127,6 +128,7 @@ MIGRATIONS: tuple[tuple[Change, ...], ...] = (
     _STUDIES,
     _ANCESTRY_AND_FILES,
     _POOLS,
+    _RELAY_ENDINGS,
 )
 
 

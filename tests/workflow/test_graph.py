@@ -37,7 +37,7 @@ def visited(monkeypatch):
 
 def test_only_an_accepted_version_goes_to_the_league(workspace, executor, brief, visited):
     assert run(workspace, executor, brief, Script(GIVE_UP, submitting(PERFECT)), cycles=2) is None
-    assert visited == ["review", *CYCLE, "score", "review", *CYCLE, "league", "score", "review"]
+    assert visited == ["review", *CYCLE, "score", "review", *CYCLE, "league", "score", "review", "finish"]
     assert workspace.store.incumbent("line").number == 3
 
 
@@ -45,7 +45,7 @@ def test_only_an_accepted_version_goes_to_the_league(workspace, executor, brief,
 def test_a_plateau_is_an_edge(workspace, executor, tmp_path, visited, rule, ending):
     brief = write_brief(tmp_path, f"plateau: {{after: 1, then: {rule}}}")
     assert "at a plateau" in run(workspace, executor, brief, Script(GIVE_UP), cycles=2)
-    assert visited == ["review", *CYCLE, "score", "review", *ending]
+    assert visited == ["review", *CYCLE, "score", "review", *ending, "finish"]
 
 
 def test_an_unfinished_cycle_resumes_without_a_new_brief(workspace, executor, brief, visited):
@@ -53,7 +53,7 @@ def test_an_unfinished_cycle_resumes_without_a_new_brief(workspace, executor, br
         run(workspace, executor, brief, Script(KeyboardInterrupt()))
     visited.clear()
     run(workspace, executor, brief, Script(GIVE_UP))
-    assert visited == ["review", "measure", "propose", "gate", "score", "review"]
+    assert visited == ["review", "measure", "propose", "gate", "score", "review", "finish"]
 
 
 def test_a_database_restored_in_mid_cycle_is_the_truth(executor, brief, tmp_path):

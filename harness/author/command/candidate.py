@@ -48,4 +48,5 @@ class Candidate(Frozen):
 
     def farewell(self, workspace: Workspace) -> str:
         """The message that tells the command that its work is done."""
-        return prompts.render("command_done", proposed=workspace.store.version(self.line, self.version).proposed)
+        version, ending = workspace.store.version(self.line, self.version), Mailbox(workspace, self.line).ending()
+        return prompts.render("command_done", version=version, ending=ending)

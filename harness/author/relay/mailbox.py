@@ -17,6 +17,7 @@ from harness.models.naming import RELAY_LIMITS
 from harness.models.token_estimates import estimated_reply, turn_tokens
 from harness.validation import Frozen
 from harness.workspace.folder import Workspace
+from harness.workspace.records import Ending
 from ledger.prices import Prices
 
 POLL_SECONDS = 0.1
@@ -50,7 +51,9 @@ class Mailbox:
     def attended(self) -> Iterator[Self]:
         """Mark the mailbox as in use by a run, and note when that ends."""
         sql = self.workspace.connection.execute
-        sql("INSERT INTO relay (line) VALUES (?) ON CONFLICT DO UPDATE SET ended_at = NULL", (self.line,))
+        sql(
+            "INSERT INTO relay (line) VALUES (?) ON CONFLICT DO UPDATE SET ended_at = NULL, ending = NULL", (self.line,)
+        )
         try:
             yield self
         finally:
@@ -61,6 +64,14 @@ class Mailbox:
         """Attend the mailbox for a command, so that `relay next` and `mcp` pass over it unless it is named."""
         with self.workspace.lock_line(_reservation(self.line)), self.attended():
             yield self
+
+    def note_ending(self, ending: Ending | None) -> None:
+        """Store what the run has run out of, for its author's farewell. A line with no mailbox stores nothing."""
+        self.workspace.connection.execute("UPDATE relay SET ending = ? WHERE line = ?", (ending, self.line))
+
+    def ending(self) -> Ending | None:
+        row = self.workspace.connection.execute("SELECT ending FROM relay WHERE line = ?", (self.line,)).fetchone()
+        return row[0] if row else None
 
     def ask(self, request: RelayRequest, while_waiting: Callable[[RelayRequest], None] | None = None) -> Turn:
         """Post a request, and wait for its reply.
@@ -187,7 +198,8 @@ def farewell(root: Path, line: str | None) -> str:
     with Workspace.open(root, create=False) as workspace:
         mailbox = find_mailbox(workspace, line)
         versions = workspace.store.versions(mailbox.line) if mailbox else []
-    return prompts.say("run_over", version=versions[-1] if versions else None)
+        ending = mailbox.ending() if mailbox else None
+    return prompts.say("run_over", version=versions[-1] if versions else None, ending=ending)
 
 
 def no_run(workspace: Workspace, line: str | None) -> BadInput:

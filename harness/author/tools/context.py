@@ -13,6 +13,7 @@ from harness.arenas.brain import BadBrain, Brain
 from harness.arenas.registry import load_arena
 from harness.author.tools import limits
 from harness.author.tools.effect import ToolError
+from harness.author.tools.thinking import timed_against_opponents
 from harness.evaluation.guardrails import Breach, Inspection, inspect
 from harness.evaluation.matchup import Matchup
 from harness.evaluation.pool.forfeits import Forfeits
@@ -80,7 +81,7 @@ class ToolContext:
         return player
 
     def contender(self, words: str) -> Player:
-        """From a name and any settings of its tunables, such as `d3 lead=4`. It has passed the guardrails."""
+        """From a name and any settings of its tunables, such as `d3 lead=4`. It is `legal`."""
         name, *settings = " ".join(words.split()).replace(" =", "=").replace("= ", "=").split() or [""]
         player = self.legal(self.own(name))
         try:
@@ -112,7 +113,9 @@ class ToolContext:
         )
 
     def legal(self, player: Player) -> Player:
-        if player.brain.id not in self._accepted_ids() and (breaches := self.inspect(player.brain).breaches):
+        """The player, if it keeps to the guardrails. One that is only too slow may play, so that ideas can be tried."""
+        breaches = () if player.brain.id in self._accepted_ids() else self.inspect(player.brain).breaches
+        if any(breach.rule != "max_think_us" for breach in breaches):
             self.breaches.extend(breaches)
             raise ToolError(say("cannot_play", name=player.name, breaches=breaches))
         return player
@@ -124,13 +127,27 @@ class ToolContext:
             self.run.log_trespass(self.inspections[brain.id].trespass)
         return self.inspections[brain.id]
 
+    def inspect_as_the_gate_will(self, brain: Brain) -> Inspection:
+        """The brain's inspection. Under a limit on thinking, it is also timed against the opponents."""
+        found = self.inspect(brain)
+        if self.guardrails.max_think_us and not (found.breaches or found.hardest or self.guardrails.one_shot):
+            player = Player("trial", brain, self.guardrails.grants)
+            matches = [self.match(player, rival, 0) for rival in self.matchup.rivals]
+            play = partial(self.run.play, "timing the draft")
+            found = timed_against_opponents(found, matches, self.matchup.arena.ticks, self.guardrails, play)
+            self.inspections[brain.id] = found
+        return found
+
     def has_passed(self, brain_id: str) -> bool:
         """Whether a brain has been inspected in this run, and broke no guardrail."""
         return brain_id in self.inspections and not self.inspections[brain_id].breaches
 
     def match(self, player: Player, opponent: Player, games: int, purpose: str = "practice") -> Match:
-        """Practice has the same seeds all through a cycle, so that drafts compare fairly."""
-        seed = self.run.line.seed_for(self.version.number, purpose)
+        """A match on this purpose's seeds, which stay the same all through a cycle, so that drafts compare fairly.
+
+        Each opponent has seeds of its own, so that every game is a sample.
+        """
+        seed = self.run.line.seed_for(self.version.number, f"{purpose} {opponent.name}")
         return Match(self.matchup.reference, player, opponent, games, seed, role=self.matchup.role.name)
 
     def play(self, purpose: str, matches: Sequence[Match]) -> list[MatchResult]:

@@ -1,12 +1,16 @@
 """The `play` tool: several brains against several opponents, on the same seeds."""
 
+from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 from harness.arenas.registry import ALIASES, formats_of
 from harness.author.tools import schemas
 from harness.author.tools.context import ToolContext
 from harness.author.tools.effect import ToolEffect, ToolError
-from harness.evaluation.scoreboard import groups_shown, tabulate
+from harness.author.tools.thinking import judged_think_us
+from harness.evaluation.guardrails import too_slow
+from harness.evaluation.scoreboard import ScoreRow, groups_shown, tabulate
 from harness.prompts import say
 
 
@@ -35,6 +39,15 @@ def play(context: ToolContext, call: schemas.PlayArguments) -> ToolEffect:
     rows = tabulate(dict(series), arena, context.guardrails, call.diagnostics)
     measured = say("games_measured", rows=rows)
     context.run.progress.show(score=measured)
-    limit = context.guardrails.max_think_us
-    thinking = say("thinking", rows=rows, limit=limit) if limit else ""
-    return ToolEffect(f"{say('scoreboard', rows=rows)}\n{thinking}".strip(), measured=measured)
+    return ToolEffect(f"{say('scoreboard', rows=rows)}\n{_thinking(context, rows)}".strip(), measured=measured)
+
+
+def _thinking(context: ToolContext, rows: Sequence[ScoreRow]) -> str:
+    """Each brain's thinking time, with a warning for any that is over the brief's limit."""
+    rules, play_again = context.guardrails, partial(context.run.play, "timing the draft")
+    if not rules.max_think_us:
+        return ""
+    times = {row.name: judged_think_us(row.results, rules, play_again) for row in rows}
+    breaches = {name: breach for name, think_us in times.items() if (breach := too_slow(think_us, rules))}
+    context.breaches.extend(breaches.values())
+    return say("thinking", times=times, limit=rules.max_think_us, too_slow=list(breaches))

@@ -91,7 +91,7 @@ class ToolRunner:
     def _redraft(self, brain: Brain) -> ToolEffect:
         context = self._context
         label = context.artifacts.draft_label(brain.id)
-        found = context.inspect(brain)
+        found = context.inspect_as_the_gate_will(brain)
         context.breaches.extend(found.breaches)
         saved = say("draft_saved", label=label, found=found, rules=context.guardrails)
         return ToolEffect(f"{saved}\n{_wrapping_hint(brain)}".strip(), draft=brain)
@@ -129,7 +129,7 @@ class ToolRunner:
     def _search_notes(self, call: schemas.SearchNotesArguments) -> ToolEffect:
         entries = notebook.entries(self._store, self._version.line, for_author=True)
         found = notebook.search(entries, call.words) or notebook.search(entries, call.words, every_word=False)
-        texts = [say("entry", entry=each, brief=False) for each in found[:MAX_FOUND]]
+        texts = [say("entry", entry=each, brief=False) for each in notebook.quoting_once(found[:MAX_FOUND])]
         sizes = list(itertools.accumulate(map(len, texts)))
         shown = texts[: max(bisect.bisect(sizes, limits.MAX_OUTPUT), 1)]
         return ToolEffect(say("found_notes", entries=shown, total=len(found)))

@@ -19,7 +19,7 @@ def tool_specs(reference: str, rules: Guardrails) -> tuple[ToolSpec, ...]:
     on, arena = tools_under(rules), load_arena(reference)
     unusable = NEED_OPEN_GAMES * (not arena.state_shape) + ("format",) * (len(formats_of(reference)) == 1)
     words = yaml.safe_load(
-        prompts.render("tools", arena=arena, on=on, groups=groups_shown(arena, rules), limits=limits)
+        prompts.render("tools", arena=arena, on=on, rules=rules, groups=groups_shown(arena, rules), limits=limits)
     )
     return tuple(_spec(name, tool.model_json_schema(), words[name], unusable) for name, tool in on.items())
 

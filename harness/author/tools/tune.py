@@ -12,7 +12,7 @@ from harness.arenas.brain import Tunable
 from harness.author.tools import schemas
 from harness.author.tools.context import ToolContext
 from harness.author.tools.effect import ToolEffect, ToolError
-from harness.evaluation.guardrails import read_source
+from harness.evaluation.guardrails import Breach, read_source
 from harness.matches.match import MatchResult, Player
 from harness.prompts import say
 from harness.workspace.records import Note
@@ -37,7 +37,7 @@ def tune(context: ToolContext, call: schemas.TuneArguments) -> ToolEffect:
     try:
         values = search.best()
         tuned = context.retuned(draft, values)
-        if breaches := context.inspect(tuned.brain).breaches:  # a value can buy its gain with thinking time
+        if breaches := _new_breaches(context, draft, tuned):
             context.breaches.extend(breaches)
             raise _Failed(say("tuning_overstepped", breaches=breaches, changes=_changes(space, values)))
         gain = search.confirm(tuned)
@@ -54,6 +54,14 @@ def tune(context: ToolContext, call: schemas.TuneArguments) -> ToolEffect:
     note = note.model_copy(update={"measured": (measured,), "outcome": outcome})
     effect = ToolEffect(f"{measured} {outcome}\n{_changes(space, values)}", measured=measured, note=note)
     return replace(effect, draft=tuned.brain) if is_confirmed else replace(effect, aside=tuned.brain)
+
+
+def _new_breaches(context: ToolContext, draft: Player, tuned: Player) -> list[Breach]:
+    """The guardrails that only the new values break. A value can buy its gain with thinking time."""
+    if not (breaches := context.inspect_as_the_gate_will(tuned.brain).breaches):
+        return []
+    broken_before = {breach.rule for breach in context.inspect_as_the_gate_will(draft.brain).breaches}
+    return [breach for breach in breaches if breach.rule not in broken_before]
 
 
 def _changes(space: Mapping[str, Tunable], values: Mapping[str, float]) -> str:

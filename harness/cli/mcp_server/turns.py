@@ -166,7 +166,7 @@ class Turns:
         results = step.results
         if version.proposed == "submitted" or not results:
             return self._report()
-        reminder = say("cycle_over") if version.proposed else asked.reminder if asked else ""
+        reminder = say("cycle_over", version=version) if version.proposed else asked.reminder if asked else ""
         text, call = results[0].text, step.turn.calls[0]
         if call.name.strip() == "read_brain" and not results[0].failed:
             text = source_that_fits(text, ReadBrainArguments.model_validate(call.arguments).first_line)
