@@ -19,5 +19,5 @@ def idle_turns(steps: Sequence[Step]) -> int:
         answered = zip(step.turn.calls, step.results, strict=False)
         worked = {json.dumps([call.name, call.arguments], sort_keys=True) for call, got in answered if not got.failed}
         idle = idle + 1 if worked <= made else 0
-        made |= {call for call in worked if not call.startswith('["tune"')}  # each search has new seeds
+        made |= {call for call in worked if not call.startswith(('["tune"', '["screen"'))}  # each search has new seeds
     return idle

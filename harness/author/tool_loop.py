@@ -23,7 +23,13 @@ from harness.settings import SETTINGS_FILE
 from harness.workspace.records import Resource, Step, Version
 from ledger.budget import BudgetSpent
 
-LONG_TOOLS = ("play", "look", "experiment", "tune")  # the others only save a draft, which is always worth its trial
+LONG_TOOLS = (
+    "play",
+    "look",
+    "experiment",
+    "screen",
+    "tune",
+)  # the others only save a draft, which is always worth its trial
 
 
 def run_tool_loop(run: Run, version: Version, model: Model, is_cancelled: Callable[[], bool] | None = None) -> None:

@@ -22,6 +22,11 @@ class ScoreRow:
     lead: Estimate | None  # over the first row, seed by seed
     measures: dict[str, Estimate]
 
+    @property
+    def games(self) -> int:
+        """Its games against each opponent."""
+        return self.results[0].match.games
+
 
 def groups_shown(arena: Arena, rules: Guardrails) -> list[str]:
     off = rules.switch_off
@@ -61,9 +66,15 @@ def tabulate(
     for name, results in series.items():
         whole = [result for result in results if not any(result.forfeits)]
         pairs = zip(results, rows[0].results, strict=True) if rows else ()
-        leads = [new.scores - old.scores for new, old in pairs if not any((*new.forfeits, *old.forfeits))]
+        leads = [_leads(new, old) for new, old in pairs if not any((*new.forfeits, *old.forfeits))]
         leads = [] if any(result.fault for result in results) else leads
         names = shown(whole[0].measures if whole else (), arena, rules, asked)
         measures = {each: found for each in names if (found := over_opponents([r.measures[each] for r in whole]))}
         rows.append(ScoreRow(name, results, overall_score(results), over_opponents(leads) if leads else None, measures))
     return rows
+
+
+def _leads(new: MatchResult, old: MatchResult) -> Floats:
+    """One brain's lead over another, on each seed that both have played."""
+    games = min(new.match.games, old.match.games)
+    return new.scores[:games] - old.scores[:games]

@@ -22,7 +22,7 @@ UNCAPPED = 1_000_000  # the largest count
 OPENING_FENCE = re.compile(r"\A\s*---+[ \t]*\n")
 LIMITS = ("budget_usd", "cycles", "max_minutes")
 ANSWERS_TO_A_PLATEAU = ("continue", "stop", "pause")
-OFF_IN_ONE_SHOT = ("restore_brain", "play", "look", "experiment", "tune", "note", "search_notes")
+OFF_IN_ONE_SHOT = ("restore_brain", "play", "look", "experiment", "screen", "tune", "note", "search_notes")
 SWITCHABLE_TOOLS = ("edit_brain", "read_brain", *OFF_IN_ONE_SHOT)  # no cycle works without `write_brain` and `submit`
 CLOSING_FENCE = re.compile(r"^(?:---+|\.\.\.)[ \t]*$", re.MULTILINE)
 WHERE_SETTINGS_GO = "Write settings as `key: value` at the very top of the file, between two lines of `---`"
@@ -81,7 +81,8 @@ class Guardrails(Frozen):
     @property
     def withheld(self) -> tuple[str, ...]:
         """The tools and groups of diagnostics that the author does not get."""
-        return self.switch_off + OFF_IN_ONE_SHOT * self.one_shot
+        withheld = self.switch_off + OFF_IN_ONE_SHOT * self.one_shot
+        return (*withheld, "screen") if "tune" in withheld else withheld  # which would be a way round that
 
     @property
     def keeps_drafts(self) -> bool:

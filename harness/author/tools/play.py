@@ -4,10 +4,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
+from checks.racing import looks
 from harness.arenas.registry import ALIASES, formats_of
 from harness.author.tools import schemas
 from harness.author.tools.context import ToolContext
 from harness.author.tools.effect import ToolEffect, ToolError
+from harness.author.tools.race import race
 from harness.author.tools.thinking import judged_think_us
 from harness.evaluation.guardrails import too_slow
 from harness.evaluation.scoreboard import ScoreRow, groups_shown, tabulate
@@ -29,17 +31,23 @@ def play(context: ToolContext, call: schemas.PlayArguments) -> ToolEffect:
     games = arena.whole_rotations(call.games, context.matchup.role.name)
     starts = context.starts(call.start) if call.start else None
     players = {context.label(player): player for player in map(context.contender, call.brains)}
-    matches = [
-        replace(context.match(player, opponent, games), arena=reference, ticks=ticks, starts=starts)
-        for player in players.values()
-        for opponent in opponents
-    ]
-    results, count = context.play("the author's games", matches), len(opponents)
-    series = {name: tuple(results[n * count : (n + 1) * count]) for n, name in enumerate(players)}
-    rows = tabulate(dict(series), arena, context.guardrails, call.diagnostics)
+    matches = {
+        name: [
+            replace(context.match(player, each, games), arena=reference, ticks=ticks, starts=starts)
+            for each in opponents
+        ]
+        for name, player in players.items()
+    }
+    context.require_time([match for each in matches.values() for match in each])
+    stages = [games]
+    if call.drop_losers and len(players) > 1:
+        stages = looks(games, len(opponents), arena.whole_rotations(1, context.matchup.role.name))
+    raced = race(matches, stages, partial(context.play, "the author's games"))
+    rows = tabulate(dict(raced.series), arena, context.guardrails, call.diagnostics)
     measured = say("games_measured", rows=rows)
     context.run.progress.show(score=measured)
-    return ToolEffect(f"{say('scoreboard', rows=rows)}\n{_thinking(context, rows)}".strip(), measured=measured)
+    parts = say("scoreboard", rows=rows), _thinking(context, rows), say("dropped", dropped=raced.dropped)
+    return ToolEffect("\n".join(filter(None, parts)), measured=measured)
 
 
 def _thinking(context: ToolContext, rows: Sequence[ScoreRow]) -> str:

@@ -20,6 +20,7 @@ from harness.author.tools.effect import ToolEffect, ToolError
 from harness.author.tools.experiment.tool import experiment
 from harness.author.tools.look import look
 from harness.author.tools.play import play
+from harness.author.tools.screen import screen
 from harness.author.tools.tune import tune
 from harness.errors import HarnessError
 from harness.models.conversation import ToolCall
@@ -45,6 +46,7 @@ class ToolRunner:
             "play": partial(play, context),
             "look": partial(look, context, sees_images=sees_images),
             "experiment": partial(experiment, context),
+            "screen": partial(screen, context),
             "tune": partial(tune, context),
             "note": self._note,
             "search_notes": self._search_notes,

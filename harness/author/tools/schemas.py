@@ -28,6 +28,8 @@ MEASURED_GAMES = 8
 MAX_GAMES = 512
 MAX_BRAINS = 8
 
+Switch = Annotated[bool, BeforeValidator(as_scalar)]
+
 
 class WriteBrainArguments(Arguments):
     source: Code
@@ -36,7 +38,7 @@ class WriteBrainArguments(Arguments):
 class EditBrainArguments(Arguments):
     old: Annotated[str, Field(min_length=1), BeforeValidator(as_passage)]
     new: Passage
-    check: Annotated[bool, BeforeValidator(as_scalar)] = True
+    check: Switch = True
 
 
 class RestoreBrainArguments(Arguments):
@@ -57,6 +59,7 @@ class PlayArguments(Arguments):
     start: Annotated[str, BeforeValidator(as_json_text)] = ""
     format: Name = ""
     ticks: Integer = Field(0, ge=0)
+    drop_losers: Switch = True
 
 
 class LookArguments(Arguments):
@@ -78,6 +81,13 @@ class TuneArguments(Arguments):
     params: Words = ()
     opponents: Names = ()
     games: Integer = Field(480, ge=64, le=100_000)
+
+
+class ScreenArguments(Arguments):
+    params: Words = ()
+    opponents: Names = ()
+    games: Integer = Field(960, ge=64, le=100_000)
+    step: Annotated[float, Field(ge=0.01, le=1), BeforeValidator(as_scalar)] = 0.2
 
 
 class NoteArguments(Arguments):
@@ -113,6 +123,7 @@ TOOLS: dict[str, type[Arguments]] = {
     "play": PlayArguments,
     "look": LookArguments,
     "experiment": ExperimentArguments,
+    "screen": ScreenArguments,
     "tune": TuneArguments,
     "note": NoteArguments,
     "search_notes": SearchNotesArguments,

@@ -7,13 +7,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from checks.intervals import Estimate, estimate
+from checks.intervals import Estimate, estimate, widened
+from checks.racing import clear_losers, looks
 from harness.arenas.brain import Tunable
 from harness.author.tools import schemas
 from harness.author.tools.context import ToolContext
 from harness.author.tools.effect import ToolEffect, ToolError
+from harness.author.tools.tunables import as_variant, chosen_tunables, share_of_range, value_at
 from harness.evaluation.guardrails import Breach, read_source
-from harness.matches.match import MatchResult, Player
+from harness.matches.match import Match, MatchResult, Player
 from harness.prompts import say
 from harness.workspace.records import Note
 from sim.arena import Floats
@@ -21,7 +23,8 @@ from sim.arena import Floats
 CONFIRMING_SHARE = 0.25
 FIRST_SPREAD = 0.18  # of each range
 MIN_GENERATIONS = 3
-DIGITS = 4  # of each range
+
+Leg = tuple[Player, int]  # an opponent, and each candidate's games against it
 
 
 class _Failed(Exception):
@@ -31,8 +34,8 @@ class _Failed(Exception):
 def tune(context: ToolContext, call: schemas.TuneArguments) -> ToolEffect:
     draft, opponents = context.contender("draft"), context.opponents(call.opponents)
     space = _space(context, draft, call.params)
-    context.require_time([context.match(draft, each, call.games // len(opponents)) for each in opponents])
     search = _Search(context, draft, opponents, space, call.games)
+    context.require_time([context.match(draft, each, call.games // len(opponents)) for each in opponents])
     note = Note(version=context.version.number, text=say("tuning_hypothesis", names=list(space)))
     try:
         values = search.best()
@@ -43,16 +46,14 @@ def tune(context: ToolContext, call: schemas.TuneArguments) -> ToolEffect:
         gain = search.confirm(tuned)
     except _Failed as why:
         return ToolEffect(str(why), failed=True, note=note.model_copy(update={"outcome": str(why)}))
-    is_confirmed = gain.low > 0
-    facts = {
-        "name": context.label(draft),
-        "label": context.artifacts.draft_label(tuned.brain.id),
-        "opponents": opponents,
-    }
-    measured = say("tuning_measured", gain=gain, games=search.games, **facts)
-    outcome = say("tuning_outcome", confirmed=is_confirmed, label=facts["label"])
+    is_confirmed, label = gain.low > 0, context.artifacts.draft_label(tuned.brain.id)
+    measured = say(
+        "tuning_measured", name=context.label(draft), label=label, gain=gain, games=search.games, opponents=opponents
+    )
+    outcome = say("tuning_outcome", confirmed=is_confirmed, label=label)
     note = note.model_copy(update={"measured": (measured,), "outcome": outcome})
-    effect = ToolEffect(f"{measured} {outcome}\n{_changes(space, values)}", measured=measured, note=note)
+    text = f"{measured} {outcome}\n{_changes(space, values)}\n{say('tuning_dropped', search=search, gain=gain)}"
+    effect = ToolEffect(text.strip(), measured=measured, note=note)
     return replace(effect, draft=tuned.brain) if is_confirmed else replace(effect, aside=tuned.brain)
 
 
@@ -69,14 +70,7 @@ def _changes(space: Mapping[str, Tunable], values: Mapping[str, float]) -> str:
 
 
 def _space(context: ToolContext, draft: Player, names: Sequence[str]) -> dict[str, Tunable]:
-    tunables = draft.brain.program.tunables
-    if unknown := [name for name in names if name not in tunables]:
-        raise ToolError(say("no_such_setting", name=unknown[0], tunables=tunables))
-    space = {
-        name: tunables[name] for name in names or tunables if 0 < tunables[name].high - tunables[name].low < math.inf
-    }
-    if not space:
-        raise ToolError(say("nothing_to_tune"))
+    space = chosen_tunables(draft, names)
     # Better now than after the games: new values are changed lines like any others.
     moved = draft.brain.retuned({name: e.low if e.value != e.low else e.high for name, e in space.items()})
     if breaches := read_source(moved, context.incumbent.brain, context.guardrails, context.matchup).breaches:
@@ -86,87 +80,116 @@ def _space(context: ToolContext, draft: Player, names: Sequence[str]) -> dict[st
 
 
 class _Search:
+    """One search, with the count of its games and of what it dropped."""
+
     def __init__(
         self, context: ToolContext, draft: Player, opponents: list[Player], space: Mapping[str, Tunable], budget: int
     ) -> None:
-        self._context, self._draft, self._opponents, self._space, self._budget = (
-            context,
-            draft,
-            opponents,
-            space,
-            budget,
-        )
-        self._seats = len(context.matchup.arena.places(context.matchup.role.name))
-        self._purpose = f"tuning {context.artifacts.next_measurement()}"  # so that no two searches share a seed
-        self.games = 0
-
-    def best(self) -> dict[str, float]:
-        """The centre of the search, which noise misleads far less than it does the luckiest candidate."""
         from cmaes import CMA
 
-        start = np.array([(each.value - each.low) / (each.high - each.low) for each in self._space.values()])
-        seed = self._context.run.line.seed_for(self._context.version.number, self._purpose) % 2**32
-        search = CMA(start, FIRST_SPREAD, np.array([(0.0, 1.0)] * len(start)), seed=seed)
-        generations, opponents_each, games_each = self._schedule(search.population_size)
-        rota = itertools.cycle(self._opponents)
-        for generation in range(generations):
-            points = [search.ask() for _ in range(search.population_size)]
-            opponents = list(itertools.islice(rota, opponents_each))
-            scores = self._scores(points, opponents, games_each, f"generation {generation + 1} of {generations}")
-            search.tell(list(zip(points, -scores, strict=True)))
-            if search.should_stop():
+        self._context, self._draft, self._opponents = context, draft, opponents
+        self._space, self._budget = space, budget
+        self._seats = len(context.matchup.arena.places(context.matchup.role.name))
+        self._purpose = f"tuning {context.artifacts.next_measurement()}"  # so that no two searches share a seed
+        start = np.array([share_of_range(each) for each in space.values()])
+        seed = context.run.line.seed_for(context.version.number, self._purpose) % 2**32
+        self._cma = CMA(start, FIRST_SPREAD, np.array([(0.0, 1.0)] * len(start)), seed=seed)
+        self._legs_a_generation, self._games_a_leg = self._schedule()
+        self.games = self.candidates = self.dropped = 0
+        self.games_a_candidate = self._legs_a_generation * self._games_a_leg
+        self.games_before_dropping = 0
+        self.was_cut_short = False  # whether the confirming games stopped, as the result was clearly worse
+
+    def best(self) -> dict[str, float]:
+        """The centre of the search, which noise misleads far less than it does the luckiest candidate.
+
+        The games that dropped candidates save go to further generations.
+        """
+        population, rota = self._cma.population_size, itertools.cycle(self._opponents)
+        while self.games + population * self.games_a_candidate <= self._budget * (1 - CONFIRMING_SHARE):
+            points = [self._cma.ask() for _ in range(population)]
+            legs = [(opponent, self._games_a_leg) for opponent in itertools.islice(rota, self._legs_a_generation)]
+            self._cma.tell(list(zip(points, self._ranks(points, legs), strict=True)))
+            self.candidates += population
+            if self._cma.should_stop():
                 break
-        return self._values(search.mean)
+        return self._values(self._cma.mean)
 
     def confirm(self, tuned: Player) -> Estimate:
-        """The gain over the draft, on seeds that the search never saw."""
-        left = min(self._budget - self.games, math.ceil(2 * CONFIRMING_SHARE * self._budget))
-        opponents = self._opponents
-        matches = [
-            self._context.match(
-                player, opponent, left // (2 * len(opponents)), f"{self._purpose} fresh {opponent.name}"
-            )
-            for opponent in opponents
-            for player in (tuned, self._draft)
-        ]
-        results = self._context.run.play("fresh games, to confirm the tuning", matches)
-        self._count(results)
-        return estimate(
-            np.ravel([new.scores - old.scores for new, old in zip(results[::2], results[1::2], strict=True)])
-        )
+        """The gain over the draft, on seeds that the search never saw.
 
-    def _schedule(self, population: int) -> tuple[int, int, int]:
-        """Generations, the opponents in each, and a candidate's games against each. All grow with the budget."""
-        matches = int(self._budget * (1 - CONFIRMING_SHARE)) // (population * self._seats)
-        to_search, to_confirm = MIN_GENERATIONS * population * self._seats, 4 * len(self._opponents)
+        It stops early only for a clear loss, since stopping for a gain would flatter it.
+        """
+        left = min(self._budget - self.games, math.ceil(2 * CONFIRMING_SHARE * self._budget))
+        stages = looks(left // (2 * len(self._opponents)), len(self._opponents), self._seats)
+        gains: list[float] = []
+        for played, look in itertools.pairwise([0, *stages]):
+            matches = [
+                replace(self._context.match(each, rival, look - played, f"{self._purpose} fresh"), first_game=played)
+                for rival in self._opponents
+                for each in (tuned, self._draft)
+            ]
+            results = self._play("fresh games, to confirm the tuning", matches)
+            for new, old in zip(results[::2], results[1::2], strict=True):
+                gains.extend(new.scores - old.scores)
+            if look != stages[-1] and widened(estimate(gains), len(stages)).high < 0:
+                self.was_cut_short = True
+                break
+        return estimate(gains)
+
+    def _schedule(self) -> tuple[int, int]:
+        """The opponents in a generation, and a candidate's games against each. Both grow with the budget."""
+        rotation = self._cma.population_size * self._seats
+        to_search, to_confirm = MIN_GENERATIONS * rotation, 4 * len(self._opponents)
         if self._budget < (least := math.ceil(max(to_search / (1 - CONFIRMING_SHARE), to_confirm / CONFIRMING_SHARE))):
             raise ToolError(say("too_few_games", least=least))
-        per_generation = max(math.isqrt(matches // 4), 1)
+        rotations = int(self._budget * (1 - CONFIRMING_SHARE)) // rotation
+        per_generation = max(math.isqrt(rotations // 4), 1)
         opponents = min(per_generation, len(self._opponents))
-        repeats = per_generation // opponents
-        return matches // (opponents * repeats), opponents, repeats * self._seats
+        return opponents, per_generation // opponents * self._seats
 
-    def _scores(self, points: list[Floats], opponents: list[Player], games_each: int, progress: str) -> Floats:
-        """All candidates play the same seeds, side by side in one batch."""
-        variants = tuple(tuple((self._draft.brain.program.params | self._values(point)).values()) for point in points)
-        games, purpose = games_each * len(points), f"{self._purpose} {progress}"
-        matches = [self._context.match(self._draft, each, games, f"{purpose} {each.name}") for each in opponents]
-        matches = [replace(match, variants=variants) for match in matches]
-        results = self._context.run.play(f"tuning, {progress}", matches)
-        self._count(results)
-        scores: Floats = np.mean([result.scores.reshape(len(points), -1) for result in results], axis=(0, 2))
-        return scores
+    def _ranks(self, points: list[Floats], legs: list[Leg]) -> list[float]:
+        """Each candidate's place in its generation, with 0 for the best. CMA-ES uses only their order.
 
-    def _count(self, results: list[MatchResult]) -> None:
+        Those that are clearly behind after half of the games play no more, and come last.
+        """
+        first, second = self._halves(legs)
+        scores = self._scores(points, first, "first")
+        means, kept = scores.mean(axis=1), list(range(len(points)))
+        if second:
+            # The better half steers the search, so it always plays on.
+            losers = sorted(clear_losers(scores)[1], key=lambda row: means[row])[: len(points) // 2]
+            kept = [row for row in kept if row not in losers]
+            later = self._scores([points[row] for row in kept], second, "second")
+            means[kept] = np.hstack([scores[kept], later]).mean(axis=1)
+            self.dropped += len(losers)
+            self.games_before_dropping = scores.shape[1]
+        order = sorted(range(len(points)), key=lambda row: (row not in kept, -means[row]))
+        return [float(order.index(row)) for row in range(len(points))]
+
+    def _halves(self, legs: list[Leg]) -> tuple[list[Leg], list[Leg]]:
+        """A generation's games in two parts. The second is empty if there are too few to divide."""
+        if later := self._games_a_leg // self._seats // 2 * self._seats:
+            return [(each, games - later) for each, games in legs], [(each, later) for each, _ in legs]
+        middle = math.ceil(len(legs) / 2)
+        return legs[:middle], legs[middle:]
+
+    def _scores(self, points: list[Floats], legs: list[Leg], half: str) -> Floats:
+        """A row of scores for each candidate. All play the same seeds, side by side in one batch."""
+        variants = tuple(as_variant(self._draft, self._values(point)) for point in points)
+        generation = f"generation {self._cma.generation + 1}"
+        purpose = f"{self._purpose} {generation} {half}"
+        matches = [self._context.match(self._draft, each, games * len(points), purpose) for each, games in legs]
+        results = self._play(f"tuning, {generation}", [replace(match, variants=variants) for match in matches])
+        return np.hstack([result.scores.reshape(len(points), -1) for result in results])
+
+    def _play(self, purpose: str, matches: Sequence[Match]) -> list[MatchResult]:
+        results = self._context.run.play(purpose, matches)
         for result in results:
             if any(result.forfeits):
                 raise _Failed(say("tuning_broke", result=result))
             self.games += result.match.games
+        return results
 
     def _values(self, point: Floats) -> dict[str, float]:
-        values = {}
-        for (name, each), share in zip(self._space.items(), point, strict=True):
-            span = each.high - each.low
-            value = round(float(each.low + share * span), DIGITS - 1 - math.floor(math.log10(span)))
-            values[name] = min(max(value, each.low), each.high)
-        return values
+        return {name: value_at(each, share) for (name, each), share in zip(self._space.items(), point, strict=True)}
