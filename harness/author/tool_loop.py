@@ -4,6 +4,7 @@ import statistics
 import time
 from collections.abc import Callable
 from dataclasses import replace
+from decimal import Decimal
 from functools import partial
 
 from harness.author import reminders
@@ -114,6 +115,8 @@ class _ToolLoop:
                 raise ModelError(f"{error} {advice}") from error
             self._run.stalls.count_refusal(advice)
             raise
+        finally:
+            self._run.meter.promise.usd = Decimal(0)
         self._turn_seconds.append(time.monotonic() - started)
         self._keep(turn)
 
@@ -135,6 +138,8 @@ class _ToolLoop:
         now = reminders.allowance_for(plan, left_usd, seconds, is_late)
         if self._is_too_poor_to_start(plan.turns_left):
             raise run.meter.out_of_money()
+        if self._model.model.limits.billed_by_estimate:
+            run.meter.promise.usd = plan.worst.cost(plan.output_tokens)
         is_due = (
             not self._turn_seconds or self._steps[-1].turn.ending == "cut" or reminders.is_news(now, version.allowance)
         )
@@ -202,7 +207,7 @@ class _ToolLoop:
 
     def _use(self, call: ToolCall) -> ToolEffect:
         why_cancelled = partial(self._why_cancelled, self._run.executor.cpu_seconds)
-        run = self._run.for_a_tool_call(why_cancelled, spares_gate=call.name in LONG_TOOLS)
+        run = self._run.cancellable(why_cancelled, spares_gate=call.name in LONG_TOOLS)
         effect = ToolRunner(self._context.for_a_call(run), self._sees_images).use(call)
         self._context = replace(self._context, draft=effect.draft or self._context.draft)
         return effect

@@ -18,12 +18,13 @@ from harness.matches import operating_system
 from harness.matches.batches import Batch, BatchResult, join, split, split_into_games
 from harness.matches.match import Fault, Match, MatchResult, Player, randomness_warning
 from harness.matches.worker_handle import LocalWorker
-from harness.matches.worker_pool import WorkerHandle, WorkerPool
+from harness.matches.worker_pool import Priority, WorkerHandle, WorkerPool
 
 STALL_SECONDS = 30  # a worker reports four times a second, even while a brain compiles or hangs
 MAX_ATTEMPTS = 4  # at one batch
 POLL_SECONDS = 0.25
 PACE_PRIOR_SECONDS = 10
+BACKGROUND_PARTS = 16  # of a match, if it has the games for them, so that more urgent work soon gets its workers back
 
 
 @dataclass(frozen=True)
@@ -65,12 +66,13 @@ class Executor:
     ) -> None:
         if cluster is None:
             self.pool = WorkerPool(
-                workers or len(operating_system.cores()), partial(LocalWorker, sandbox, stall_seconds)
+                workers or len(operating_system.cores()), partial(LocalWorker, sandbox, stall_seconds), has_spare=True
             )
         else:
             self.pool = _cluster_pool(cluster, workers, sandbox, stall_seconds)
         self.size, self.sandbox, self._is_local = self.pool.size, sandbox, cluster is None
-        self.spent = 0.0  # among those that share its workers, the least goes first
+        self.priority = Priority.FOREGROUND
+        self.spent = 0.0  # among those of one priority that share its workers, the least goes first
         self.cpu_seconds = 0.0  # of all workers and seats so far, start-up and compiling included
         self.isolated: frozenset[str] = frozenset()  # the brains that were found to need a process a game
         self._warned_of: set[str] = set()  # the ids of brains
@@ -83,9 +85,10 @@ class Executor:
     def __exit__(self, *exception: object) -> None:
         self.pool.close()
 
-    def shared(self) -> Self:
+    def shared(self, priority: Priority = Priority.FOREGROUND) -> Self:
         """An executor for another thread, with the same workers and its own count of CPU."""
         other = copy.copy(self)
+        other.priority = priority
         other.cpu_seconds = other.busy_seconds = other.queued_seconds = 0.0
         return other
 
@@ -127,7 +130,7 @@ class Executor:
         """Hold a core for work that is not a game. It queues like one, and keeps a referee idle while it lasts."""
         acquired, asked = list[WorkerHandle](), time.monotonic()
         try:
-            while self._is_local and not (acquired := self.pool.acquire(self, 1, POLL_SECONDS, self.spent)):
+            while self._is_local and not (acquired := self.acquire(self, 1, POLL_SECONDS)):
                 self.queued_seconds, asked = self.queued_seconds + time.monotonic() - asked, time.monotonic()
                 meanwhile()
             yield
@@ -135,6 +138,9 @@ class Executor:
             self.pool.give_up(self)
             for worker in acquired:
                 self.pool.release(worker)
+
+    def acquire(self, claimant: object, most: int, patience_seconds: float) -> list[WorkerHandle]:
+        return self.pool.acquire(claimant, most, patience_seconds, self.spent, self.priority)
 
     def discard(self, worker: WorkerHandle) -> None:
         self.cpu_seconds += worker.unreported_seconds()
@@ -157,6 +163,8 @@ class _Series:
     def __init__(self, executor: Executor, matches: Sequence[Match], done: Done | None) -> None:
         self._executor, self._matches, self._done = executor, matches, done
         share = math.ceil(executor.size / max(len(matches), 1))
+        if executor.priority != Priority.FOREGROUND:
+            share = BACKGROUND_PARTS
         # Every match's first batch goes out before any second one, so that two workers seldom compile one brain.
         parts = [(n, index, batch) for index, each in enumerate(matches) for n, batch in enumerate(split(each, share))]
         self.waiting = deque(_Job(index, batch) for _, index, batch in sorted(parts, key=lambda part: part[:2]))
@@ -174,7 +182,7 @@ class _Series:
         if not self.waiting:
             return
         asked, patience = time.monotonic(), 0 if self.busy else POLL_SECONDS
-        workers = self._executor.pool.acquire(self, len(self.waiting), patience, self._executor.spent)
+        workers = self._executor.acquire(self, len(self.waiting), patience)
         acquired = {each: self.waiting.popleft() for each in workers}
         self._executor.queued_seconds += time.monotonic() - asked if patience else 0
         self.busy |= acquired

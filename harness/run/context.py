@@ -76,12 +76,15 @@ class Run:
 
     def enter(self, stage: str, version: Version) -> Self:
         """This run, billed to a stage of a version, which the user is told has begun."""
-        self.progress.show(cycle=version.cycle, cycles=self.cycles, stage=stage, activity="", evidence="")
+        self.progress.show(
+            cycle=version.cycle, cycles=self.cycles, stage=stage, activity="", evidence="", seconds_left=None
+        )
         return self.billed_to(stage, version.number)
 
-    def for_a_tool_call(self, why_cancelled: Callable[[], str], spares_gate: bool) -> Self:
-        """This run, for work that can be cancelled. With `spares_gate` it is, at the gate's money or time."""
-        deadline = replace(self.deadline, why_cancelled=why_cancelled, spares_gate=spares_gate)
+    def cancellable(self, why_cancelled: Callable[[], str], spares_gate: bool) -> Self:
+        """This run, with one more reason to cancel its work. `spares_gate` adds the gate's money and time."""
+        reasons = (*self.deadline.reasons_to_cancel, why_cancelled)
+        deadline = replace(self.deadline, reasons_to_cancel=reasons, spares_gate=spares_gate)
         return replace(self, deadline=deadline, meter=replace(self.meter, spares_gate=spares_gate))
 
     def matchup(self, brief: Brief) -> Matchup:

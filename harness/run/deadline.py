@@ -20,7 +20,9 @@ class Deadline:
     started: float  # on the monotonic clock
     executor: Executor
     spares_gate: bool = False  # whether work is cancelled when it reaches the gate's share
-    why_cancelled: Callable[[], str] | None = None  # gives a reason once the work must stop, and until then ""
+    reasons_to_cancel: tuple[
+        Callable[[], str], ...
+    ] = ()  # each gives a reason once the work must stop, and until then ""
 
     @classmethod
     def from_now(cls, minutes: float, executor: Executor) -> Self:
@@ -32,8 +34,9 @@ class Deadline:
 
     def check(self) -> None:
         """Raise `Cancelled` or `LimitReached` if the work must stop now."""
-        if self.why_cancelled and (why := self.why_cancelled()):
-            raise Cancelled(why)
+        for why_cancelled in self.reasons_to_cancel:
+            if why := why_cancelled():
+                raise Cancelled(why)
         if self.spares_gate and self.author_seconds() <= 0:
             raise Cancelled(render("reserve", what="time"))
         if self._seconds_left() <= 0:

@@ -19,6 +19,10 @@ class Cancelled(Exception):
     """The tool call that is running must stop. The message tells the author why."""
 
 
+class OutOfMoney(Cancelled):
+    """The work has reached the money that is held for the gate, or for a turn that the author is taking."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class LimitOverrides:
     """Limits that a command gives in place of a brief's. The budget and the cycles are totals for a line."""

@@ -2,12 +2,12 @@
 
 import contextlib
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from decimal import Decimal
 
 from harness.formatting import dollars
 from harness.prompts import render
-from harness.run.limits import Cancelled, LimitReached
+from harness.run.limits import LimitReached, OutOfMoney
 from ledger.book import Book
 from ledger.budget import BudgetSpent
 from ledger.cpu_meter import CpuMeter
@@ -24,6 +24,13 @@ def reserved_seconds(workers: int) -> tuple[float, float]:
     return SECONDS_AN_ENTRY * workers, UNREPORTED_SECONDS + UNREPORTED_SECONDS_PER_WORKER * workers
 
 
+@dataclass
+class Promise:
+    """The most that an outside author's present turn may cost. The ledger holds no money for it until it comes."""
+
+    usd: Decimal = Decimal(0)
+
+
 @dataclass(frozen=True)
 class Meter:
     """One line's account in the ledger, under its budget."""
@@ -33,6 +40,7 @@ class Meter:
     budget_usd: Decimal
     workers: int
     spares_gate: bool = False  # whether work is cancelled when it reaches the gate's share
+    promise: Promise = field(default_factory=Promise)  # shared by all of a run's meters
 
     @property
     def gate_usd(self) -> Decimal:
@@ -46,6 +54,10 @@ class Meter:
         """What is left of the budget, with the gate's share."""
         return self.budget_usd - self.book.spent_usd(self.line)
 
+    def has_eaten_into_a_promise(self) -> bool:
+        """Whether what is left would no longer cover both the promised turn and the gate."""
+        return bool(self.promise.usd) and self.left_usd() - self.gate_usd < self.promise.usd
+
     @contextlib.contextmanager
     def billing_cpu(self, charge: Charge, read: Callable[[], float]) -> Iterator[CpuMeter]:
         """Put the CPU seconds that `read` counts on the bill. Tick the result often: that stops work at the budget."""
@@ -56,7 +68,7 @@ class Meter:
                 yield cpu_meter
         except BudgetSpent as error:
             if self.spares_gate:
-                raise Cancelled(render("reserve", what="money")) from error
+                raise OutOfMoney(render("reserve", what="money")) from error
             raise self.out_of_money() from error
 
     def out_of_money(self) -> LimitReached:

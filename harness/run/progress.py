@@ -6,6 +6,7 @@ from typing import Any
 
 from harness.models.call_progress import CallProgress
 from harness.models.conversation import ToolCall, ToolResult, Turn
+from harness.prompts import say
 from harness.workspace.brief import UNCAPPED
 from harness.workspace.records import Version
 
@@ -18,6 +19,7 @@ class Status:
     cycles: int = 0
     stage: str = "brief"
     activity: str = ""
+    seconds_left: float | None = None  # of an author's long call, by estimate
     games: int = 0
     score: str = ""
     evidence: str = ""  # the gate's so far, and about how long it has to go
@@ -33,7 +35,12 @@ class Status:
 
     @property
     def doing(self) -> str:
-        return f"training, step {self.step:,}" if self.activity == "training" else self.activity
+        return f"training, step {self.step:,}" if self.activity == "training" else self.activity + self.time_left
+
+    @property
+    def time_left(self) -> str:
+        """The end of a phrase, such as ", about 3 minutes left", or nothing if that is not known."""
+        return "" if self.seconds_left is None else f", about {say('duration', seconds=self.seconds_left)} left"
 
 
 class Watcher:
@@ -42,6 +49,12 @@ class Watcher:
     def status(self, status: Status) -> None: ...
 
     def notice(self, text: str) -> None: ...
+
+    def background(self, name: str, status: Status | None) -> None:
+        """Hears of work that goes on beside the author, and None when it ends.
+
+        This is called from that work's own thread, as `notice` may be.
+        """
 
     def call(self, progress: CallProgress) -> None:
         """Hears of a paid call as it streams. An `OSError` raised here waits until the answer is stored."""

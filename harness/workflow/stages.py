@@ -3,11 +3,7 @@
 import time
 from dataclasses import replace
 
-from harness.arenas.registry import formats_of
 from harness.author.relay.mailbox import Mailbox
-from harness.evaluation.league import scorecards
-from harness.evaluation.league.rounds import play_debut
-from harness.evaluation.league.store import LeagueStore
 from harness.evaluation.matchup import no_legal_step
 from harness.evaluation.pool.choice import choose_pool
 from harness.run.context import Run
@@ -15,13 +11,13 @@ from harness.run.limits import LimitReached
 from harness.workflow.brief_edits import BriefFollower
 from harness.workflow.challengers import as_challenger, first_draft, is_due_a_challenger
 from harness.workflow.gate.verdict import judge_candidate
+from harness.workflow.league_games import owed
 from harness.workflow.next_brief import choose_next_brief
 from harness.workflow.next_version import next_version, open_version
 from harness.workflow.plan import Plan
 from harness.workflow.plateau_report import notice_plateau
 from harness.workflow.state import State
 from harness.workspace import notebook
-from harness.workspace.records import Version
 
 MAX_EMPTY_CYCLES = 2
 POLL_SECONDS = 0.5  # while a paused line waits
@@ -35,6 +31,8 @@ def review(state: State) -> State:
         raise LimitReached(state.run.stalls.stop)
     plan = BriefFollower().edited_plan(state.run, state.plan) or state.plan
     run = state.run.with_limits(plan.limits)
+    if run.limits != state.run.limits:
+        state.league.stop()  # which would go on under the old ones
     is_at_plateau = plan.author.is_live and notice_plateau(run, plan.brief)
     has_cycles_left = state.version.cycle < run.cycles and plan.author.can_afford_a_cycle(run)
     if has_cycles_left and state.has_run_a_cycle:
@@ -62,6 +60,7 @@ def pause(state: State) -> State:
     paused = f"The line has paused at a plateau, and spends nothing. {_ways_on(plan)}"
     if not (state.waits and plan.file):
         raise LimitReached(f"{paused}, and run it again.")
+    state.league.catch_up(run)  # so that the person has every score, and a paused line spends nothing
     notebook.publish(run.workspace, run.line.name)
     run.progress.notice(f"{paused}. Waiting here; Ctrl-C loses nothing.")
     run.progress.show(activity="waiting for a person")
@@ -158,27 +157,37 @@ def gate(state: State) -> State:
     return state
 
 
-def league(state: State) -> State:
-    """Have an accepted version play its first round of the league."""
-    run = state.run.enter("league", state.version)
+def enrol(state: State) -> State:
+    """Put an accepted version down for a round of the league. A study's lines play none."""
     if not state.plan.in_study:
-        play_debut(
-            LeagueStore(run.workspace, run.line.arena),
-            run.play,
-            state.version.name,
-            run.deadline.check,
-            run.progress.notice,
-        )
+        state.run.workspace.store.save(state.version, owed=("round",))
     return state
 
 
-def score(state: State) -> State:
-    """Score the line's start and any new incumbent on the yardsticks, in every format, and end the cycle."""
+def close(state: State) -> State:
+    """End the cycle, and put its version down for the yardsticks. A study scores its lines once it is over."""
     version = state.version
-    run = state.run.enter("league", version)
-    if not state.plan.in_study:
-        _score_on_the_yardsticks(run, version)
-    run.workspace.store.save(version, finished=True)
+    owed_games = () if state.plan.in_study else (*version.owed, "yardsticks")
+    state.run.workspace.store.save(version, finished=True, owed=owed_games)
+    return state
+
+
+def league_in_background(state: State) -> State:
+    """Start the league and yardstick games that are owed, to be played while the author is writing."""
+    state.league.start(state.run)
+    return state
+
+
+def finish_round(state: State) -> State:
+    """Wait for the rest of the incumbent's league round."""
+    state.league.catch_up(state.run.enter("league", state.version), ("round",))
+    return state
+
+
+def league(state: State) -> State:
+    """Play all the league and yardstick games that are still owed."""
+    if owed(state.run) and not state.is_dry_run:
+        state.league.catch_up(state.run.enter("league", state.version))
     return state
 
 
@@ -198,16 +207,3 @@ def _ways_on(plan: Plan) -> str:
     """How a person can answer a plateau. A study's briefs are copies, which cannot be edited."""
     steer = f'use `harness steer {plan.line.name} "…"`'
     return f"To go on, {steer}" if plan.in_study else f"To go on, edit the brief or {steer}"
-
-
-def _score_on_the_yardsticks(run: Run, version: Version) -> None:
-    workspace = run.workspace
-    names = workspace.store.version(run.line.name, 1).name, version.name
-    for reference in formats_of(run.line.arena):
-        league_store = LeagueStore(workspace, reference)
-        scored = [each for each in scorecards.subjects(league_store) if each.entrant.name in names]
-        scorecards.score(league_store, run.play, scored, workspace.settings.league.yardstick_games, visible=False)
-    for card in scorecards.scorecards_of(LeagueStore(workspace, run.line.arena), run.line.name):
-        if card.name == version.name:
-            for name, estimate in card.yardsticks.items():
-                run.progress.show(score=f"{card.name} scores {estimate} against the yardstick {name}")

@@ -38,10 +38,12 @@ def run_line(
         workspace.reserved_space(name) as reserved_space,
     ):
         run = open_line(workspace, plan, executor, watcher or Watcher(), reserved_space)
+        state = State(plan, run, propose, waits)
         try:
             run.show_bill()
-            return run_graph(State(plan, run, propose, waits))
+            return run_graph(state)
         finally:
+            state.league.stop()
             notebook.publish(workspace, name)
 
 

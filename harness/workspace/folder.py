@@ -29,10 +29,12 @@ STATE, DATABASE = ".harness", "workspace.sqlite"
 class Workspace:
     """An open workspace: its store, its ledger, its settings and its locks."""
 
-    def __init__(self, root: Path, connection: sqlite3.Connection, is_read_only: bool = False) -> None:
+    def __init__(
+        self, root: Path, connection: sqlite3.Connection, is_read_only: bool = False, settings: Settings | None = None
+    ) -> None:
         self.root, self.state, self.connection = root, root / STATE, connection
         self._is_read_only = is_read_only
-        self.use_settings(load_settings(root))
+        self.use_settings(settings or load_settings(root))
         connection.execute("PRAGMA foreign_keys = ON")
         with self._updating():
             migrate(connection)
@@ -64,6 +66,10 @@ class Workspace:
             if is_full(error):
                 raise
             raise BadInput(f"{database}: {error}.") from error
+
+    def for_another_thread(self) -> "Workspace":
+        """This workspace with a connection of its own, and the same settings."""
+        return Workspace(self.root, connect(self.state / DATABASE), settings=self.settings)
 
     def copy_in_memory(self) -> "Workspace":
         return Workspace(self.root, _copy_in_memory(self.connection))

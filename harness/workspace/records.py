@@ -22,6 +22,7 @@ NoteKind = Literal["note", "lesson", "dead_end"]
 Event = Literal["plateau", "steer", "new_brief", "new_limits"]  # notes that are not the author's
 Resource = Literal["time", "money"]
 Ending = Resource | Literal["cycles"]  # what a run has run out of
+OwedGames = Literal["round", "yardsticks"]
 DEMO = "demo-"  # starts the name of every replayed line
 RELAY, MCP, COMMAND = OUTSIDE_AUTHORS = ("relay", "mcp", "command")  # as stored in place of a model's name
 
@@ -203,6 +204,7 @@ class Version(Frozen):
     recorded_merit: Merit | None = None
     recorded_usd: Decimal | None = None  # the lineage cost in the run that was recorded
     finished: bool = False
+    owed: tuple[OwedGames, ...] = ()  # games that a finished version has yet to play
 
     @property
     def label(self) -> str:

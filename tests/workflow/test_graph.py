@@ -15,6 +15,7 @@ from tests.scripts import ALWAYS_TWO, PERFECT, Listener, Script, call, claim, ru
 
 GIVE_UP = [call("submit", **claim())]
 CYCLE = ["brief", "pool", "candidate", "measure", "propose", "gate"]
+END = ["league", "finish"]
 
 
 @pytest.fixture
@@ -37,7 +38,8 @@ def visited(monkeypatch):
 
 def test_only_an_accepted_version_goes_to_the_league(workspace, executor, brief, visited):
     assert run(workspace, executor, brief, Script(GIVE_UP, submitting(PERFECT)), cycles=2) is None
-    assert visited == ["review", *CYCLE, "score", "review", *CYCLE, "league", "score", "review", "finish"]
+    second = [*CYCLE[:4], "league_in_background", *CYCLE[4:]]
+    assert visited == ["review", *CYCLE, "close", "review", *second, "enrol", "close", "review", *END]
     assert workspace.store.incumbent("line").number == 3
 
 
@@ -45,7 +47,7 @@ def test_only_an_accepted_version_goes_to_the_league(workspace, executor, brief,
 def test_a_plateau_is_an_edge(workspace, executor, tmp_path, visited, rule, ending):
     brief = write_brief(tmp_path, f"plateau: {{after: 1, then: {rule}}}")
     assert "at a plateau" in run(workspace, executor, brief, Script(GIVE_UP), cycles=2)
-    assert visited == ["review", *CYCLE, "score", "review", *ending, "finish"]
+    assert visited == ["review", *CYCLE, "close", "review", *ending, *END]
 
 
 def test_an_unfinished_cycle_resumes_without_a_new_brief(workspace, executor, brief, visited):
@@ -53,7 +55,7 @@ def test_an_unfinished_cycle_resumes_without_a_new_brief(workspace, executor, br
         run(workspace, executor, brief, Script(KeyboardInterrupt()))
     visited.clear()
     run(workspace, executor, brief, Script(GIVE_UP))
-    assert visited == ["review", "measure", "propose", "gate", "score", "review", "finish"]
+    assert visited == ["review", "measure", "propose", "gate", "close", "review", *END]
 
 
 def test_a_database_restored_in_mid_cycle_is_the_truth(executor, brief, tmp_path):

@@ -32,7 +32,8 @@ class ServedLine(Watcher):
         self._thread = threading.Thread(target=self._run, args=work, daemon=True) if work else None
 
     def status(self, status: Status) -> None:
-        self.activity = f"{status.stage}, {status.games:,} games so far"  # never the score, which may be a yardstick's
+        # Never the score, which may be a yardstick's.
+        self.activity = f"{status.stage}, {status.games:,} games so far{status.time_left}"
 
     def is_over(self) -> bool:
         """Whether the run has ended. It starts when this is first asked, as an editor may start the server early."""

@@ -1,6 +1,7 @@
 """Shows a run as it goes: a live panel on a terminal, and plain lines anywhere else."""
 
 import textwrap
+import threading
 import time
 from decimal import Decimal
 from types import TracebackType
@@ -23,6 +24,7 @@ STAGES = ("brief", "measure", "propose", "gate", "league")
 MAX_LINES = 12  # of one turn or tool result
 MAX_LINE = 400
 SECONDS_BETWEEN_LINES = 10  # about one call or one gate, where there is no panel
+SECONDS_BETWEEN_ESTIMATES = 30
 
 
 class Display(Watcher):
@@ -32,6 +34,9 @@ class Display(Watcher):
         self._console, self._status = console, Status()
         self._call: CallProgress | None = None  # that is streaming
         self._call_printed_at = self._evidence_printed_at = 0.0
+        self._background: dict[str, Status] = {}  # replaced whole, since other threads change it
+        self._changing = threading.Lock()
+        self._time_left_printed_at = 0.0
         self._spinner = Spinner("dots")
         self._live = Live(console=console, get_renderable=self._panel, transient=True)
 
@@ -55,6 +60,26 @@ class Display(Watcher):
             self._print(f"  ({status.evidence})")
         if not self._live.is_started and status.activity not in ("", before.activity):
             self._print(f"  ({status.activity})")
+        self._print_time_left(status.doing, status)
+
+    def background(self, name: str, status: Status | None) -> None:
+        with self._changing:
+            before, others = self._background.get(name), {k: v for k, v in self._background.items() if k != name}
+            self._background = dict(sorted({**others, name: status}.items())) if status else others
+        if not status:
+            return
+        if not (before or self._live.is_started):
+            self._print(f"  ({name} goes on in the background)")
+        if status.score != (before.score if before else ""):
+            self._print(f"  {status.score}", "cyan")
+        self._print_time_left(f"{name}: {status.doing}", status)
+
+    def _print_time_left(self, text: str, status: Status) -> None:
+        """Where there is no panel, print now and then how long a long call has to go."""
+        is_due = time.monotonic() > self._time_left_printed_at + SECONDS_BETWEEN_ESTIMATES
+        if (status.seconds_left or 0) > SECONDS_BETWEEN_LINES and is_due and not self._live.is_started:
+            self._time_left_printed_at = time.monotonic()
+            self._print(f"  ({text})")
 
     @property
     def budget_usd(self) -> Decimal:
@@ -102,6 +127,8 @@ class Display(Watcher):
         grid.add_row("Doing", self._spinner)
         if call := self._call:
             grid.add_row("Call", Text(printable(str(call))))
+        for name, other in self._background.items():
+            grid.add_row("Meanwhile", Text(printable(f"{name}: {other.doing}")))
         if status.evidence:
             grid.add_row("Gate", Text(printable(status.evidence)))
         grid.add_row("Games", f"{status.games:,}")
