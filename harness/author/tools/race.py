@@ -82,6 +82,7 @@ def _joined(first: MatchResult, later: MatchResult) -> MatchResult:
         scores=np.concatenate([first.scores, later.scores]),
         opponent_scores=np.concatenate([first.opponent_scores, later.opponent_scores]),
         measures=measures,
+        kept={**first.kept, **later.kept},
         ticks=ticks,
         cpu_seconds=first.cpu_seconds + later.cpu_seconds,
         think_us=(first.think_us * first.ticks + later.think_us * later.ticks) / max(ticks, 1),

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 
-from harness.arenas.brain import Tunable
+from harness.arenas.tables import Tunable
 from harness.author.tools.effect import ToolError
 from harness.matches.match import Player
 from harness.prompts import say

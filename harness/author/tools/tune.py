@@ -9,7 +9,7 @@ import numpy as np
 
 from checks.intervals import Estimate, estimate, widened
 from checks.racing import clear_losers, looks
-from harness.arenas.brain import Tunable
+from harness.arenas.tables import Tunable
 from harness.author.tools import schemas
 from harness.author.tools.context import ToolContext
 from harness.author.tools.effect import ToolEffect, ToolError
