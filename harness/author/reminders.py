@@ -5,6 +5,7 @@ from decimal import Decimal
 
 from harness import prompts
 from harness.author.idle_turns import MAX_IDLE_TURNS, idle_turns
+from harness.author.tools.jobs import JobStatus
 from harness.models.conversation import Message
 from harness.models.planning import CallPlan
 from harness.workspace.records import Allowance, Step, Version
@@ -33,13 +34,16 @@ def is_news(now: Allowance, told: Allowance | None) -> bool:
     return has_halved or now.output_tokens <= 0.75 * told.output_tokens
 
 
-def reminder(version: Version, steps: Sequence[Step], allowance: Allowance | None, is_late: bool) -> str:
+def reminder(
+    version: Version, steps: Sequence[Step], allowance: Allowance | None, is_late: bool, jobs: Sequence[JobStatus] = ()
+) -> str:
     turns_left, idle = version.brief.max_turns - len(steps), idle_turns(steps)
     return prompts.render(
         "reminder",
         last=steps[-1].turn if steps else None,
         allowance=allowance,
         is_late=is_late,
+        jobs=jobs,
         has_draft=bool(version.brain),
         can_edit="edit_brain" not in version.brief.guardrails.withheld,
         turns_left=turns_left if turns_left <= LAST_TURNS else None,

@@ -5,32 +5,26 @@ import time
 from collections.abc import Callable
 from dataclasses import replace
 from decimal import Decimal
-from functools import partial
 
 from harness.author import reminders
 from harness.author.idle_turns import MAX_IDLE_TURNS, idle_turns
-from harness.author.tools import limits
 from harness.author.tools.context import ToolContext
 from harness.author.tools.effect import ToolEffect
+from harness.author.tools.jobs import Jobs
 from harness.author.tools.runner import ToolRunner
+from harness.author.tools.schemas import LONG_TOOLS
 from harness.formatting import dollars
 from harness.models.conversation import Conversation, Exchange, ToolCall, ToolResult, Turn
 from harness.models.model import ContextFull, ConversationRefused, Model, ModelError, NoMoreTurns
 from harness.prompts import say
 from harness.run.context import Run
+from harness.run.forecast import Forecast
+from harness.run.journal import discard_journals
 from harness.run.limits import LimitReached
 from harness.run.stalls import MAX_STALLS
 from harness.settings import SETTINGS_FILE
-from harness.workspace.records import Resource, Step, Version
+from harness.workspace.records import CallPlace, Resource, Step, Version
 from ledger.budget import BudgetSpent
-
-LONG_TOOLS = (
-    "play",
-    "look",
-    "experiment",
-    "screen",
-    "tune",
-)  # the others only save a draft, which is always worth its trial
 
 
 def run_tool_loop(run: Run, version: Version, model: Model, is_cancelled: Callable[[], bool] | None = None) -> None:
@@ -48,6 +42,7 @@ class _ToolLoop:
         self._context, self._opening = ToolContext.of(run, version), self._store.opening(version)
         self._sees_images = bool(model.limits.image_tokens)
         self._steps = self._store.steps(version)
+        self._jobs = Jobs(self._context, self._carry_out_job)
         self._model = run.metered(model)
         self._same_start_as = self._version_with_the_same_start()
         # These count from the start of this run, since the user may have changed the model or its limits.
@@ -56,6 +51,14 @@ class _ToolLoop:
         self._was_told_it_is_late = False
 
     def finish(self) -> None:
+        try:
+            self._jobs.resume()
+            self._converse()
+        finally:
+            self._jobs.stop()
+        discard_journals(self._run.workspace, self._version)
+
+    def _converse(self) -> None:
         self._answer_calls()
         try:
             while not self._version.proposed:
@@ -91,7 +94,7 @@ class _ToolLoop:
 
     def _take_turn(self) -> None:
         self._run.deadline.check()
-        self._run.progress.show(activity=f"waiting for the author's turn {len(self._steps) + 1}")
+        self._run.progress.show(activity=f"waiting for the author's turn {len(self._steps) + 1}", seconds_left=None)
         started = time.monotonic()
         try:
             # A message that was answered before a crash must be rebuilt exactly as it was sent.
@@ -147,7 +150,7 @@ class _ToolLoop:
             run.progress.notice(
                 f"With {dollars(left_usd)} left, a turn can have {plan.output_tokens:,} tokens at most."
             )
-        text = reminders.reminder(version, self._steps, now if is_due else None, is_late)
+        text = reminders.reminder(version, self._steps, now if is_due else None, is_late, self._jobs.statuses())
         self._version = self._store.save(version, allowance=now if is_due else version.allowance, reminder=text)
         self._was_told_it_is_late = is_late
         return self._conversation(self._version)
@@ -195,28 +198,30 @@ class _ToolLoop:
         """Gives each call of the last turn exactly one result."""
         for call in self._steps[-1].turn.calls[len(self._steps[-1].results) :] if self._steps else ():
             step = self._steps[-1]
-            self._run.progress.show(activity=call.name)
+            self._run.progress.show(activity=call.name, seconds_left=None)
             if step.turn.ending != "complete" or self._version.proposed:
                 effect = ToolEffect(say("not_run", submitted=bool(self._version.proposed)), failed=True)
             else:
-                effect = self._use(call)
+                effect = self._use(call, CallPlace(turn=len(self._steps) - 1, index=len(step.results)))
             result = ToolResult(call_id=call.id, text=effect.text, failed=effect.failed, image=effect.image)
             answered = {"results": (*step.results, result), "breaches": (*step.breaches, *effect.breaches)}
             self._commit(step.model_copy(update=answered), effect)
             self._run.progress.watcher.tool(call, result, recorded=False)
 
-    def _use(self, call: ToolCall) -> ToolEffect:
-        why_cancelled = partial(self._why_cancelled, self._run.executor.cpu_seconds)
-        run = self._run.cancellable(why_cancelled, spares_gate=call.name in LONG_TOOLS)
-        effect = ToolRunner(self._context.for_a_call(run), self._sees_images).use(call)
+    def _use(self, call: ToolCall, place: CallPlace) -> ToolEffect:
+        run = self._run.cancellable(self._why_cancelled, spares_gate=False)
+        if call.name.strip() in LONG_TOOLS:
+            context = self._context.for_a_long_call(run, place, Forecast())
+        else:  # which at most saves a draft, and that is always worth its trial
+            context = self._context.for_a_call(run, place)
+        effect = ToolRunner(context, self._sees_images, self._jobs).use(call)
         self._context = replace(self._context, draft=effect.draft or self._context.draft)
         return effect
 
-    def _why_cancelled(self, cpu_seconds_before: float) -> str:
-        """The time is counted in CPU, so that a busy machine costs the author no work."""
-        executor, most = self._run.executor, 2 * limits.MAX_CALL_SECONDS
-        if executor.cpu_seconds - cpu_seconds_before > most * executor.size:
-            return say("call_overran", limit=most)
+    def _carry_out_job(self, context: ToolContext, call: ToolCall) -> ToolEffect:
+        return ToolRunner(context, self._sees_images).carry_out(call)
+
+    def _why_cancelled(self) -> str:
         return say("cancelled") if self._is_cancelled and self._is_cancelled() else ""
 
     def _commit(self, step: Step, effect: ToolEffect) -> None:
@@ -237,3 +242,4 @@ class _ToolLoop:
                 self._store.add_note(self._version.line, effect.note)
             self._store.save_step(self._version, len(self._steps) - 1, step)
         self._steps[-1] = step
+        discard_journals(self._run.workspace, self._version, but=[str(each) for each in self._jobs.open_places()])

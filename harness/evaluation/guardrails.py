@@ -51,6 +51,7 @@ class Inspection:
     fingerprint: str | None = None  # equal for brains that play alike
     trespass: str | None = None  # an attempt on forbidden code
     ticks: float | None = None  # in a whole game, going by the trial
+    cpu_us: float | None = None  # a tick of the trial, with the game itself and the opponent
     hardest: str | None = None  # the opponent that made it think hardest, if it was timed against several
 
 
@@ -72,6 +73,7 @@ def inspect(brain: Brain, parent: Brain, rules: Guardrails, matchup: Matchup, pl
     breach = breach or broken_contract(match, play) or forfeit_in_another_format(match, play)
     ticks = matchup.arena.ticks if trial.ticks == TRIAL_GAMES * TRIAL_TICKS else trial.ticks / TRIAL_GAMES
     breaches = (breach,) if breach else ()
+    found = replace(found, cpu_us=1e6 * trial.cpu_seconds / max(trial.ticks, 1))
     return replace(found, breaches=breaches, think_us=trial.think_us, fingerprint=fingerprint(trial), ticks=ticks)
 
 

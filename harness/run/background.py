@@ -34,9 +34,9 @@ class Background(Generic[Result]):
     def has_ended(self) -> bool:
         return self._has_ended.is_set()
 
-    def wait(self, run: Run, until: Callable[[], bool] = lambda: False) -> None:
-        """Wait for its end, or for a condition, within this run's time. Its games go first meanwhile."""
-        self._executor.priority = Priority.FOREGROUND
+    def wait(self, run: Run, until: Callable[[], bool] = lambda: False, hurries: bool = True) -> None:
+        """Wait for its end, or for a condition, within this run's time. `hurries` has its games go first meanwhile."""
+        self._executor.priority = Priority.FOREGROUND if hurries else self._priority
         try:
             while not (until() or self._has_ended.wait(POLL_SECONDS)):
                 run.deadline.check()
@@ -44,6 +44,7 @@ class Background(Generic[Result]):
                 run.progress.show(activity=status.activity or self._name, seconds_left=status.seconds_left)
         finally:
             self._executor.priority = self._priority
+        run.progress.show(seconds_left=None)
 
     def result(self) -> Result:
         """What the ended work returned. Raises what it raised."""

@@ -16,6 +16,8 @@ from harness.models.conversation import Conversation, Turn
 from harness.models.metered import MeteredModel
 from harness.models.model import Model
 from harness.run.deadline import Deadline
+from harness.run.forecast import Forecast
+from harness.run.journal import Journal
 from harness.run.meter import Meter
 from harness.run.progress import Progress, Watcher
 from harness.run.stalls import Stalls
@@ -42,6 +44,8 @@ class Run:
     cycles: int  # that the line should have in all
     reserved_space: ReservedSpace | None = None
     stalls: Stalls = field(default_factory=Stalls)
+    journal: Journal | None = None  # this and the forecast are a long call's
+    forecast: Forecast | None = None
     stage: str = "brief"  # this and the version are what its work is billed to
     version: int = 1
 
@@ -151,12 +155,42 @@ class Run:
             self.show_bill()
 
     def play(self, purpose: str, matches: Sequence[Match], done: Done | None = None) -> list[MatchResult]:
-        """Play matches on the line's bill. They are stopped before they can pass its budget or its time."""
+        """Play matches on the line's bill. They are stopped before they can pass its budget or its time.
+
+        In a long call, those that were finished before a stop come from its journal.
+        """
+        if self.forecast:
+            self.forecast.expect(sum(match.games for match in matches))
+        if not (journal := self.journal):
+            return self._play(purpose, matches, done)
+        keys = [journal.key(match) for match in matches]
+        results = {n: result for n, match in enumerate(matches) if (result := journal.read(keys[n], match))}
+        missing = [n for n in range(len(matches)) if n not in results]
+
+        def keep(place: int, result: MatchResult) -> None:
+            journal.write(keys[missing[place]], result)
+            if done:
+                done(missing[place], result)
+
+        for n, result in results.items():
+            self.log_trespass(result.trespass)
+            if self.forecast:
+                self.forecast.skip(result.match.games)
+            if done:
+                done(n, result)
+        results.update(zip(missing, self._play(purpose, [matches[n] for n in missing], keep), strict=True))
+        return [results[n] for n in range(len(matches))]
+
+    def _play(self, purpose: str, matches: Sequence[Match], done: Done | None) -> list[MatchResult]:
         games_before = self.progress.status.games
 
         def watch(progress: MatchProgress) -> None:
             self.deadline.check()
-            self.progress.show(games=games_before + progress.games, activity=progress.notice or purpose)
+            games, seconds_left = games_before + progress.games, None
+            if self.forecast:
+                self.forecast.advance(games - self.progress.status.games)
+                seconds_left = self.forecast.seconds_left()
+            self.progress.show(games=games, activity=progress.notice or purpose, seconds_left=seconds_left)
 
         results = play_billed(self.executor, partial(self.billing_cpu, purpose), matches, watch, done)
         for result in results:

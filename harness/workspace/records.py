@@ -176,6 +176,25 @@ class Challenge(Frozen):
     is_held_back: bool  # so that no later author meets it, reads it or hears what its own author found
 
 
+class CallPlace(Frozen):
+    """Where a tool call is in its cycle's transcript."""
+
+    turn: int = 0
+    index: int = 0  # among that turn's calls
+
+    def __str__(self) -> str:
+        return f"{self.turn}-{self.index}"
+
+
+class Job(Frozen):
+    """A long call that the author has started in the background."""
+
+    label: str
+    place: CallPlace
+    draft: str  # the id of the brain that was the draft then
+    is_open: bool = True  # until it is collected or cancelled
+
+
 class Version(Frozen):
     """One candidate of a line, and what became of it. Version 1 is the starting brain."""
 
@@ -197,6 +216,7 @@ class Version(Frozen):
     allowance: Allowance | None = None  # as the author was last told
     reminder: str | None = None  # in the latest message
     sound_draft: str | None = None  # the cycle's latest draft that passed the guardrails
+    jobs: tuple[Job, ...] = ()
     proposed: Literal["submitted", "left"] | None = None  # how the author's part ended
     ran_out_of: Resource | None = None  # if that is why it ended
     verdict: Verdict | None = None

@@ -20,9 +20,11 @@ from harness.evaluation.pool.forfeits import Forfeits
 from harness.matches.match import Match, MatchResult, Player
 from harness.prompts import say
 from harness.run.context import Run
+from harness.run.forecast import Forecast
+from harness.run.journal import Journal
 from harness.workspace.artifacts import Artifact, ArtifactKind, ArtifactStore
 from harness.workspace.brief import Guardrails
-from harness.workspace.records import Version
+from harness.workspace.records import CallPlace, Version
 from harness.workspace.store import Store
 from sim.arena import Floats
 
@@ -42,6 +44,9 @@ class ToolContext:
     incumbent: Player
     draft: Brain
     inspections: dict[str, Inspection] = field(default_factory=dict)  # by brain, shared by all of the cycle's calls
+    # The µs a tick that are not the player's thinking, by opponent, as last seen. It is shared likewise.
+    paces: dict[str, float] = field(default_factory=dict)
+    place: CallPlace = field(default_factory=CallPlace)  # of this call, which is the same when it is resumed
     breaches: list[Breach] = field(default_factory=list)  # that this call has told the author of
 
     @classmethod
@@ -53,9 +58,22 @@ class ToolContext:
         draft = store.brain(version.brain) if version.brain else store.first_draft(version)
         return cls(run, version, run.matchup_of(version), incumbent, draft)
 
-    def for_a_call(self, run: Run) -> Self:
+    def for_a_call(self, run: Run, place: CallPlace) -> Self:
         """The context for one tool call, which works within this run's limits."""
-        return replace(self, run=run, breaches=[])
+        return replace(self, run=run, place=place, breaches=[])
+
+    def for_a_long_call(self, run: Run, place: CallPlace, forecast: Forecast) -> Self:
+        """The context for a call that has a journal and a forecast, spares the gate, and is stopped if it overruns."""
+        executor, most = run.executor, 2 * limits.MAX_CALL_SECONDS
+        cpu_seconds_before = executor.cpu_seconds
+
+        def why_cancelled() -> str:
+            # The time is counted in CPU, so that a busy machine costs the author no work.
+            has_overrun = executor.cpu_seconds - cpu_seconds_before > most * executor.size
+            return say("call_overran", limit=most) if has_overrun else ""
+
+        run = replace(run, journal=Journal(run.workspace, self.version, str(place)), forecast=forecast)
+        return self.for_a_call(run.cancellable(why_cancelled, spares_gate=True), place)
 
     @property
     def guardrails(self) -> Guardrails:
@@ -154,27 +172,48 @@ class ToolContext:
         self.require_time(matches)
         results = self.run.play(purpose, matches)
         for result in results:
+            if result.ticks:
+                self.paces[result.match.opponent.brain.id] = 1e6 * result.cpu_seconds / result.ticks - result.think_us
             if result.match.player.name != UNNAMED:
                 Forfeits(self.run.workspace, self.run.line).keep(result)
         return results
 
     def require_time(self, matches: Sequence[Match]) -> None:
-        """Refuses at once what would take too long, going by the trials of the author's brains."""
-        arena, rivals = self.matchup.arena, {each.brain for each in self.matchup.rivals}
-        if sum(match.games * (match.ticks or arena.ticks) for match in matches) < TICKS_WORTH_TIMING:
-            return
-        sides = [(m, m.player.brain, 1) for m in matches]
-        sides += [(m, m.opponent.brain, load_arena(m.arena).opponents(m.role)) for m in matches]
-        own = [side for side in sides if side[1] not in rivals]
-        untuned, think_us = {brain.program.code: brain for _, brain, _ in reversed(own)}, 0.0
-        for match, brain, copies in own:
-            found = self.inspect(untuned[brain.program.code])
-            ticks = min(match.ticks or arena.ticks, found.ticks or arena.ticks)
-            think_us += match.games * ticks * copies * (found.think_us or 0)
-        seconds = think_us / 1e6 / self.run.executor.cores
+        """Refuse at once games that would take too long, and otherwise announce them to the call's forecast.
+
+        A call that plays in several steps gives all of its games here first.
+        """
+        is_long = sum(m.games * (m.ticks or self.matchup.arena.ticks) for m in matches) >= TICKS_WORTH_TIMING
+        thinking, in_all = self._cpu_seconds(matches, may_try=is_long)
+        cores, journal = self.run.executor.cores, self.run.journal
         limit = min(max(self.run.deadline.author_seconds() / 2, limits.QUICK_CALL_SECONDS), limits.MAX_CALL_SECONDS)
-        if seconds > limit:
-            raise ToolError(say("too_long", seconds=seconds, limit=limit))
+        if is_long and thinking / cores > limit and not (journal and journal.is_resumed):
+            raise ToolError(say("too_long", seconds=thinking / cores, limit=limit))
+        if self.run.forecast:
+            self.run.forecast.announce(sum(match.games for match in matches), in_all / cores or None)
+
+    def _cpu_seconds(self, matches: Sequence[Match], may_try: bool) -> tuple[float, float]:
+        """The thinking of the author's brains in these matches, and all of their CPU, going by those brains' trials.
+
+        Without `may_try`, a brain that has had no trial counts for nothing.
+        """
+        arena, rivals = self.matchup.arena, {each.brain for each in self.matchup.rivals}
+        sides = [(m, m.player.brain, 1, True) for m in matches]
+        sides += [(m, m.opponent.brain, load_arena(m.arena).opponents(m.role), False) for m in matches]
+        own = [side for side in sides if side[3] or side[1] not in rivals]
+        untuned = {brain.program.code: brain for _, brain, _, _ in reversed(own)}
+        think_us = other_us = 0.0
+        for match, brain, copies, is_player in own:
+            tried = untuned[brain.program.code]
+            if not (found := self.inspect(tried) if may_try else self.inspections.get(tried.id)):
+                continue
+            ticks = match.games * min(match.ticks or arena.ticks, found.ticks or arena.ticks)
+            think_us += ticks * copies * (found.think_us or 0)
+            if is_player:
+                in_trial = max((found.cpu_us or 0) - (found.think_us or 0), 0)
+                is_rival = match.opponent.brain in rivals
+                other_us += ticks * (self.paces.get(match.opponent.brain.id, in_trial) if is_rival else in_trial)
+        return think_us / 1e6, (think_us + other_us) / 1e6
 
     def length(self, ticks: int | None) -> int | None:
         if ticks and ticks > self.matchup.arena.ticks:
@@ -212,6 +251,12 @@ class ToolContext:
         kept = {*self.artifacts.kept(kind), *(each.name for each in pending if each.kind == kind)}
         if name not in kept and len(kept) >= limits.MAX_ARTIFACTS[kind]:
             raise ToolError(say("artifacts_full", kept=sorted(kept)))
+
+    def new_label(self, brain: Brain) -> str:
+        """The label of a brain that this call has made. It is stored at once, or a job's might be given to another."""
+        with self.run.workspace.transaction():
+            self.artifacts.add_draft(self._store.add_brain(brain))
+            return self.artifacts.draft_label(brain.id)
 
     def label(self, player: Player) -> str:
         """A name that will mean the same brain in later cycles."""

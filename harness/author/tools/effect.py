@@ -1,4 +1,4 @@
-"""What a tool call comes to. Tools store nothing, so that a call and its effects commit together."""
+"""What a tool call comes to. Tools store nothing but labels, so that a call and its effects commit together."""
 
 from dataclasses import dataclass, field
 

@@ -10,6 +10,7 @@ EXPERIMENT_SECONDS = 180  # of its own, leaving out the games that it asks for
 MAX_RECORDED_TICKS, MAX_RECORDED_NUMBERS = 144_000, 16_000_000  # of views, in one request: about 120 MB
 MAX_OUTPUT = 6000  # characters
 ARRAY_MEGABYTES, ARRAY_BYTES_A_LINE = MAX_ARRAY_BYTES // 1_000_000, BYTES_PER_LINE
+MAX_JOBS = 3  # that have not been collected
 MAX_STATES = 4096
 MAX_ARTIFACTS = {"states": 32, "module": 16, "metric": 6}
 METRIC_GAMES = 2  # against each rival

@@ -1,4 +1,4 @@
-"""Carries out the author's tool calls. It stores nothing, so that a call and its effects commit together."""
+"""Carries out the author's tool calls. It stores only labels, so that a call and its effects commit together."""
 
 import bisect
 import io
@@ -18,6 +18,7 @@ from harness.author.tools.argument_types import is_escaped, unescaped
 from harness.author.tools.context import ToolContext
 from harness.author.tools.effect import ToolEffect, ToolError
 from harness.author.tools.experiment.tool import experiment
+from harness.author.tools.jobs import Jobs
 from harness.author.tools.look import look
 from harness.author.tools.play import play
 from harness.author.tools.screen import screen
@@ -35,7 +36,10 @@ WRAPPER = re.compile(r"^[ \t]*+(?:```|~~~|<!\[CDATA\[).*", re.MULTILINE)
 
 
 class ToolRunner:
-    def __init__(self, context: ToolContext, sees_images: bool) -> None:
+    """The tools of one call. Without `jobs`, as within a job, a long call is carried out at once."""
+
+    def __init__(self, context: ToolContext, sees_images: bool, jobs: Jobs | None = None) -> None:
+        self._jobs = jobs
         self._context, self._store, self._version = context, context.run.workspace.store, context.version
         self._tools = schemas.tools_under(context.guardrails)
         self._actions: dict[str, Callable[[Any], ToolEffect]] = {
@@ -52,26 +56,44 @@ class ToolRunner:
             "search_notes": self._search_notes,
             "submit": self._submit,
         }
+        if jobs:
+            self._actions["collect_job"] = lambda call: jobs.collect(context, call.job)
+            self._actions["cancel_job"] = lambda call: jobs.cancel(call.job)
 
     def use(self, call: ToolCall) -> ToolEffect:
         """Carry out one call. Whatever goes wrong with it is told to the author, unless the run itself must stop."""
-        effect = self._attempt(call)
+        try:
+            effect = self.carry_out(call)
+        except Cancelled as why:
+            return ToolEffect(str(why), failed=True)
+        if effect.draft and call.name.strip() in schemas.LONG_TOOLS:
+            news = say("now_the_draft", label=self._context.new_label(effect.draft))
+            effect = replace(effect, text=f"{effect.text}\n{news}")
         if effect.measured:
             effect = replace(effect, text=f"[{self._context.artifacts.next_measurement()}] {effect.text}")
-        return replace(effect, breaches=tuple(dict.fromkeys(breach.rule for breach in self._context.breaches)))
+        return effect
+
+    def carry_out(self, call: ToolCall) -> ToolEffect:
+        """The part of `use` that a job does in the background. Raises Cancelled."""
+        effect = self._attempt(call)
+        rules = (*effect.breaches, *(breach.rule for breach in self._context.breaches))
+        return replace(effect, breaches=tuple(dict.fromkeys(rules)))
 
     def _attempt(self, call: ToolCall) -> ToolEffect:
         name = call.name.strip()
         if name not in self._tools:
             return ToolEffect(say("unknown_tool", name=name[:60], known=list(self._tools)), failed=True)
         try:
-            effect = self._actions[name](self._tools[name].model_validate(call.arguments))
+            arguments = self._tools[name].model_validate(call.arguments)
+            if self._jobs and isinstance(arguments, schemas.LongArguments) and arguments.background:
+                return self._jobs.start(self._context, call)
+            effect = self._actions[name](arguments)
             if name == "experiment" and effect.draft:
-                effect = replace(effect, text=f"{effect.text}\n{self._redraft(effect.draft).text}")
+                effect = replace(effect, text=f"{effect.text}\n{self._redraft(effect.draft, has_new_arrays=True).text}")
         except ValidationError as error:
             known = list(self._tools[name].model_fields)
             return ToolEffect(say("bad_arguments", problems=error.errors()[:5], known=known), failed=True)
-        except (ToolError, Cancelled) as error:
+        except ToolError as error:
             return ToolEffect(str(error), failed=True)
         except HarnessError as error:
             return self._broken(error, f"The author's call to `{name}` failed. {error}")
@@ -90,12 +112,12 @@ class ToolRunner:
     def _with_source(self, source: str) -> Brain:
         return Brain(source.rstrip("\n") + "\n", self._context.draft.arrays)
 
-    def _redraft(self, brain: Brain) -> ToolEffect:
+    def _redraft(self, brain: Brain, has_new_arrays: bool = False) -> ToolEffect:
         context = self._context
-        label = context.artifacts.draft_label(brain.id)
         found = context.inspect_as_the_gate_will(brain)
+        label = context.new_label(brain)
         context.breaches.extend(found.breaches)
-        saved = say("draft_saved", label=label, found=found, rules=context.guardrails)
+        saved = say("draft_saved", label=label, found=found, rules=context.guardrails, has_new_arrays=has_new_arrays)
         return ToolEffect(f"{saved}\n{_wrapping_hint(brain)}".strip(), draft=brain)
 
     def _read(self, call: schemas.ReadBrainArguments) -> ToolEffect:

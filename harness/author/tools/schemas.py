@@ -31,6 +31,12 @@ MAX_BRAINS = 8
 Switch = Annotated[bool, BeforeValidator(as_scalar)]
 
 
+class LongArguments(Arguments):
+    """The base of the arguments of a tool that plays games. Its calls can be jobs, be cancelled and be resumed."""
+
+    background: Switch = False
+
+
 class WriteBrainArguments(Arguments):
     source: Code
 
@@ -51,7 +57,7 @@ class ReadBrainArguments(Arguments):
     last_line: Integer = Field(0, ge=0)  # 0 for the end
 
 
-class PlayArguments(Arguments):
+class PlayArguments(LongArguments):
     brains: Annotated[Names, Field(min_length=1, max_length=MAX_BRAINS), AfterValidator(each_named)] = ("draft",)
     opponents: Names = ()
     games: Integer = Field(MEASURED_GAMES, ge=2, le=MAX_GAMES)
@@ -62,7 +68,7 @@ class PlayArguments(Arguments):
     drop_losers: Switch = True
 
 
-class LookArguments(Arguments):
+class LookArguments(LongArguments):
     opponent: Name
     moment: Name = ""
     brain: Name = "draft"
@@ -71,23 +77,27 @@ class LookArguments(Arguments):
     save_as: Label = ""
 
 
-class ExperimentArguments(Arguments):
+class ExperimentArguments(LongArguments):
     code: Code = Field(max_length=100_000)
     module: Label = ""
     metric: Label = ""
 
 
-class TuneArguments(Arguments):
+class TuneArguments(LongArguments):
     params: Words = ()
     opponents: Names = ()
     games: Integer = Field(480, ge=64, le=100_000)
 
 
-class ScreenArguments(Arguments):
+class ScreenArguments(LongArguments):
     params: Words = ()
     opponents: Names = ()
     games: Integer = Field(960, ge=64, le=100_000)
     step: Annotated[float, Field(ge=0.01, le=1), BeforeValidator(as_scalar)] = 0.2
+
+
+class JobArguments(Arguments):
+    job: Name
 
 
 class NoteArguments(Arguments):
@@ -125,13 +135,18 @@ TOOLS: dict[str, type[Arguments]] = {
     "experiment": ExperimentArguments,
     "screen": ScreenArguments,
     "tune": TuneArguments,
+    "collect_job": JobArguments,
+    "cancel_job": JobArguments,
     "note": NoteArguments,
     "search_notes": SearchNotesArguments,
     "submit": SubmitArguments,
 }
+LONG_TOOLS = tuple(name for name, tool in TOOLS.items() if issubclass(tool, LongArguments))
 
 
 def tools_under(rules: Guardrails) -> dict[str, type[Arguments]]:
-    """An author with no games has no measurement to cite."""
+    """The tools that a brief leaves on. An author with no games has no jobs, and no measurement to cite."""
     every = TOOLS | {"submit": BlindSubmitArguments} if rules.one_shot else TOOLS
-    return {name: tool for name, tool in every.items() if name not in rules.withheld}
+    on = {name: tool for name, tool in every.items() if name not in rules.withheld}
+    has_jobs = any(name in on for name in LONG_TOOLS)
+    return {name: tool for name, tool in on.items() if has_jobs or tool is not JobArguments}

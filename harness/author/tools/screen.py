@@ -43,7 +43,7 @@ def screen(context: ToolContext, call: schemas.ScreenArguments) -> ToolEffect:
     }
     games_a_block = 2 * PAIRS * len(context.matchup.arena.places(context.matchup.role.name))
     blocks = _count_blocks(call.games, games_a_block, len(opponents), len(space))
-    purpose = f"screening {context.artifacts.next_measurement()}"
+    purpose = f"screening {context.place}"
     rng = np.random.default_rng(context.run.line.seed_for(context.version.number, purpose))
     signs = rng.choice([-1.0, 1.0], (blocks, PAIRS, len(space)))
     matches = []
@@ -58,7 +58,9 @@ def screen(context: ToolContext, call: schemas.ScreenArguments) -> ToolEffect:
         raise ToolError(say("screening_broke", result=broken))
     scores = np.array([each.scores.reshape(2, PAIRS, -1).mean(axis=2) for each in results])
     effects = [
-        TunableEffect(name, space[name].description, *ends[name], gain, _is_clear(gain, len(space)))
+        TunableEffect(
+            name, space[name].description, min(ends[name]), max(ends[name]), gain, _is_clear(gain, len(space))
+        )
         for name, gain in zip(space, main_effects(signs, scores[:, 0] - scores[:, 1]), strict=True)
     ]
     effects.sort(key=lambda each: -each.strength)

@@ -21,11 +21,16 @@ def tool_specs(reference: str, rules: Guardrails) -> tuple[ToolSpec, ...]:
     words = yaml.safe_load(
         prompts.render("tools", arena=arena, on=on, rules=rules, groups=groups_shown(arena, rules), limits=limits)
     )
-    return tuple(_spec(name, tool.model_json_schema(), words[name], unusable) for name, tool in on.items())
+    return tuple(
+        _spec(name, tool.model_json_schema(), words["any long tool"] | words[name], unusable)
+        for name, tool in on.items()
+    )
 
 
 def _spec(name: str, schema: dict[str, Any], words: dict[str, str], unusable: tuple[str, ...]) -> ToolSpec:
     del schema["title"]
+    if "background" in schema["properties"]:  # which is inherited, and so would come first
+        schema["properties"]["background"] = schema["properties"].pop("background")
     for argument, details in list(schema["properties"].items()):
         del details["title"]
         details["description"] = words[argument]

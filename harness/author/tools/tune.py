@@ -46,7 +46,7 @@ def tune(context: ToolContext, call: schemas.TuneArguments) -> ToolEffect:
         gain = search.confirm(tuned)
     except _Failed as why:
         return ToolEffect(str(why), failed=True, note=note.model_copy(update={"outcome": str(why)}))
-    is_confirmed, label = gain.low > 0, context.artifacts.draft_label(tuned.brain.id)
+    is_confirmed, label = gain.low > 0, context.new_label(tuned.brain)
     measured = say(
         "tuning_measured", name=context.label(draft), label=label, gain=gain, games=search.games, opponents=opponents
     )
@@ -90,7 +90,7 @@ class _Search:
         self._context, self._draft, self._opponents = context, draft, opponents
         self._space, self._budget = space, budget
         self._seats = len(context.matchup.arena.places(context.matchup.role.name))
-        self._purpose = f"tuning {context.artifacts.next_measurement()}"  # so that no two searches share a seed
+        self._purpose = f"tuning {context.place}"  # so that no two searches share a seed
         start = np.array([share_of_range(each) for each in space.values()])
         seed = context.run.line.seed_for(context.version.number, self._purpose) % 2**32
         self._cma = CMA(start, FIRST_SPREAD, np.array([(0.0, 1.0)] * len(start)), seed=seed)

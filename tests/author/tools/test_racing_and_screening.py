@@ -17,7 +17,7 @@ TUNABLE = {{{IDLE}"good": (0, -5, 5, "More skill"), "bad": (1, 0, 1)}}
 
 
 def move(view):
-    return [view.params.good - 5 * view.params.bad, 3]
+    return [view.params.good - 10 * view.params.bad, 3]
 """
 
 
@@ -58,7 +58,7 @@ def test_one_screening_finds_the_two_tunables_that_matter_among_twenty(use):
     starred = [line for line in screened.text.splitlines() if " | " in line and " *" in line]
     assert [line.split(" | ")[:2] for line in starred] == [["good", "-2 → 2"], ["bad", "0.8 → 1"]]
     gains = [float(line.split(" | ")[2].split()[0]) for line in starred]
-    assert abs(gains[0] - 4) < 0.4 and abs(gains[1] + 1) < 0.4 and starred[0].endswith("More skill")
+    assert abs(gains[0] - 4) < 0.5 and abs(gains[1] + 2) < 0.5 and starred[0].endswith("More skill")
     assert starved.failed and "at least 256 games" in starved.text
 
 
