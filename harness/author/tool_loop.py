@@ -150,10 +150,13 @@ class _ToolLoop:
             run.progress.notice(
                 f"With {dollars(left_usd)} left, a turn can have {plan.output_tokens:,} tokens at most."
             )
-        text = reminders.reminder(version, self._steps, now if is_due else None, is_late, self._jobs.statuses())
+        text = reminders.reminder(version, self._steps, now if is_due else None, is_late, self._jobs.statuses(self._last_call()))
         self._version = self._store.save(version, allowance=now if is_due else version.allowance, reminder=text)
         self._was_told_it_is_late = is_late
         return self._conversation(self._version)
+
+    def _last_call(self) -> CallPlace | None:
+        return CallPlace(turn=len(self._steps) - 1, index=len(self._steps[-1].results) - 1) if self._steps else None
 
     def _is_too_poor_to_start(self, turns_left: int) -> bool:
         """An author that is told at once to submit can only hand the incumbent back, at the price of its opening."""

@@ -76,6 +76,7 @@ class Executor:
         self.cpu_seconds = 0.0  # of all workers and seats so far, start-up and compiling included
         self.isolated: frozenset[str] = frozenset()  # the brains that were found to need a process a game
         self._warned_of: set[str] = set()  # the ids of brains
+        self._first_pace = 1.0  # the share of a core that a worker is taken to get, until its own games show
         self.busy_seconds = 0.0  # of wall time, summed over the workers
         self.queued_seconds = 0.0  # of wall time, lost to those that share its workers
 
@@ -88,14 +89,15 @@ class Executor:
     def shared(self, priority: Priority = Priority.FOREGROUND) -> Self:
         """An executor for another thread, with the same workers and its own count of CPU."""
         other = copy.copy(self)
-        other.priority = priority
+        other.priority, other._first_pace = priority, self.cores / self.size
         other.cpu_seconds = other.busy_seconds = other.queued_seconds = 0.0
         return other
 
     @property
     def cores(self) -> float:
         """The number of cores that its workers have really had, which is fewer on a busy machine."""
-        return self.size * min((self.cpu_seconds + PACE_PRIOR_SECONDS) / (self.busy_seconds + PACE_PRIOR_SECONDS), 1)
+        cpu_seconds = self.cpu_seconds + self._first_pace * PACE_PRIOR_SECONDS
+        return self.size * min(cpu_seconds / (self.busy_seconds + PACE_PRIOR_SECONDS), 1)
 
     def play(self, matches: Sequence[Match], watch: Watch = unwatched, done: Done | None = None) -> list[MatchResult]:
         """Play the matches, and return their results in order.

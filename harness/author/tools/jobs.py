@@ -64,8 +64,9 @@ class Jobs:
     def open_places(self) -> list[CallPlace]:
         return [job.place for job in self._records.values() if job.is_open]
 
-    def statuses(self) -> list[JobStatus]:
-        return [self._status(label) for label in self._running]
+    def statuses(self, last_call: CallPlace | None) -> list[JobStatus]:
+        """The jobs that wait to be collected, less any that the last call started, whose result says as much."""
+        return [self._status(label) for label in self._running if self._records[label].place != last_call]
 
     def start(self, context: ToolContext, call: ToolCall) -> ToolEffect:
         """Start a call as a job. If it is refused at once, the author is told that instead."""
