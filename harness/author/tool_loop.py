@@ -150,7 +150,9 @@ class _ToolLoop:
             run.progress.notice(
                 f"With {dollars(left_usd)} left, a turn can have {plan.output_tokens:,} tokens at most."
             )
-        text = reminders.reminder(version, self._steps, now if is_due else None, is_late, self._jobs.statuses(self._last_call()))
+        text = reminders.reminder(
+            version, self._steps, now if is_due else None, is_late, self._jobs.statuses(self._last_call())
+        )
         self._version = self._store.save(version, allowance=now if is_due else version.allowance, reminder=text)
         self._was_told_it_is_late = is_late
         return self._conversation(self._version)
