@@ -20,6 +20,9 @@ VerdictOutcome = Outcome | Literal["joined"]  # as a challenger joins the pool
 Merit = Literal["fixes_forfeit", "faster", "shorter"]  # for which a version is accepted if it is no worse
 NoteKind = Literal["note", "lesson", "dead_end"]
 Event = Literal["plateau", "steer", "new_brief", "new_limits"]  # notes that are not the author's
+Resource = Literal["time", "money"]
+Ending = Resource | Literal["cycles"]  # what a run has run out of
+OwedGames = Literal["round", "yardsticks"]
 DEMO = "demo-"  # starts the name of every replayed line
 RELAY, MCP, COMMAND = OUTSIDE_AUTHORS = ("relay", "mcp", "command")  # as stored in place of a model's name
 
@@ -173,6 +176,25 @@ class Challenge(Frozen):
     is_held_back: bool  # so that no later author meets it, reads it or hears what its own author found
 
 
+class CallPlace(Frozen):
+    """Where a tool call is in its cycle's transcript."""
+
+    turn: int = 0
+    index: int = 0  # among that turn's calls
+
+    def __str__(self) -> str:
+        return f"{self.turn}-{self.index}"
+
+
+class Job(Frozen):
+    """A long call that the author has started in the background."""
+
+    label: str
+    place: CallPlace
+    draft: str  # the id of the brain that was the draft then
+    is_open: bool = True  # until it is collected or cancelled
+
+
 class Version(Frozen):
     """One candidate of a line, and what became of it. Version 1 is the starting brain."""
 
@@ -194,12 +216,15 @@ class Version(Frozen):
     allowance: Allowance | None = None  # as the author was last told
     reminder: str | None = None  # in the latest message
     sound_draft: str | None = None  # the cycle's latest draft that passed the guardrails
+    jobs: tuple[Job, ...] = ()
     proposed: Literal["submitted", "left"] | None = None  # how the author's part ended
+    ran_out_of: Resource | None = None  # if that is why it ended
     verdict: Verdict | None = None
     recorded_outcome: VerdictOutcome | None = None
     recorded_merit: Merit | None = None
     recorded_usd: Decimal | None = None  # the lineage cost in the run that was recorded
     finished: bool = False
+    owed: tuple[OwedGames, ...] = ()  # games that a finished version has yet to play
 
     @property
     def label(self) -> str:
@@ -269,3 +294,4 @@ class Note(Frozen):
     prediction: str = ""
     outcome: str = ""  # only in the harness's own notes
     replaces: tuple[str, ...] = ()
+    from_line: str = ""  # that wrote it, if this line inherited it
