@@ -24,14 +24,18 @@ def inlined(function: Function) -> Function:
     return cast(Function, numba.njit(**_OPTIONS, **_INLINED)(function))
 
 
-def kernel(*arguments: Any) -> Callable[[Function], Function]:
-    """Compile for these argument types alone, once per install. A sandbox can then use it with no files."""
+def kernel(*arguments: Any, allocates: bool = False) -> Callable[[Function], Function]:
+    """Compile for these argument types alone, once per install. A sandbox can then use it with no files.
+
+    Only a kernel that `allocates` can make arrays and return them.
+    """
+    options: dict[str, Any] = _OPTIONS | {"_nrt": allocates}
 
     def compile_or_load(function: Function) -> Function:
         if not Path(function.__code__.co_filename).is_file():  # as in an exported brain: numba caches only files
-            return cast(Function, numba.njit([arguments], **_OPTIONS)(function))
+            return cast(Function, numba.njit([arguments], **options)(function))
         with caching_in(cache_folder() / "sim"):
-            return cast(Function, numba.njit([arguments], cache=True, **_OPTIONS)(function))
+            return cast(Function, numba.njit([arguments], cache=True, **options)(function))
 
     return compile_or_load
 

@@ -14,8 +14,9 @@ from sim.simd_types import LANES
 
 __all__ = ["any_lane", "floor", "load", "maximum", "minimum", "splat", "sqrt", "store", "where"]
 
-Vector = NDArray[Any]
-Mask = NDArray[np.bool_]
+# NumPy's annotations lose the type of mixed arithmetic, so these two only tell the reader.
+Vector = Any
+Mask = Any
 
 
 @simd_types.lowered(simd_types.LOAD)

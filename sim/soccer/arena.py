@@ -34,7 +34,14 @@ ARENA = Arena(
     modules={
         "none": ("sim.soccer.rules",),
         "step": ("sim.soccer.rules", "sim.soccer.physics"),
-        "full": ("sim.soccer.rules", "sim.soccer.physics", "sim.soccer.lookahead"),
+        "full": (
+            "sim.soccer.rules",
+            "sim.soccer.physics",
+            "sim.soccer.lookahead",
+            "sim.soccer.toolkit",
+            "sim.simd",
+            "sim.network",
+        ),
     },
     diagnostic_groups={
         "goals": ("goals for", "goals against"),
