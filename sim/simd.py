@@ -1,7 +1,7 @@
 """Arithmetic on 16 float32 numbers at once, for loops that must be fast whatever the compiler decides.
 
 In plain Python a vector is a NumPy array. In compiled code it is a machine vector (see `sim.simd_types`), and
-each function here is a few instructions. Both round alike, on every CPU.
+each function here is a few instructions. Nothing is reordered or estimated, so every CPU gives the same bits.
 """
 
 from typing import Any

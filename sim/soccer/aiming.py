@@ -83,6 +83,7 @@ def runs_to_ball(players: Floats, who: Ints, aims: Floats, path: Floats) -> tupl
     the ball, of any length (its wanted velocity less its present one); and for how many ticks at the end to
     speed up that way. A miss is how many pixels from its spot the player is at that time, in open space.
     A run that misses by over 24, or whose time is outside the path, has 0 ticks and costs `try_runs` nothing.
+    With a miss under 1, 95% of timely knocks are within 0.2 degrees.
     Always confirm with `try_runs`: a run may meet a wall, or the ball's other side, on the way.
     """
     count = len(aims)

@@ -34,14 +34,7 @@ ARENA = Arena(
     modules={
         "none": ("sim.soccer.rules",),
         "step": ("sim.soccer.rules", "sim.soccer.physics"),
-        "full": (
-            "sim.soccer.rules",
-            "sim.soccer.physics",
-            "sim.soccer.lookahead",
-            "sim.soccer.toolkit",
-            "sim.simd",
-            "sim.network",
-        ),
+        "full": ("sim.soccer.rules", "sim.soccer.physics", "sim.soccer.lookahead", "sim.soccer.toolkit", "sim.simd"),
     },
     diagnostic_groups={
         "goals": ("goals for", "goals against"),

@@ -123,7 +123,7 @@ def race(players: Floats, balls: Floats, ticks: Ints, who: Ints, times: Floats, 
     distances `ours` and `theirs` to the nearest of players[:5] and of the rest. (N,): `end_tick`, how long it
     takes to reach the goal line ahead of it; `margin`, the pixels by which it clears the posts there, negative
     for a miss; and `goal`, +1 or -1 if it clears them, when it stops there, else 0.
-    Posts are not bounced off. After 60 ticks, 95% of balls are within 8 pixels of `advance`.
+    Posts are not bounced off. After 60 ticks, 95% of balls are within 6 pixels of `advance`, and 99% have its goal.
     """
     count = len(balls)
     if players.shape[1] != 4 or balls.shape[1] != 4 or not inertia >= 0:
@@ -152,8 +152,8 @@ def race(players: Floats, balls: Floats, ticks: Ints, who: Ints, times: Floats, 
 def arrival_ticks(players: Floats, balls: Floats, horizon: int) -> Floats:
     """About the first tick in which each of P players can touch each of N free balls (N, 4), as (P, N).
 
-    It is inf if the ball scores or `horizon` ticks pass first. In open play 95% are within a tick of the best
-    straight run. Unlike `earliest_touches`, it pays for turning and is no bound.
+    It is inf if the ball scores or `horizon` ticks pass first. 97% are within a tick of the best straight
+    run. Unlike `earliest_touches`, it pays for turning and is no bound.
     """
     if players.shape[1] != 4 or balls.shape[1] != 4:
         raise ValueError("arrival_ticks: players must be (P, 4), and balls (N, 4)")

@@ -21,12 +21,12 @@ from sim.soccer.rules import (
     X,
     Y,
 )
+from sim.soccer.steering import TICKS
 
 MAX_LEGS = 8
 CLEARANCE_TICKS = 12  # later than this, the others' present velocities say little
 NEAR = bodies.TOUCHING + PLAYER_TOP_SPEED + BALL_TOP_SPEED + 1  # from farther off, no touch can come in one tick
 
-TICKS = 2  # a leg is a wanted vx and vy, then its ticks
 WHO, LAST_TICK = 4, 5  # rows of a block of runners, after their bodies
 BALL, PLAYER, TICK, CLEARANCE = 0, 4, 8, 9  # rows of a block of results
 
@@ -168,11 +168,12 @@ def try_runs(players: Floats, who: Ints, runs: Floats, path: Floats) -> Touches:
     """Play N runs up to their first touch of the ball, and return a named tuple for the M that touch.
 
     runs (N, L, 3) have up to 8 legs, each a wanted vx, vy and a number of ticks. A run ends with its last leg.
-    To play one, `steer` to the first leg that has ticks left, and take 1 from its ticks.
+    Ticks are whole numbers. `follow_runs` plays the one that you choose.
     Returns, in no set order: `run`, `who` and `tick`, int64 (M,), where tick 1 is the coming one; `ball` and
     `player` (M, 4) at the end of that tick; and `clearance` (M,), the least gap in pixels to any other player
     in the run's first 12 ticks, if they keep their velocities. Below 0 they would collide, which is not played.
-    Walls count, but posts do not deflect the runner. Elsewhere 99% of balls are within 0.01 of `advance`.
+    Walls count, but posts bend only `path`. Over 99.9% of touches are within 0.01 of `advance`,
+    or 96% in front of a goal.
     """
     size = len(runs)
     if players.shape[1] != 4 or len(path) == 0 or path.shape[1] != 4:

@@ -1,16 +1,18 @@
-"""Players as rows, and moves given as a wanted velocity or a point to stop at."""
+"""Players as rows, and the wanted velocities that play a run, stop at a point or keep clear of others."""
 
 import math
 
 import numpy as np
+from numba import float64
 
 from sim.arena import Floats
-from sim.compiled import kernel, reads
+from sim.compiled import kernel, reads, writes
 from sim.soccer import bodies
 from sim.soccer.rules import PLAYER_TOP_SPEED, TOP_ACCELERATION, VX, VY, X, Y
 from sim.vectors import capped, heading
 
 ROWS = reads(2, layout="A")
+TICKS = 2  # a leg is a wanted vx and vy, then its ticks
 
 
 @kernel(ROWS, ROWS, ROWS, ROWS, allocates=True)
@@ -61,3 +63,43 @@ def velocities_to(players: Floats, points: Floats) -> Floats:
         speed = min(distance / (brakings + 1) + TOP_ACCELERATION * brakings / 2, PLAYER_TOP_SPEED)
         wanted[row, X], wanted[row, Y] = dx * speed, dy * speed
     return wanted
+
+
+@kernel(writes(3, layout="A"), allocates=True)
+def follow_runs(runs: Floats) -> Floats:
+    """This tick's wanted velocities (N, 2) for runs (N, L, 3), to pass to `steer`. Takes the tick off each, in place.
+
+    What is left of a run can go back into `try_runs` in the next tick. A run that has ended wants to stop.
+    """
+    if runs.shape[2] != 3:
+        raise ValueError("follow_runs: runs must be (N, L, 3)")
+    wanted = np.empty((len(runs), 2))
+    for run in range(len(runs)):
+        wanted[run, X] = wanted[run, Y] = 0.0
+        for leg in range(runs.shape[1]):
+            if runs[run, leg, TICKS] > 0:
+                wanted[run, X], wanted[run, Y] = runs[run, leg, X], runs[run, leg, Y]
+                runs[run, leg, TICKS] -= 1
+                break
+    return wanted
+
+
+@kernel(ROWS, float64, float64, allocates=True)
+def separations(players: Floats, ticks: float, distance: float) -> Floats:
+    """For each player, the shift (P, 2) that would put it `distance` from the others, once all coast for `ticks`.
+
+    It is the sum over those who would be nearer. Players collide at 48. Add a share of it to a wanted velocity.
+    """
+    if players.shape[1] != 4:
+        raise ValueError("separations: players must be (P, 4)")
+    shifts = np.empty((len(players), 2))
+    for row in range(len(players)):
+        x, y, _, _ = bodies.coasted(bodies.load(players, row), ticks)
+        shifts[row, X] = shifts[row, Y] = 0.0
+        for other in range(row):
+            other_x, other_y, _, _ = bodies.coasted(bodies.load(players, other), ticks)
+            dx, dy, apart = heading(x - other_x, y - other_y)
+            overlap = max(distance - apart, 0.0)
+            shifts[row, X], shifts[row, Y] = shifts[row, X] + dx * overlap, shifts[row, Y] + dy * overlap
+            shifts[other, X], shifts[other, Y] = shifts[other, X] - dx * overlap, shifts[other, Y] - dy * overlap
+    return shifts

@@ -10,10 +10,12 @@ from sim.soccer.toolkit import (
     all_players,
     arrival_ticks,
     assign,
+    follow_runs,
     path_gaps,
     race,
     runs_to_ball,
     runs_to_points,
+    separations,
     steer,
     try_runs,
     velocities_to,
@@ -104,6 +106,20 @@ def test_players_steered_to_points_stop_on_them():
     np.testing.assert_allclose(states[:, 0], np.hstack([points, np.zeros((50, 2))]), atol=1e-6)
 
 
+def test_a_run_that_is_followed_makes_the_touch_that_was_foretold():
+    runs, flags = np.array([[[0, -5, 4], [9, 9, 0], [7, 2, 30.0]]]), np.zeros((2, 1), np.int64)
+    touches, states = try_runs(PLAYERS, FIRST, runs, PATH), np.array([[PLAYERS[0], PATH[0]]])
+    for _ in range(touches.tick[0]):
+        advance(states, steer(states[:, 0], follow_runs(runs))[None], 1, *flags)
+    np.testing.assert_allclose(states[0], [touches.player[0], touches.ball[0]], atol=0.01)
+    assert list(runs[0, :, 2]) == [0, 0, 34 - touches.tick[0]]
+
+
+def test_players_who_will_be_too_near_are_shifted_apart():
+    players = np.array([[100.0, 100, 5, 0], [170, 100, 0, 0], [170, 140, 0, 0], [900, 400, 0, 0]])
+    np.testing.assert_allclose(separations(players, 4.0, 60.0), [[-10, 0], [10, -20], [0, 20], [0, 0]])
+
+
 def test_all_players_lists_ours_first():
     rows = np.arange(40.0).reshape(10, 4)
     assert (all_players(rows[:5, :2], rows[:5, 2:], rows[5:, :2], rows[5:, 2:]) == rows).all()
@@ -133,6 +149,8 @@ def test_empty_batches_give_empty_answers():
         (arrival_ticks, (PLAYERS, PATH[:, :2], 5)),
         (assign, (np.zeros((3, 2)),)),
         (assign, (np.full((2, 2), np.nan),)),
+        (follow_runs, (np.zeros((1, 1, 2)),)),
+        (separations, (PLAYERS[:, :2], 1.0, 48.0)),
         (path_gaps, (PLAYERS[:, :2], PATH)),
         (race, (PLAYERS, PATH, FIRST, FIRST, np.ones(2), 4.0)),
         (runs_to_ball, (PLAYERS, FIRST + 2, np.ones((1, 4)), PATH)),
