@@ -85,7 +85,7 @@ def showcase_runs(scene: Scene) -> float:
 
 
 def recorded_runs(scene: Scene) -> float:
-    """Without the ball after the touch, which that brain works out separately."""
+    """Without setting up the runs or finding the ball after each touch, which that brain does in `search`."""
     simulate(scene.recorded_work, scene.half_tick_path, scene.coasting, scene.who[0], scene.ticks.max())
     return 0.0
 

@@ -21,8 +21,8 @@ def assign(costs: Floats) -> Ints:
         for column in range(columns):
             if not abs(costs[row, column]) <= LARGEST_COST:
                 raise ValueError("assign: costs must be finite, and within 1e100")
-    chosen, owners, reached_from = np.empty(rows, np.int64), np.empty(columns, np.int64), np.empty(columns, np.int64)
-    prices, distances, is_settled = np.empty(columns), np.empty(columns), np.empty(columns, np.int64)
+    chosen, marks, lengths = np.empty(rows, np.int64), np.empty((3, columns), np.int64), np.empty((2, columns))
+    owners, reached_from, is_settled, prices, distances = marks[0], marks[1], marks[2], lengths[0], lengths[1]
     for column in range(columns):
         owners[column], prices[column] = NOBODY, 0.0
     for newcomer in range(rows):

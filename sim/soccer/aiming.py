@@ -8,11 +8,11 @@ from numba import float32, int64
 from sim.arena import Floats, Ints
 from sim.compiled import inlined, kernel, reads, stack_array
 from sim.network_format import Singles
-from sim.simd import Vector, floor, load_whole, maximum, minimum, splat, sqrt, store_whole
+from sim.simd import Vector, floor, maximum, minimum, splat, sqrt
 from sim.simd_types import LANES
 from sim.soccer import motion
 from sim.soccer.bodies import TOUCHING
-from sim.soccer.motion import TINY, Bodies
+from sim.soccer.motion import TINY, Bodies, get, put
 from sim.soccer.rules import PLAYER_RADIUS, PLAYER_TOP_SPEED, TOP_ACCELERATION, X, Y
 
 ROUNDS = 4  # of correcting the first leg by the last miss
@@ -41,18 +41,14 @@ def _after_leg(runner: Bodies, wanted_x: Vector, wanted_y: Vector, ticks: Vector
 @inlined
 def _solve(problems: Singles, answers: Singles, offset: float) -> None:
     """Find the legs that end `offset` short of each point, along its side's direction."""
-    start = x, y, vx, vy = motion.from_columns(problems)
-    time, side_x, side_y = (
-        load_whole(problems[TIME], 0),
-        load_whole(problems[SIDE_X], 0),
-        load_whole(problems[SIDE_Y], 0),
-    )
+    start = x, y, vx, vy = motion.get_bodies(problems, 0)
+    time, side_x, side_y = (get(problems, TIME), get(problems, SIDE_X), get(problems, SIDE_Y))
     scale = 1.0 / sqrt(side_x * side_x + side_y * side_y + TINY)
     side_x, side_y = side_x * scale, side_y * scale
-    goal_x = load_whole(problems[POINT_X], 0) - side_x * offset
-    goal_y = load_whole(problems[POINT_Y], 0) - side_y * offset
+    goal_x = get(problems, POINT_X) - side_x * offset
+    goal_y = get(problems, POINT_Y) - side_y * offset
     ticks = -floor(-time)
-    push_ticks = maximum(minimum(floor(load_whole(problems[PUSH_TICKS], 0)), ticks - 1.0), 0.0)
+    push_ticks = maximum(minimum(floor(get(problems, PUSH_TICKS)), ticks - 1.0), 0.0)
     cruise_time = minimum(ticks - push_ticks, time)
     push_x, push_y = TOP_ACCELERATION * push_ticks * side_x, TOP_ACCELERATION * push_ticks * side_y
     # The shift is how far steering has to move the runner from where it would coast to.
@@ -72,7 +68,7 @@ def _solve(problems: Singles, answers: Singles, offset: float) -> None:
     miss = sqrt(miss_x * miss_x + miss_y * miss_y)
     solved = cruise_x, cruise_y, ticks - push_ticks, finish_x, finish_y, push_ticks + SPARE_TICKS, miss
     for row in range(len(solved)):
-        store_whole(answers[row], 0, solved[row])
+        put(answers, row, solved[row])
 
 
 @kernel(ROWS, WHO, ROWS, ROWS, allocates=True)

@@ -4,7 +4,8 @@ from numba import float32
 
 from sim.arena import Floats, Ints
 from sim.compiled import inlined, stack_array
-from sim.simd import Mask, Vector, floor, load_whole, maximum, minimum, splat, sqrt, where
+from sim.network_format import Singles
+from sim.simd import Mask, Vector, floor, load_whole, maximum, minimum, splat, sqrt, store_whole, where
 from sim.simd_types import LANES
 from sim.soccer import mechanics
 from sim.soccer.bodies import TOUCHING, Body
@@ -17,6 +18,7 @@ from sim.soccer.rules import (
     PITCH_LENGTH,
     PITCH_WIDTH,
     PLAYER_RADIUS,
+    PLAYER_TOP_SPEED,
     SUB_STEPS,
     TOP_ACCELERATION,
     VX,
@@ -53,13 +55,30 @@ def rows_from(rows: Floats, first: int) -> Bodies:
     for lane in range(LANES):
         for part in range(4):
             columns[part, lane] = rows[min(first + lane, len(rows) - 1), part]
-    return from_columns(columns)
+    return get_bodies(columns, 0)
 
 
 @inlined
-def from_columns(columns: Vector) -> Bodies:
-    """The bodies in the first four rows of a float32 array with a column for each lane."""
-    return load_whole(columns[X], 0), load_whole(columns[Y], 0), load_whole(columns[VX], 0), load_whole(columns[VY], 0)
+def get(block: Singles, row: int) -> Vector:
+    """A row of a block, which is a contiguous float32 array with a column for each lane."""
+    return load_whole(block[row], 0)
+
+
+@inlined
+def put(block: Singles, row: int, vector: Vector) -> None:
+    store_whole(block[row], 0, vector)
+
+
+@inlined
+def get_bodies(block: Singles, row: int) -> Bodies:
+    """The bodies in four rows of a block."""
+    return get(block, row + X), get(block, row + Y), get(block, row + VX), get(block, row + VY)
+
+
+@inlined
+def put_bodies(block: Singles, row: int, body: Bodies) -> None:
+    for part in range(4):
+        put(block, row + part, body[part])
 
 
 @inlined
@@ -84,6 +103,14 @@ def lag(change: Vector, ticks: Vector) -> Vector:
     next_gain = TOP_ACCELERATION * (pushes + 1.0)
     gained = 0.5 * pushes * next_gain + (ticks - pushes) * minimum(next_gain, change)
     return ticks - gained / (change + TINY)
+
+
+@inlined
+def is_near_wall(player: Bodies) -> Mask:
+    """Where a wall may turn the player in this tick."""
+    margin = PLAYER_RADIUS + PLAYER_TOP_SPEED
+    is_near_end = abs(player[X] - PITCH_LENGTH / 2) > PITCH_LENGTH / 2 - GOAL_DEPTH - margin
+    return is_near_end | (abs(player[Y] - PITCH_WIDTH / 2) > PITCH_WIDTH / 2 - margin)
 
 
 @inlined

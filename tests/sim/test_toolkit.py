@@ -159,6 +159,7 @@ def test_empty_batches_give_empty_answers():
         (steer, (PLAYERS, np.zeros((1, 2)))),
         (try_runs, (PLAYERS, FIRST - 1, CHARGE, PATH)),
         (try_runs, (PLAYERS, FIRST, np.zeros((1, 9, 3)), PATH)),
+        (try_runs, (np.zeros((11, 4)), FIRST, CHARGE, PATH)),
         (velocities_to, (PLAYERS, PLAYERS)),
     ],
 )
