@@ -149,9 +149,9 @@ def showcase_assignment(scene: Scene) -> float:
 
 def timer(work: Callable[[Scene], float], scenes: list[Scene]) -> Callable[[], float]:
     """A function that gives the microseconds of one call, from a compiled loop with no bounds checks."""
-    compiled = njit(work)
+    compiled: Any = njit()(work)
 
-    @njit
+    @njit()
     def repeat(scene: Scene) -> float:
         total = 0.0
         for _ in range(REPEATS):

@@ -21,7 +21,7 @@ TUNABLE = {
 STATE = {"aims": (2, 5, 4), "runs": (2, 5, 2, 3), "jobs": (2,), "their_vel": (5, 2), "taste": (3,)}
 LOG = {"touch": 60}
 
-Array = Vector = View = Any
+Array = Any  # an array, or a vector of `sim.simd`
 HORIZON, SAMPLES, FEATURES, REPLAYS, NO_TOUCH = 64, 20, 60, 32, -9.0
 TIMES, EVERY_TICK, OPPONENTS = np.cumsum(np.linspace(1.2, 10.5, SAMPLES)), np.arange(HORIZON + 1.0), np.arange(5, 10)
 HASTE, BUMP, LOYALTY = 0.0038, 0.115, 0.03  # the worth of a tick, of a collision, and of not swapping jobs
@@ -30,13 +30,13 @@ compiled = njit(boundscheck=False, error_model="numpy")
 
 
 @compiled
-def chance(lead: Vector) -> Vector:
+def chance(lead: Array) -> Array:
     """A smooth step from 0 to 1."""
     return 0.5 + 0.5 * lead / sqrt(1.0 + lead * lead)
 
 
 @compiled
-def worth_if_lost(x: Vector, y: Vector) -> Vector:
+def worth_if_lost(x: Array, y: Array) -> Array:
     """The worth of the opponents having the ball here."""
     return (x - 900.0) * 0.00042 - 0.021 - 19000.0 / (160000.0 + x * x + (y - 400.0) * (y - 400.0))
 
@@ -101,7 +101,7 @@ def roll(players: Array, pos: Array, vel: Array, start: int, path: Array, risks:
 
 
 @compiled
-def sample_runs(view: View, players: Array, path: Array, risks: Array, start: int, job: int) -> Any:
+def sample_runs(view: Any, players: Array, path: Array, risks: Array, start: int, job: int) -> Any:
     """Runs to try: the last plans, changes to them, and new aims. Players who are sooner at the ball get more."""
     gaps, random, state = toolkit.path_gaps(players[:5], path), view.rng.random, view.state
     soonest, chances, shares, total = np.zeros(5), np.zeros(5), np.zeros(5), 1e-9
@@ -144,7 +144,7 @@ def sample_runs(view: View, players: Array, path: Array, risks: Array, start: in
 
 
 @compiled
-def search(view: View, players: Array, path: Array, risks: Array, start: int, job: int) -> Any:
+def search(view: Any, players: Array, path: Array, risks: Array, start: int, job: int) -> Any:
     """Keep each player's best run at the ball after `start`, and give one the job. Returns its tick and ball."""
     params, state, taste, rear = view.params, view.state, view.state.taste, np.argmin(players[:5, 0])
     who, aims, runs = sample_runs(view, players, path, risks, start, job)
@@ -213,7 +213,7 @@ def take_posts(players: Array, jobs: Array, path: Array, contest: int, until: in
 
 
 @compiled
-def move(view: View) -> Array:
+def move(view: Any) -> Array:
     players, state = toolkit.all_players(view.my_pos, view.my_vel, view.opp_pos, view.opp_vel), view.state
     if view.params.noise > 0 and view.rng.random() < 0.02:
         for part, spread in enumerate((0.7, 0.7, 6.3)):
