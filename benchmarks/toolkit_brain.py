@@ -26,7 +26,8 @@ HORIZON, SAMPLES, FEATURES, REPLAYS, NO_TOUCH = 64, 20, 60, 32, -9.0
 TIMES, EVERY_TICK, OPPONENTS = np.cumsum(np.linspace(1.2, 10.5, SAMPLES)), np.arange(HORIZON + 1.0), np.arange(5, 10)
 HASTE, BUMP, LOYALTY = 0.0038, 0.115, 0.03  # the worth of a tick, of a collision, and of not swapping jobs
 CHASE, RECEIVE, NOW = np.array([0, 1, 0])  # as plain ints, each value would compile its own copy of a function
-compiled = njit(boundscheck=False, error_model="numpy")
+compiled = njit(error_model="numpy")
+between: Any = compiled(lambda rng, low, high: low + (high - low) * rng.random())
 
 
 @compiled
@@ -101,9 +102,9 @@ def roll(players: Array, pos: Array, vel: Array, start: int, path: Array, risks:
 
 
 @compiled
-def sample_runs(view: Any, players: Array, path: Array, risks: Array, start: int, job: int) -> Any:
-    """Runs to try: the last plans, changes to them, and new aims. Players who are sooner at the ball get more."""
-    gaps, random, state = toolkit.path_gaps(players[:5], path), view.rng.random, view.state
+def sample_runs(rng: Any, state: Any, players: Array, path: Array, risks: Array, start: int, job: int, n: int) -> Any:
+    """Runs to try: the last plans, changes to them, and about n aims. Players who are sooner at the ball get more."""
+    gaps = toolkit.path_gaps(players[:5], path)
     soonest, chances, shares, total = np.zeros(5), np.zeros(5), np.zeros(5), 1e-9
     for player in range(5):
         for tick in range(HORIZON, start, -1):
@@ -111,22 +112,21 @@ def sample_runs(view: Any, players: Array, path: Array, risks: Array, start: int
                 soonest[player], chances[player] = tick, chances[player] + 1
                 shares[player] = (1.1 - risks[tick, 0]) / (12.0 + tick - start) ** 2
         total += shares[player]
-    budget = int(view.params.samples / (1 + job))
-    who, aims, count = np.full(REPLAYS + budget + 10, 0), np.zeros((REPLAYS + budget + 10, 4)), REPLAYS
+    who, aims, count = np.full(REPLAYS + n + 10, 0), np.zeros((REPLAYS + n + 10, 4)), REPLAYS
     for player in range(5):
         last = state.aims[job, player]
-        for _ in range(2 + int(budget * shares[player] / total) if chances[player] else 0):
-            kind, size = random(), random()
+        for _ in range(2 + int(n * shares[player] / total) if chances[player] else 0):
+            kind, size = between(rng, 0.0, 1.0), between(rng, 0.0, 1.0)
             if last[0] > 0 and kind < 0.35:
-                time, turn = last[0] + (random() - 0.6) * 6 * size, (random() - 0.5) * 0.5 * size * size
-                dx, dy, push = last[1] - turn * last[2], last[2] + turn * last[1], last[3] + 3 * random() - 1
+                time, turn = last[0] + between(rng, -3.6, 2.4) * size, between(rng, -0.25, 0.25) * size * size
+                dx, dy, push = last[1] - turn * last[2], last[2] + turn * last[1], last[3] + between(rng, -1.0, 2.0)
             else:
-                time, push = soonest[player] + size * size * min(chances[player], 28) - random(), 8 * random()
-                ball = path[min(int(time), HORIZON)]
-                dx, dy, speed = 200 * random() - 85, 200 * random() - 100, 4 + 14 * random()
+                time = soonest[player] + size * size * min(chances[player], 28) - between(rng, 0.0, 1.0)
+                ball, push = path[min(int(time), HORIZON)], between(rng, 0.0, 8.0)
+                dx, dy, speed = between(rng, -85.0, 115.0), between(rng, -100.0, 100.0), between(rng, 4.0, 18.0)
                 if kind > 0.67:  # a shot, straight or at the goal's mirror image in a side wall
                     image = -380 if kind > 0.93 else 1190 if kind > 0.86 else 400
-                    dx, dy, speed = 1779 - ball[0], image + 370 * (random() - 0.5) - ball[1], 12 + 7 * random()
+                    dx, dy, speed = 1779 - ball[0], image + between(rng, -185.0, 185.0) - ball[1], 10 + speed / 2
                 speed /= np.sqrt(dx * dx + dy * dy + 1e-9)
                 dx, dy = dx * speed - ball[2], dy * speed - ball[3]
             who[count], aims[count, 0], aims[count, 1], aims[count, 2], aims[count, 3] = player, time, dx, dy, push
@@ -135,10 +135,10 @@ def sample_runs(view: Any, players: Array, path: Array, risks: Array, start: int
     for row in range(REPLAYS):  # all ten plans as they stand, then the job holder's with small changes
         source, who[row] = (row // 5, row % 5) if row < 10 else (job, max(int(state.jobs[job]) - 1, 0))
         last, legs = state.aims[source, who[row]], state.runs[source, who[row]]
-        size = (row >= 10) * (0.6 + 28 * random() ** 2) / max(last[0], 1.0)
+        size = (row >= 10) * (0.3 + 14 * between(rng, 0.0, 1.0) ** 2) / max(last[0], 1.0)
         for leg in range(2):
-            runs[row, leg, 0], runs[row, leg, 2] = legs[leg, 0] + size * (random() - 0.5), legs[leg, 2]
-            runs[row, leg, 1] = legs[leg, 1] + size * (random() - 0.5)
+            runs[row, leg, 0], runs[row, leg, 2] = legs[leg, 0] + between(rng, -size, size), legs[leg, 2]
+            runs[row, leg, 1] = legs[leg, 1] + between(rng, -size, size)
             aims[row, leg], aims[row, leg + 2] = last[leg], last[leg + 2]
     return who[:count], aims, runs
 
@@ -147,7 +147,7 @@ def sample_runs(view: Any, players: Array, path: Array, risks: Array, start: int
 def search(view: Any, players: Array, path: Array, risks: Array, start: int, job: int) -> Any:
     """Keep each player's best run at the ball after `start`, and give one the job. Returns its tick and ball."""
     params, state, taste, rear = view.params, view.state, view.state.taste, np.argmin(players[:5, 0])
-    who, aims, runs = sample_runs(view, players, path, risks, start, job)
+    who, aims, runs = sample_runs(view.rng, state, players, path, risks, start, job, int(params.samples / (1 + job)))
     touches, ball = toolkit.try_runs(players, who, runs, path), path[start : start + 1]
     worths, _, features = judge(params, players, touches.ball, touches.tick, touches.who, touches.player)
     if_left = judge(params, players, ball, np.full(1, start), np.full(1, -1), ball)[1][0]
@@ -215,9 +215,9 @@ def take_posts(players: Array, jobs: Array, path: Array, contest: int, until: in
 @compiled
 def move(view: Any) -> Array:
     players, state = toolkit.all_players(view.my_pos, view.my_vel, view.opp_pos, view.opp_vel), view.state
-    if view.params.noise > 0 and view.rng.random() < 0.02:
-        for part, spread in enumerate((0.7, 0.7, 6.3)):
-            state.taste[part] = spread * (view.rng.random() - 0.5)
+    if view.params.noise > 0 and between(view.rng, 0.0, 1.0) < 0.02:
+        for part, spread in enumerate((0.35, 0.35, 3.14)):
+            state.taste[part] = between(view.rng, -spread, spread)
     path, risks, guesses = np.zeros((HORIZON + 1, 4)), np.zeros((HORIZON + 1, 2)), np.zeros((5, 1, 3))
     roll(players, view.ball_pos, view.ball_vel, NOW, path, risks)
     for row in range(5):  # opponents go on turning as they are, and one who is about to touch the ball bends its path

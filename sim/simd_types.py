@@ -38,7 +38,7 @@ class Operation:
 
     result: Any
     arguments: tuple[Any, ...]
-    emit: Callable[..., Any]  # takes the builder, then the arguments, with any array as a `_Items`
+    emit: Callable[..., Any]  # takes the builder, then the arguments, with any array as `_Items`
 
 
 @dataclass(frozen=True)
@@ -50,19 +50,31 @@ class _Items:
     array: Any
 
     def pointer(self, builder: Any, index: Any) -> Any:
-        return cgutils.get_item_pointer(self.context, builder, self.kind, self.array, [index])
+        """The address of an item, in a contiguous array."""
+        return builder.gep(self.array.data, [index])
 
-    def lanes_from(self, builder: Any, start: Any) -> Any:
-        """How many lanes lie in the array. None do if the start is negative."""
-        left = builder.sub(self.array.nitems, start)
-        left = builder.select(builder.icmp_signed("<", left, left.type(LANES)), left, left.type(LANES))
-        return builder.select(builder.icmp_signed("<", start, start.type(0)), left.type(0), left)
+    def call(self, builder: Any, emit: Callable[..., None], result: Any, *more: Any) -> Any:
+        """Call a function of this array's first item, stride and length, and of `more`.
 
-    def is_whole(self, builder: Any, lanes: Any) -> Any:
-        """Whether one instruction can move these lanes."""
+        It is emitted once in a module for each type of array, since a copy at each call is slow to compile.
+        """
+        arguments = [self.array.data, builder.extract_value(self.array.strides, 0), self.array.nitems, *more]
+        kind = ir.FunctionType(result, [each.type for each in arguments])
+        function = cgutils.get_or_insert_function(builder.module, kind, f"simd{emit.__name__}_{self.kind.dtype}")
+        if function.is_declaration:
+            function.linkage = "internal"
+            function.attributes.add("noinline")
+            emit(ir.IRBuilder(function.append_basic_block()), self, *function.args)
+        return builder.call(function, arguments)
+
+    def is_whole(self, builder: Any, start: Any) -> Any:
+        """Whether one instruction can move 16 lanes from here."""
         if self.kind.layout != "C" or self.kind.dtype != types.float32:
             return cgutils.false_bit
-        return builder.icmp_signed("==", lanes, lanes.type(LANES))
+        last_start = builder.sub(self.array.nitems, start.type(LANES))
+        return builder.and_(
+            builder.icmp_signed(">=", start, start.type(0)), builder.icmp_signed("<=", start, last_start)
+        )
 
 
 _READ, _WRITTEN = "an array that is read", "an array that is written"
@@ -136,45 +148,59 @@ def _store_whole(builder: Any, items: _Items, start: Any, vector: Any) -> None:
     builder.store(vector, builder.bitcast(items.pointer(builder, start), _FLOATS.as_pointer()), align=4)
 
 
+def _lanes_inside(builder: Any, length: Any, start: Any) -> Any:
+    """How many lanes lie in the array. None do if the start is negative."""
+    left = builder.sub(length, start)
+    left = builder.select(builder.icmp_signed("<", left, left.type(LANES)), left, left.type(LANES))
+    return builder.select(builder.icmp_signed("<", start, start.type(0)), left.type(0), left)
+
+
+def _item_at(builder: Any, first: Any, stride: Any, index: Any) -> Any:
+    return cgutils.pointer_add(builder, first, builder.mul(stride, index))
+
+
+def _load_each(builder: Any, items: _Items, first: Any, stride: Any, length: Any, start: Any) -> None:
+    vector = cgutils.alloca_once_value(builder, _FLOATS(None))
+    numbers = builder.bitcast(vector, ir.FloatType().as_pointer())
+    with cgutils.for_range(builder, _lanes_inside(builder, length, start)) as lane:
+        pointer = _item_at(builder, first, stride, builder.add(start, lane.index))
+        item = items.context.unpack_value(builder, items.kind.dtype, pointer)
+        item = items.context.cast(builder, item, items.kind.dtype, types.float32)
+        builder.store(item, builder.gep(numbers, [lane.index]))
+    builder.ret(builder.load(vector))
+
+
+def _store_each(builder: Any, items: _Items, first: Any, stride: Any, length: Any, start: Any, vector: Any) -> None:
+    numbers = builder.bitcast(cgutils.alloca_once_value(builder, vector), ir.FloatType().as_pointer())
+    with cgutils.for_range(builder, _lanes_inside(builder, length, start)) as lane:
+        item = builder.load(builder.gep(numbers, [lane.index]))
+        item = items.context.cast(builder, item, types.float32, items.kind.dtype)
+        pointer = _item_at(builder, first, stride, builder.add(start, lane.index))
+        items.context.pack_value(builder, items.kind.dtype, item, pointer)
+    builder.ret_void()
+
+
 def _load(builder: Any, items: _Items, start: Any) -> Any:
-    lanes, vector = items.lanes_from(builder, start), cgutils.alloca_once(builder, _FLOATS)
-    with builder.if_else(items.is_whole(builder, lanes), likely=True) as (at_once, one_by_one):
+    vector = cgutils.alloca_once(builder, _FLOATS)
+    with builder.if_else(items.is_whole(builder, start), likely=True) as (at_once, one_by_one):
         with at_once:
             builder.store(_load_whole(builder, items, start), vector)
         with one_by_one:
-            builder.store(_FLOATS(None), vector)
-            with cgutils.for_range(builder, lanes) as lane:
-                pointer = items.pointer(builder, builder.add(start, lane.index))
-                item = items.context.unpack_value(builder, items.kind.dtype, pointer)
-                item = items.context.cast(builder, item, items.kind.dtype, types.float32)
-                is_here = builder.icmp_signed("==", _lane_numbers(), _in_every_lane(builder, lane.index))
-                builder.store(builder.select(is_here, _in_every_lane(builder, item), builder.load(vector)), vector)
+            builder.store(items.call(builder, _load_each, _FLOATS, start), vector)
     return builder.load(vector)
 
 
-def _lane_numbers() -> Any:
-    return ir.VectorType(cgutils.int32_t, LANES)(list(range(LANES)))
-
-
-def _in_every_lane(builder: Any, value: Any) -> Any:
-    if isinstance(value.type, ir.IntType):
-        value = builder.trunc(value, cgutils.int32_t)
-    first = builder.insert_element(ir.VectorType(value.type, LANES)(ir.Undefined), value, cgutils.int32_t(0))
-    return builder.shuffle_vector(first, first, ir.VectorType(cgutils.int32_t, LANES)(None))
-
-
 def _store(builder: Any, items: _Items, start: Any, vector: Any) -> None:
-    lanes = items.lanes_from(builder, start)
-    with builder.if_else(items.is_whole(builder, lanes), likely=True) as (at_once, one_by_one):
+    with builder.if_else(items.is_whole(builder, start), likely=True) as (at_once, one_by_one):
         with at_once:
             _store_whole(builder, items, start, vector)
         with one_by_one:
-            spilled = builder.bitcast(cgutils.alloca_once_value(builder, vector), ir.FloatType().as_pointer())
-            with cgutils.for_range(builder, lanes) as lane:
-                item = builder.load(builder.gep(spilled, [lane.index]))
-                item = items.context.cast(builder, item, types.float32, items.kind.dtype)
-                pointer = items.pointer(builder, builder.add(start, lane.index))
-                items.context.pack_value(builder, items.kind.dtype, item, pointer)
+            items.call(builder, _store_each, ir.VoidType(), start, vector)
+
+
+def _in_every_lane(builder: Any, number: Any) -> Any:
+    first = builder.insert_element(_FLOATS(ir.Undefined), number, cgutils.int32_t(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(cgutils.int32_t, LANES)(None))
 
 
 def _any_lane(builder: Any, mask: Any) -> Any:
