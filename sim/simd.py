@@ -1,7 +1,7 @@
 """Arithmetic on 16 float32 numbers at once, for loops that must be fast whatever the compiler decides.
 
 In plain Python a vector is a NumPy array. In compiled code it is a machine vector (see `sim.simd_types`), and
-each function here is a few instructions. Both round alike, on every CPU.
+each function here is a few instructions. Nothing is reordered or estimated, so every CPU gives the same bits.
 """
 
 from typing import Any
@@ -14,8 +14,9 @@ from sim.simd_types import LANES
 
 __all__ = ["any_lane", "floor", "load", "maximum", "minimum", "splat", "sqrt", "store", "where"]
 
-Vector = NDArray[Any]
-Mask = NDArray[np.bool_]
+# NumPy's annotations lose the type of mixed arithmetic, so these two only tell the reader.
+Vector = Any
+Mask = Any
 
 
 @simd_types.lowered(simd_types.LOAD)
