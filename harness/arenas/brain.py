@@ -9,7 +9,9 @@ import warnings
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeGuard, TypeVar, cast
+from typing import Any, TypeGuard, TypeVar, cast
+
+import numpy as np
 
 from checks.imports import unseeded_calls
 from checks.size import canonical_lines
@@ -107,6 +109,10 @@ class Brain:
         state = _layout(tree, STATE, read_state) if "state" in parts else None
         log = _layout(tree, LOG, read_log) if "log" in parts else None
         return Program(code, tunables, state, log, "arrays" in parts, "boundscheck" in code)
+
+    def read_arrays(self) -> dict[str, Any]:
+        """The arrays in its file, by name."""
+        return dict(np.load(io.BytesIO(self.arrays))) if self.arrays else {}
 
     def retuned(self, values: Mapping[str, float]) -> "Brain":
         """A copy with these `TUNABLE` values written into the source, and all else left as it was typed."""

@@ -2,9 +2,10 @@
 
 from harness.arenas.registry import house_brains
 from harness.errors import BadInput
-from harness.evaluation.guardrails import Play, broken_contract, forfeit_in_another_format, trial_match
+from harness.evaluation.guardrails import Play, broken_contract, forfeit_in_another_format
 from harness.evaluation.yardsticks import find_twin, yardsticks_in_seat
 from harness.matches.match import Player
+from harness.matches.trial import trial_match
 from harness.prompts import say
 from harness.workspace.store import Store
 from sim.arena import Role

@@ -9,21 +9,19 @@ from checks.copying import NEAR, copied_share
 from checks.imports import forbidden_imports, hidden_code
 from checks.size import array_lines, step_size
 from harness.arenas.brain import BadBrain, Brain, read_brain
-from harness.arenas.registry import formats_of, house_brains, load_arena
+from harness.arenas.registry import formats_of, granted_modules
 from harness.errors import HarnessError, error_context
 from harness.evaluation.matchup import Matchup, build_matchup, starting_player
 from harness.evaluation.rulebook import exported_upwards
 from harness.matches.match import Fault, Match, MatchResult, Player
+from harness.matches.trial import TRIAL_GAMES, TRIAL_TICKS, trial_match
 from harness.prompts import say
 from harness.workspace.brief import Guardrails, locate_brief, read_brief
 from harness.workspace.folder import Workspace
 from harness.workspace.players import find_player
 from harness.workspace.records import Verdict
-from sim.arena import Role
 from sim.cache import digest_of
 
-# Enough games that waking the seat adds little to its time, and few enough to answer at once.
-TRIAL_GAMES, TRIAL_TICKS = 16, 1000
 CONTRACT_GAMES = 8
 NEAR_COPY = "near_copy"
 TICKS_TO_TIME = 15_000  # fewer are too few to call the hardest case
@@ -55,15 +53,17 @@ class Inspection:
     hardest: str | None = None  # the opponent that made it think hardest, if it was timed against several
 
 
-def inspect(brain: Brain, parent: Brain, rules: Guardrails, matchup: Matchup, play: Play) -> Inspection:
-    """No game is played for a brain whose source already breaks a rule."""
+def inspect(
+    brain: Brain, parent: Brain, rules: Guardrails, matchup: Matchup, play: Play, drafts: str = ""
+) -> Inspection:
+    """No game is played for a brain whose source already breaks a rule. `drafts` is as for `Player`."""
     try:
         found = read_source(brain, parent, rules, matchup)
     except (BadBrain, RecursionError) as error:
         return Inspection((Breach("not_a_brain", say("not_a_brain", problem=error)),))
     if found.breaches:
         return found
-    match = trial_match(Player("trial", brain, rules.grants), matchup.reference, matchup.role)
+    match = trial_match(Player("trial", brain, rules.grants, drafts=drafts), matchup.reference, matchup.role)
     [trial] = play([match])
     if too_slow(trial.think_us, rules) and not trial.fault:
         [trial] = play([match])  # the first time, a function may have been compiling
@@ -75,12 +75,6 @@ def inspect(brain: Brain, parent: Brain, rules: Guardrails, matchup: Matchup, pl
     breaches = (breach,) if breach else ()
     found = replace(found, cpu_us=1e6 * trial.cpu_seconds / max(trial.ticks, 1))
     return replace(found, breaches=breaches, think_us=trial.think_us, fingerprint=fingerprint(trial), ticks=ticks)
-
-
-def trial_match(player: Player, reference: str, role: Role) -> Match:
-    arena = load_arena(reference)
-    name, ticks = arena.opposite(role).starter, min(TRIAL_TICKS, arena.ticks)
-    return Match(reference, player, Player(name, house_brains(reference)[name]), TRIAL_GAMES, 0, ticks, role.name)
 
 
 def fingerprint(trial: MatchResult) -> str:
@@ -114,14 +108,14 @@ def check_file(file: Path, brief_file: Path, parent: str | None, workspace: Work
         matchup = build_matchup(brief, workspace, line="")
         before = None if parent else starting_player(brief, matchup, workspace)
     before = before or find_player(str(parent), matchup.reference, matchup.role, workspace.store)
-    return inspect(brain, before.brain, brief.guardrails, matchup, play)
+    return inspect(brain, before.brain, brief.guardrails, matchup, play, str(file.resolve()))
 
 
 def read_source(brain: Brain, parent: Brain, rules: Guardrails, matchup: Matchup) -> Inspection:
     _ = brain.program
     tree = brain.tree
     lines, step = size_and_step(brain, parent, rules)
-    granted = matchup.arena.modules.get(rules.lookahead, ())
+    granted = granted_modules(matchup.arena, rules.lookahead)
     imports = forbidden_imports(tree, (*granted, *exported_upwards(granted), *rules.allow_imports))
     public = [parent.tree, *(rival.brain.tree for rival in matchup.rivals if not matchup.is_sealed(rival))]
     is_copy = any(copied_share(tree, sealed.tree, public) >= NEAR for sealed in matchup.sealed)

@@ -10,8 +10,9 @@ from brains.learners.team import MEMORY_SHARE, team
 from harness.arenas.brain import Brain
 from harness.errors import BadInput, error_context
 from harness.evaluation.admission import is_house_brain, require_no_yardstick, require_playable
-from harness.evaluation.guardrails import Play, trial_match
+from harness.evaluation.guardrails import Play
 from harness.matches.match import Player
+from harness.matches.trial import trial_match
 from harness.prompts import say
 from harness.run.context import Run
 from harness.training.learner_handle import LearnerHandle, as_brain, recruits

@@ -29,6 +29,7 @@ class GameFacts(Frozen):
     brain: str  # a label that lasts, with any settings
     opponent: str
     cycle: int
+    call: str  # which of the author's played it
     score: float
     is_standard: bool  # whether it was of the usual length and format, from the usual start
     code: str  # a hash that is the same for brains that differ only in tunables and arrays

@@ -11,6 +11,7 @@ import pytest
 
 from brains.learners import soccer_network
 from brains.learners.team import team
+from brains.learners.writing import trained_brain
 from harness.arenas import showcase
 from harness.arenas.brain import Brain
 from harness.arenas.registry import house_brains
@@ -39,7 +40,7 @@ from harness.workspace.lineage_cost import Lineages
 from harness.workspace.recording import record_line
 from harness.workspace.records import Entrant, Line, LineLimits, Replay, Training, Verdict, Version
 from ledger.entries import Charge
-from sim.npz import packed, trained_brain
+from sim.npz import packed
 from tests.scripts import cli, write_brief
 
 CENT = Decimal("0.01")

@@ -13,6 +13,7 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from harness.prompts import say
 from harness.validation import Frozen, as_whole_number
+from sim.network_format import MAX_UNITS
 
 MAX_NAMES = 32
 CDATA_START, CDATA_END = "<![CDATA[", "]]>"
@@ -109,6 +110,11 @@ def _as_words(value: object) -> object:
     return [word.strip(AROUND_A_NAME) for name in names for word in str(name).split()]
 
 
+def _as_numbers(value: object) -> object:
+    """A list of numbers, from a list, from one number, or from text such as `64, 32` or `[64, 32]`."""
+    return _as_words(str(value).strip(AROUND_A_NAME)) if isinstance(value, int | str) else value
+
+
 def as_name(value: object) -> object:
     if not isinstance(names := _as_names(value), list):
         return names
@@ -134,6 +140,7 @@ Label = Annotated[str, Field(pattern=r"^([a-z][a-z0-9_]{0,39})?$"), BeforeValida
 Names = Annotated[tuple[str, ...], Field(max_length=MAX_NAMES), BeforeValidator(_as_names)]
 Words = Annotated[tuple[str, ...], Field(max_length=MAX_NAMES), BeforeValidator(_as_words)]
 Integer = Annotated[int, BeforeValidator(lambda value: as_whole_number(as_scalar(value)))]
+Sizes = Annotated[tuple[Annotated[Integer, Field(ge=1, le=MAX_UNITS)], ...], BeforeValidator(_as_numbers)]
 
 
 class Arguments(Frozen):

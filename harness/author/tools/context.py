@@ -13,6 +13,7 @@ from harness.arenas.brain import BadBrain, Brain
 from harness.arenas.registry import load_arena
 from harness.author.tools import limits
 from harness.author.tools.effect import ToolError
+from harness.author.tools.practice_store import keep_games, to_be_kept
 from harness.author.tools.thinking import timed_against_opponents
 from harness.evaluation.guardrails import Breach, Inspection, inspect
 from harness.evaluation.matchup import Matchup
@@ -87,6 +88,13 @@ class ToolContext:
     def _store(self) -> Store:
         return self.run.workspace.store
 
+    @property
+    def _drafts(self) -> str:
+        """Names the drafts that share compiled code. A challenger's are apart, since it may be held back."""
+        return (
+            f"{self.run.workspace.root.resolve()} {self.version.name if self.version.challenge else self.version.line}"
+        )
+
     def own(self, name: str) -> Player:
         """A draft or a version of this line. It plays under the brief's grants."""
         return self._find(name, self._own_ids())
@@ -121,7 +129,7 @@ class ToolContext:
             _ = (brain := Brain(source, beside.arrays)).program
         except BadBrain as error:
             raise ToolError(say("not_a_brain", problem=error)) from error
-        return Player(UNNAMED, brain, self.guardrails.grants)
+        return Player(UNNAMED, brain, self.guardrails.grants, drafts=self._drafts)
 
     def opponents(self, names: Sequence[str]) -> list[Player]:
         own = self._own_ids() if self.matchup.is_symmetric else {}
@@ -141,7 +149,9 @@ class ToolContext:
     def inspect(self, brain: Brain) -> Inspection:
         if brain.id not in self.inspections:
             play = partial(self.run.play, "a trial of the draft")
-            self.inspections[brain.id] = inspect(brain, self.incumbent.brain, self.guardrails, self.matchup, play)
+            self.inspections[brain.id] = inspect(
+                brain, self.incumbent.brain, self.guardrails, self.matchup, play, self._drafts
+            )
             self.run.log_trespass(self.inspections[brain.id].trespass)
         return self.inspections[brain.id]
 
@@ -149,12 +159,19 @@ class ToolContext:
         """The brain's inspection. Under a limit on thinking, it is also timed against the opponents."""
         found = self.inspect(brain)
         if self.guardrails.max_think_us and not (found.breaches or found.hardest or self.guardrails.one_shot):
-            player = Player("trial", brain, self.guardrails.grants)
+            player = Player("trial", brain, self.guardrails.grants, drafts=self._drafts)
             matches = [self.match(player, rival, 0) for rival in self.matchup.rivals]
             play = partial(self.run.play, "timing the draft")
             found = timed_against_opponents(found, matches, self.matchup.arena.ticks, self.guardrails, play)
             self.inspections[brain.id] = found
         return found
+
+    def new_breaches(self, before: Brain, after: Brain) -> list[Breach]:
+        """The guardrails that only a changed brain breaks. New values can buy their gain with thinking time."""
+        if not (breaches := self.inspect_as_the_gate_will(after).breaches):
+            return []
+        broken_before = {breach.rule for breach in self.inspect_as_the_gate_will(before).breaches}
+        return [breach for breach in breaches if breach.rule not in broken_before]
 
     def has_passed(self, brain_id: str) -> bool:
         """Whether a brain has been inspected in this run, and broke no guardrail."""
@@ -170,12 +187,13 @@ class ToolContext:
 
     def play(self, purpose: str, matches: Sequence[Match]) -> list[MatchResult]:
         self.require_time(matches)
-        results = self.run.play(purpose, matches)
+        results = self.run.play(purpose, to_be_kept(matches))
         for result in results:
             if result.ticks:
                 self.paces[result.match.opponent.brain.id] = 1e6 * result.cpu_seconds / result.ticks - result.think_us
             if result.match.player.name != UNNAMED:
                 Forfeits(self.run.workspace, self.run.line).keep(result)
+            keep_games(self.run, self.version, self.place, self.label(result.match.player), result)
         return results
 
     def require_time(self, matches: Sequence[Match]) -> None:
@@ -284,7 +302,9 @@ class ToolContext:
         if rival := next((each for each in rivals if each.name == name), None):
             return rival
         if name in own:
-            return Player(name, self.draft if name == "draft" else self._store.brain(own[name]), self.guardrails.grants)
+            brain = self.draft if name == "draft" else self._store.brain(own[name])
+            drafts = "" if brain.id in self._accepted_ids() else self._drafts  # the gate has compiled those already
+            return Player(name, brain, self.guardrails.grants, drafts=drafts)
         if name in self.matchup.held_out:
             self.run.log_trespass(f"asked for the yardstick {name}")
         raise ToolError(

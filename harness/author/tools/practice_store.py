@@ -6,7 +6,7 @@ from dataclasses import replace
 from harness.matches.match import Match, MatchResult
 from harness.run.context import Run
 from harness.workspace.game_store import GameFacts, GameStore
-from harness.workspace.records import Version
+from harness.workspace.records import CallPlace, Version
 from sim.cache import digest_of
 
 MAX_KEPT_AT_ONCE = 256  # games, which are in memory until their matches end
@@ -19,12 +19,16 @@ def game_store(run: Run, version: Version) -> GameStore:
     )
 
 
+def call_name(version: Version, place: CallPlace) -> str:
+    return f"{version.label} {place}"
+
+
 def to_be_kept(matches: Sequence[Match]) -> list[Match]:
     """These matches, each asking for an equal share of the games that can be kept at once."""
     return [replace(match, kept_games=max(MAX_KEPT_AT_ONCE // len(matches), 1)) for match in matches]
 
 
-def keep_games(run: Run, version: Version, label: str, result: MatchResult) -> None:
+def keep_games(run: Run, version: Version, place: CallPlace, label: str, result: MatchResult) -> None:
     """Store the games that a match has kept. `label` is the lasting name of its player."""
     match, program = result.match, result.match.player.brain.program
     starts = b"" if match.starts is None else match.starts.tobytes()
@@ -35,6 +39,7 @@ def keep_games(run: Run, version: Version, label: str, result: MatchResult) -> N
             brain=label,
             opponent=match.opponent.name,
             cycle=version.cycle,
+            call=call_name(version, place),
             score=result.scores[game - match.first_game],
             is_standard=match.arena == run.line.arena and match.ticks is None and match.starts is None,
             code=digest_of(program.code),

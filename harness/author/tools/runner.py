@@ -19,6 +19,7 @@ from harness.author.tools.context import ToolContext
 from harness.author.tools.effect import ToolEffect, ToolError
 from harness.author.tools.experiment.tool import experiment
 from harness.author.tools.jobs import Jobs
+from harness.author.tools.learn.tool import learn
 from harness.author.tools.look import look
 from harness.author.tools.play import play
 from harness.author.tools.screen import screen
@@ -52,6 +53,7 @@ class ToolRunner:
             "experiment": partial(experiment, context),
             "screen": partial(screen, context),
             "tune": partial(tune, context),
+            "learn": partial(learn, context),
             "note": self._note,
             "search_notes": self._search_notes,
             "submit": self._submit,

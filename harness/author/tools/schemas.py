@@ -1,9 +1,10 @@
 """The author's tools, as typed arguments. Their descriptions are in `prompts/tools.j2`."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
+from brains.learners.fitting import Method
 from harness.author.tools.argument_types import (
     Arguments,
     Code,
@@ -14,6 +15,7 @@ from harness.author.tools.argument_types import (
     Passage,
     Prose,
     Remark,
+    Sizes,
     Words,
     as_json_text,
     as_name,
@@ -23,6 +25,7 @@ from harness.author.tools.argument_types import (
 )
 from harness.workspace.brief import Guardrails
 from harness.workspace.records import NoteKind
+from sim.network_format import MAX_HIDDEN_LAYERS
 
 MEASURED_GAMES = 8
 MAX_GAMES = 512
@@ -96,6 +99,21 @@ class ScreenArguments(LongArguments):
     step: Annotated[float, Field(ge=0.01, le=1), BeforeValidator(as_scalar)] = 0.2
 
 
+class LearnArguments(LongArguments):
+    inputs: Name = ""
+    target: Name = ""
+    method: Annotated[Method | Literal[""], BeforeValidator(as_name)] = ""
+    hidden: Annotated[Sizes, Field(max_length=MAX_HIDDEN_LAYERS)] = (64, 32)
+    games: Integer = Field(64, ge=0, le=20_000)
+    rounds: Integer = Field(1, ge=1, le=20)
+    opponents: Names = ()
+    explore: Remark = ""
+    confirm: Integer = Field(96, ge=8, le=20_000)
+    horizon: Integer = Field(0, ge=0)
+    reuse: Switch = False
+    afresh: Switch = False
+
+
 class JobArguments(Arguments):
     job: Name
 
@@ -135,6 +153,7 @@ TOOLS: dict[str, type[Arguments]] = {
     "experiment": ExperimentArguments,
     "screen": ScreenArguments,
     "tune": TuneArguments,
+    "learn": LearnArguments,
     "collect_job": JobArguments,
     "cancel_job": JobArguments,
     "note": NoteArguments,

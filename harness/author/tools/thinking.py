@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from harness.evaluation.guardrails import TRIAL_GAMES, TRIAL_TICKS, Inspection, Play, thinking_us, too_slow
+from harness.evaluation.guardrails import Inspection, Play, thinking_us, too_slow
 from harness.matches.match import Match, MatchResult
+from harness.matches.trial import TRIAL_GAMES, TRIAL_TICKS
 from harness.workspace.brief import Guardrails
 
 SURVEY_GAMES, SURVEY_TICKS = 2, 500  # against each opponent, only to find the hardest

@@ -14,7 +14,7 @@ from harness.author.tools import schemas
 from harness.author.tools.context import ToolContext
 from harness.author.tools.effect import ToolEffect, ToolError
 from harness.author.tools.tunables import as_variant, chosen_tunables, share_of_range, value_at
-from harness.evaluation.guardrails import Breach, read_source
+from harness.evaluation.guardrails import read_source
 from harness.matches.match import Match, MatchResult, Player
 from harness.prompts import say
 from harness.workspace.records import Note
@@ -40,7 +40,7 @@ def tune(context: ToolContext, call: schemas.TuneArguments) -> ToolEffect:
     try:
         values = search.best()
         tuned = context.retuned(draft, values)
-        if breaches := _new_breaches(context, draft, tuned):
+        if breaches := context.new_breaches(draft.brain, tuned.brain):
             context.breaches.extend(breaches)
             raise _Failed(say("tuning_overstepped", breaches=breaches, changes=_changes(space, values)))
         gain = search.confirm(tuned)
@@ -55,14 +55,6 @@ def tune(context: ToolContext, call: schemas.TuneArguments) -> ToolEffect:
     text = f"{measured} {outcome}\n{_changes(space, values)}\n{say('tuning_dropped', search=search, gain=gain)}"
     effect = ToolEffect(text.strip(), measured=measured, note=note)
     return replace(effect, draft=tuned.brain) if is_confirmed else replace(effect, aside=tuned.brain)
-
-
-def _new_breaches(context: ToolContext, draft: Player, tuned: Player) -> list[Breach]:
-    """The guardrails that only the new values break. A value can buy its gain with thinking time."""
-    if not (breaches := context.inspect_as_the_gate_will(tuned.brain).breaches):
-        return []
-    broken_before = {breach.rule for breach in context.inspect_as_the_gate_will(draft.brain).breaches}
-    return [breach for breach in breaches if breach.rule not in broken_before]
 
 
 def _changes(space: Mapping[str, Tunable], values: Mapping[str, float]) -> str:

@@ -7,9 +7,10 @@ import numpy as np
 
 from checks.gains import Floats, Gain, Means
 from checks.growing_gate import PoolResult, PoolTerms, PoolTest
-from harness.evaluation.guardrails import TICKS_TO_TIME, TRIAL_GAMES, Breach, forfeit, rejection, too_slow
+from harness.evaluation.guardrails import TICKS_TO_TIME, Breach, forfeit, rejection, too_slow
 from harness.evaluation.pool.bank import SURVEY, CandidateForfeited, SeriesName, as_table, first_games
 from harness.evaluation.pool.scores import PoolScores
+from harness.matches.trial import TRIAL_GAMES
 from harness.prompts import say
 from harness.run.context import Run
 from harness.workflow.gate.stored_games import Side, StoredGames

@@ -4,10 +4,11 @@ from dataclasses import replace
 from functools import partial
 
 from harness.arenas.registry import rules_id
-from harness.evaluation.guardrails import Breach, Inspection, Play, fingerprint, inspect, rejection, trial_match
+from harness.evaluation.guardrails import Breach, Inspection, Play, fingerprint, inspect, rejection
 from harness.evaluation.matchup import Matchup
 from harness.evaluation.pool.forfeits import Forfeits
 from harness.matches.match import Match, Player
+from harness.matches.trial import trial_match
 from harness.prompts import say
 from harness.run.context import Run
 from harness.workflow.gate.fixed_pool import gate_opponents, judge_on_fixed_pool

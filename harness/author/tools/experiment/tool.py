@@ -1,10 +1,11 @@
 """The `experiment` tool: the author's own Python, which can ask for games but never holds a rival's code."""
 
+import contextlib
 import importlib.util
 import sys
 from dataclasses import replace
 
-from harness.arenas.brain import MAX_ARRAY_BYTES, Brain
+from harness.arenas.brain import MAX_ARRAY_BYTES, BadBrain, Brain
 from harness.author.tools import limits, schemas
 from harness.author.tools.context import ToolContext
 from harness.author.tools.effect import ToolEffect, ToolError
@@ -72,7 +73,8 @@ class _RequestHandler:
                 self._context.require_room("states", name, others)
                 self.artifacts = [*others, self._context.saved_states(name, arrays["states"])]
             case requests.SaveArrays():
-                self.draft = Brain(self._context.draft.source, _packed(arrays))
+                draft = self._context.draft
+                self.draft = Brain(draft.source, _packed(_networks_of(draft) | arrays))
         return None
 
     def _require(self, tool: str) -> None:
@@ -116,6 +118,13 @@ class _RequestHandler:
         if "start" in arrays:
             return self._context.states(arrays["start"])
         return self._context.starts(request.start, self.artifacts) if request.start else None
+
+
+def _networks_of(draft: Brain) -> requests.Arrays:
+    """What has been learned from a draft's log, which a script that saves other arrays should not lose."""
+    with contextlib.suppress(BadBrain):
+        return {name: each for name, each in draft.read_arrays().items() if name in draft.program.logged_shapes}
+    return {}
 
 
 def _packed(arrays: requests.Arrays) -> bytes:

@@ -1,0 +1,1 @@
+"""The `learn` tool, which fits a brain's network to what it has logged."""
