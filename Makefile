@@ -5,7 +5,7 @@ PIP := $(BIN)/python -m pip install --quiet --no-compile --disable-pip-version-c
 NO_KEYS := env $(addprefix -u ,HARNESS_MODEL $(filter ANTHROPIC_% OPENAI_% OPENROUTER_% GEMINI_% DEEPSEEK_% MISTRAL_%,$(.VARIABLES)))
 HAS_BROWSER := { command -v chromium || command -v google-chrome; } >/dev/null
 
-.PHONY: setup run test test-slow warm browser lint bench bench-arenas bench-answers bench-gate bench-verdicts bench-league bench-ledger bench-report bench-studies soak rehearse
+.PHONY: setup run test test-slow warm browser lint bench bench-arenas bench-answers bench-compiling bench-toolkit bench-gate bench-verdicts bench-league bench-ledger bench-report bench-studies soak rehearse
 
 setup: .venv/installed
 
@@ -53,6 +53,13 @@ bench-verdicts: setup
 
 bench-answers: setup
 	$(NO_KEYS) $(BIN)/python -m tests.duel.known_answers
+
+bench-compiling: setup
+	$(NO_KEYS) $(BIN)/python -m benchmarks.compiling
+
+bench-toolkit: setup
+	$(NO_KEYS) $(BIN)/python -m benchmarks.toolkit
+	$(NO_KEYS) $(BIN)/python -m benchmarks.toolkit_errors
 
 bench-gate: setup
 	$(NO_KEYS) $(BIN)/python -m benchmarks.gate

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
-from sim.network_format import Layer, Singles, pack, unpack
 
 from brains.learners.returns import advantages
+from sim.network_format import Layer, Singles, pack, unpack
 
 Method = Literal["temporal_differences", "regression", "classification"]
 

@@ -6,10 +6,10 @@ import io
 import symtable
 import tokenize
 import warnings
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeGuard, TypeVar, cast
+from typing import Any, TypeGuard, cast
 
 import numpy as np
 
@@ -41,8 +41,6 @@ MAX_QUOTATION = 160  # characters
 BASE_PACKAGES = ("numpy", "numba", "llvmlite", "scipy")  # numba calls SciPy's BLAS for `np.dot` and `np.linalg`
 PROJECT_PACKAGES = ("brains", "briefs", "checks", "harness", "ledger", "prompts", "recordings", "sim")
 
-Table = TypeVar("Table")
-
 
 class BadBrain(BadInput):
     """The error for source that cannot be a brain."""
@@ -61,6 +59,7 @@ class Program:
     log: Layout | None = None  # of `view.log`
     reads_arrays: bool = False  # whether it uses `view.arrays`
     may_opt_out: bool = False  # of bounds checks
+    table_problems: dict[str, str] = field(default_factory=dict)  # by the part of the view that each would give
 
     @functools.cached_property
     def params(self) -> dict[str, float]:
@@ -71,7 +70,13 @@ class Program:
         return {name: self.log[name].shape for name in self.log.names or ()} if self.log else {}
 
     def view_parts(self, role: Role) -> tuple[str, ...]:
-        """The optional parts that its view has in this role. An arena's own field of the same name comes first."""
+        """The optional parts that its view has in this role. An arena's own field of the same name comes first.
+
+        Raises BadBrain if it uses a part whose table cannot be read.
+        """
+        for name, problem in self.table_problems.items():
+            if name not in role.columns():
+                raise BadBrain(problem)
         used = {"state": self.state is not None, "log": self.log is not None, "arrays": self.reads_arrays}
         return tuple(name for name, is_used in used.items() if is_used and name not in role.columns())
 
@@ -104,11 +109,18 @@ class Brain:
         cuts = [(node, '""') for node in ast.walk(tree) if _is_docstring(node)]
         for statement in tree.body:
             if table := assigned_table(statement, TUNABLE):
-                cuts, tunables = [*cuts, (statement, "pass")], _read(read_tunables, table)
+                cuts, tunables = [*cuts, (statement, "pass")], _tunables(table)
         code, parts = _without_comments(_replaced(self.source, cuts)), _view_parts(tree)
-        state = _layout(tree, STATE, read_state) if "state" in parts else None
-        log = _layout(tree, LOG, read_log) if "log" in parts else None
-        return Program(code, tunables, state, log, "arrays" in parts, "boundscheck" in code)
+        layouts: dict[str, Layout] = {}
+        problems: dict[str, str] = {}
+        for part, name, read in (("state", STATE, read_state), ("log", LOG, read_log)):
+            tables = [table for statement in tree.body if (table := assigned_table(statement, name))]
+            try:
+                layouts |= {part: read(tables[-1])} if tables and part in parts else {}
+            except BadTable as error:  # which matters only to a brain that expects this part of its view
+                problems |= {part: str(error)} if f"view.{part}" in code else {}
+        state, log = layouts.get("state"), layouts.get("log")
+        return Program(code, tunables, state, log, "arrays" in parts, "boundscheck" in code, problems)
 
     def read_arrays(self) -> dict[str, Any]:
         """The arrays in its file, by name."""
@@ -187,15 +199,9 @@ def _view_parts(tree: ast.Module) -> set[str]:
     return {node.attr for node in attributes if isinstance(node.value, ast.Name) and node.value.id in arguments}
 
 
-def _layout(tree: ast.Module, name: str, read: Callable[[ast.expr], Layout]) -> Layout | None:
-    """The layout in the last table of this name. A variable that is no dictionary is the brain's own affair."""
-    tables = [table for statement in tree.body if isinstance(table := assigned_table(statement, name), ast.Dict)]
-    return _read(read, tables[-1]) if tables else None
-
-
-def _read(read: Callable[[ast.expr], Table], table: ast.expr) -> Table:
+def _tunables(table: ast.expr) -> dict[str, Tunable]:
     try:
-        return read(table)
+        return read_tunables(table)
     except BadTable as error:
         raise BadBrain(str(error)) from error
 

@@ -112,7 +112,7 @@ def check_file(file: Path, brief_file: Path, parent: str | None, workspace: Work
 
 
 def read_source(brain: Brain, parent: Brain, rules: Guardrails, matchup: Matchup) -> Inspection:
-    _ = brain.program
+    brain.program.view_parts(matchup.role)
     tree = brain.tree
     lines, step = size_and_step(brain, parent, rules)
     granted = granted_modules(matchup.arena, rules.lookahead)

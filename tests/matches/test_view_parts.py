@@ -9,7 +9,9 @@ import pytest
 from harness.arenas.brain import BadBrain, Brain
 from harness.arenas.registry import house_brains
 from harness.matches.match import Match, Player
+from sim.arena import Field
 from sim.npz import packed
+from sim.soccer.roles import TEAM
 from tests.scripts import STICKS
 
 COUNTING = """
@@ -84,7 +86,7 @@ def test_a_long_game_keeps_regular_rows_all_rare_ones_and_every_event_however_it
 )
 def test_a_table_that_cannot_be_read_says_what_it_should_be(table, complaint):
     with pytest.raises(BadBrain, match=complaint):
-        _ = Brain(f"{table}\ndef move(view):\n    return view.state, view.log\n").program
+        Brain(f"{table}\ndef move(view):\n    return view.state, view.log\n").program.view_parts(TEAM)
 
 
 def test_a_brain_may_use_those_names_for_its_own_ends(executor):
@@ -92,6 +94,11 @@ def test_a_brain_may_use_those_names_for_its_own_ends(executor):
         "STATE = {'a': 'b'}\nLOG = []\ndef move(view):\n    *_, memory, params, rng = view\n    return len(STATE)\n"
     )
     assert len(records(executor, Brain(source))[1]) == 4
+
+
+def test_an_arena_s_own_field_comes_before_a_part_of_the_same_name():
+    source = "STATE = {'idle': 0}\nLOG = {'a': 1}\ndef move(view):\n    return view.state, view.log\n"
+    assert Brain(source).program.view_parts(replace(TEAM, view=(Field("state"),))) == ("log",)
 
 
 def test_a_tunable_s_description_is_kept_through_tuning_and_costs_no_lines():
