@@ -68,18 +68,17 @@ class Fit:
     accuracy: Accuracy  # on games that it was not fitted to
 
 
-def fit(examples: Examples, method: Method, hidden: Sequence[int], start: Singles, seed: int) -> Fit:
-    """Fit a network to two or more games. It carries on from `start` if that has the same sizes.
+def fit(examples: Examples, method: Method, units: Sequence[int], start: Singles, seed: int) -> Fit:
+    """Fit a network with so many units in each layer to two or more games.
 
-    A tenth of the games are kept back, and decide when to stop.
+    It carries on from `start` if that has the same sizes. A tenth of the games are kept back, and decide when to stop.
     """
     rng, count = np.random.default_rng(seed), examples.game_count
     is_kept_back = rng.permutation(count) < max(round(VALIDATION_SHARE * count), 1)
     training, validation = examples.of_games(~is_kept_back), examples.of_games(is_kept_back)
     is_classes = method == "classification"
-    outputs = max(int(examples.targets.max()) + 1, 2) if is_classes else examples.targets.shape[1]
     scaling = _Scaling.of(training, is_classes)
-    sizes, layers = [training.inputs.shape[1], *hidden, outputs], unpack(start)
+    sizes, layers = [training.inputs.shape[1], *units], unpack(start)
     is_warm = [weights.shape for weights, _ in layers] == list(itertools.pairwise(sizes))
     descent = _Descent(scaling.applied(layers) if is_warm else _random_layers(sizes, rng), is_classes)
     inputs, true_aims = scaling.inputs(training.inputs), validation.aims()
@@ -97,10 +96,10 @@ def fit(examples: Examples, method: Method, hidden: Sequence[int], start: Single
 
 
 def accuracy_when_left_out(
-    examples: Examples, is_left_out: Any, method: Method, hidden: Sequence[int], seed: int
+    examples: Examples, is_left_out: Any, method: Method, units: Sequence[int], seed: int
 ) -> Accuracy:
     """The accuracy on some of the games, of a new network that is fitted to the others."""
-    network = fit(examples.of_games(~is_left_out), method, hidden, pack([]), seed).network
+    network = fit(examples.of_games(~is_left_out), method, units, pack([]), seed).network
     return accuracy(unpack(network), examples.of_games(is_left_out), method)
 
 

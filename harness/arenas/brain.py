@@ -193,10 +193,9 @@ def _quotation(source: str, error: SyntaxError) -> str:
 
 
 def _view_parts(tree: ast.Module) -> set[str]:
-    """The attributes that the code takes from a function's argument, which is what a view always is."""
-    arguments = {node.arg for node in ast.walk(tree) if isinstance(node, ast.arg)} - {"self"}
+    """The attributes that the code may take from a view, under whatever name it holds that."""
     attributes = (node for node in ast.walk(tree) if isinstance(node, ast.Attribute))
-    return {node.attr for node in attributes if isinstance(node.value, ast.Name) and node.value.id in arguments}
+    return {node.attr for node in attributes if not (isinstance(node.value, ast.Name) and node.value.id == "self")}
 
 
 def _tunables(table: ast.expr) -> dict[str, Tunable]:

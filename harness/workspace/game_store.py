@@ -6,9 +6,10 @@ It is a file of its own, beside the workspace's database. No result depends on i
 import contextlib
 import io
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 
@@ -19,8 +20,15 @@ MAX_BYTES = 1 << 30
 BUSY_SECONDS = 60
 SCHEMA = """
 CREATE TABLE IF NOT EXISTS games (
-    number INTEGER PRIMARY KEY AUTOINCREMENT, key TEXT UNIQUE, challenger INTEGER, size INTEGER, facts TEXT, record BLOB
+    number INTEGER PRIMARY KEY AUTOINCREMENT,
+    key TEXT UNIQUE, call TEXT, challenger INTEGER, size INTEGER, facts TEXT, record BLOB
 )"""
+DROP_THE_OLDEST = """
+DELETE FROM games WHERE number IN (
+    SELECT number FROM (SELECT number, SUM(size) OVER (ORDER BY number DESC) AS total FROM games) WHERE total > ?
+)"""
+
+Result = TypeVar("Result")
 
 
 class GameFacts(Frozen):
@@ -29,7 +37,7 @@ class GameFacts(Frozen):
     brain: str  # a label that lasts, with any settings
     opponent: str
     cycle: int
-    call: str  # which of the author's played it
+    call: tuple[int, int, int]  # that played it: its version, its turn, and its place in that turn
     score: float
     is_standard: bool  # whether it was of the usual length and format, from the usual start
     code: str  # a hash that is the same for brains that differ only in tunables and arrays
@@ -44,37 +52,43 @@ class GameStore:
     challenger: int = 0
 
     def add(self, games: Iterable[tuple[str, GameFacts, bytes]]) -> None:
-        """Store games under their keys. One that is played again is stored once."""
-        rows = [(key, self.challenger, len(record), facts.model_dump_json(), record) for key, facts, record in games]
-        if not rows:
-            return
-        with self._open() as connection:
-            connection.executemany("INSERT OR REPLACE INTO games VALUES (NULL, ?, ?, ?, ?, ?)", rows)
-            totals = "SELECT number, SUM(size) OVER (ORDER BY number DESC) AS total FROM games"
-            connection.execute(
-                f"DELETE FROM games WHERE number IN (SELECT number FROM ({totals}) WHERE total > ?)", (MAX_BYTES,)
-            )
+        """Store games under their keys. One that is played again stays as it was, unless the same call played both."""
+        rows = [
+            (key, str(facts.call), self.challenger, len(each), facts.model_dump_json(), each)
+            for key, facts, each in games
+        ]
+
+        def write(connection: sqlite3.Connection) -> None:
+            connection.executemany("DELETE FROM games WHERE key = ? AND call = ?", [row[:2] for row in rows])
+            connection.executemany("INSERT OR IGNORE INTO games VALUES (NULL, ?, ?, ?, ?, ?, ?)", rows)
+            connection.execute(DROP_THE_OLDEST, (MAX_BYTES,))
+
+        if rows:
+            self._transact(write)
 
     def facts(self) -> dict[int, GameFacts]:
         """Each game's facts by its number, the newest first."""
         query = "SELECT number, facts FROM games WHERE challenger = ? ORDER BY number DESC"
-        with self._open() as connection:
-            rows = connection.execute(query, (self.challenger,)).fetchall()
+        rows = self._transact(lambda connection: connection.execute(query, (self.challenger,)).fetchall())
         return {number: GameFacts.model_validate_json(facts) for number, facts in rows}
 
     def record(self, number: int, names: Iterable[str] | None = None) -> Record:
         """A game's arrays, or those of these names. There are none if the game has made way for newer ones."""
         query = "SELECT record FROM games WHERE challenger = ? AND number = ?"
-        with self._open() as connection:
-            row = connection.execute(query, (self.challenger, number)).fetchone()
-        if not row:
+        if not (row := self._transact(lambda each: each.execute(query, (self.challenger, number)).fetchone())):
             return {}
         arrays = np.load(io.BytesIO(row[0]))
         return {name: arrays[name] for name in names or arrays if name in arrays}
 
-    @contextlib.contextmanager
-    def _open(self) -> Iterator[sqlite3.Connection]:
+    def _transact(self, work: Callable[[sqlite3.Connection], Result]) -> Result:
+        """Do some work in one transaction. A file that is damaged is started again, since games can be played again."""
         self.path.parent.mkdir(parents=True, exist_ok=True)
-        with contextlib.closing(sqlite3.connect(self.path, timeout=BUSY_SECONDS)) as connection, connection:
-            connection.execute(SCHEMA)
-            yield connection
+        try:
+            with contextlib.closing(sqlite3.connect(self.path, timeout=BUSY_SECONDS)) as connection, connection:
+                connection.execute(SCHEMA)
+                return work(connection)
+        except sqlite3.DatabaseError as error:
+            if error.sqlite_errorcode not in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+                raise
+        self.path.unlink(missing_ok=True)
+        return self._transact(work)

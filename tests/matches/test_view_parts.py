@@ -20,9 +20,10 @@ STATE = {{"moves": int, "piles": (2, 3)}}
 LOG = {{"seen": 3, "late": float, "never": 2}}
 {decorator}
 def move(view):
-    view.state.moves += 1
-    view.log.seen[:] = float(view.pile), float(view.state.moves), view.state.piles[1, 2]
-    view.state.piles[1, 2] = view.pile
+    alias = view
+    alias.state.moves += 1
+    view.log.seen[:] = float(view.pile), float(alias.state.moves), alias.state.piles[1, 2]
+    alias.state.piles[1, 2] = view.pile
     if view.pile < 5:
         view.log.late = view.arrays.table[1] + len(view.arrays.seen) + view.memory[6]
     return 1

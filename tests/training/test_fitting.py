@@ -23,7 +23,7 @@ def test_temporal_differences_find_the_values_of_a_random_walk():
     places, rewards, games, carried = np.array(rows).T
     inputs, singles = np.eye(6, dtype=np.float32), np.float32
     examples = Examples(inputs[places], singles(rewards[:, None]), games, singles(carried))
-    network = fit(examples, "temporal_differences", (16,), pack([]), seed=0).network
+    network = fit(examples, "temporal_differences", (16, 1), pack([]), seed=0).network
     assert outputs(network, inputs[1:])[:, 0] == pytest.approx(np.arange(1, 6) / 6, abs=0.05)
 
 
@@ -38,7 +38,7 @@ def curved_examples(rng):
 @pytest.mark.parametrize("hidden", [(), (32, 16)])
 def test_only_hidden_layers_fit_a_curve_whatever_the_scales_of_inputs_and_targets(hidden):
     rng = np.random.default_rng(0)
-    fitted, fresh = fit(curved_examples(rng), "regression", hidden, pack([]), seed=0), curved_examples(rng)
+    fitted, fresh = fit(curved_examples(rng), "regression", (*hidden, 2), pack([]), seed=0), curved_examples(rng)
     errors = (outputs(fitted.network, fresh.inputs, 2) - fresh.targets).std(axis=0) / fresh.targets.std(axis=0)
     assert (errors < 0.1).all() if hidden else (errors > 0.9).all()
     assert fitted.accuracy.error / fitted.accuracy.constant_error == pytest.approx(errors[0], abs=0.05)
@@ -46,7 +46,7 @@ def test_only_hidden_layers_fit_a_curve_whatever_the_scales_of_inputs_and_target
 
 def test_the_error_on_games_that_were_left_out_shows_when_they_differ():
     examples, is_left_out = curved_examples(np.random.default_rng(0)), np.arange(100) >= 75
-    alike = accuracy_when_left_out(examples, is_left_out, "regression", (32,), seed=0)
+    alike = accuracy_when_left_out(examples, is_left_out, "regression", (32, 2), seed=0)
     examples.targets[is_left_out[examples.games], 0] += 40
-    unlike = accuracy_when_left_out(examples, is_left_out, "regression", (32,), seed=0)
+    unlike = accuracy_when_left_out(examples, is_left_out, "regression", (32, 2), seed=0)
     assert alike.rows == 1000 and alike.error < 0.3 * alike.constant_error and unlike.error > unlike.constant_error

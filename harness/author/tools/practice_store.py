@@ -19,27 +19,34 @@ def game_store(run: Run, version: Version) -> GameStore:
     )
 
 
-def call_name(version: Version, place: CallPlace) -> str:
-    return f"{version.label} {place}"
+def call_order(version: Version, place: CallPlace) -> tuple[int, int, int]:
+    """A call's place among all of its line's."""
+    return version.number, place.turn, place.index
 
 
 def to_be_kept(matches: Sequence[Match]) -> list[Match]:
-    """These matches, each asking for an equal share of the games that can be kept at once."""
-    return [replace(match, kept_games=max(MAX_KEPT_AT_ONCE // len(matches), 1)) for match in matches]
+    """These matches, each asking for an equal share of the games that can be kept at once.
+
+    A match of variants keeps none, since no label names the settings of each of its games.
+    """
+    return [
+        each if each.variants else replace(each, kept_games=max(MAX_KEPT_AT_ONCE // len(matches), 1))
+        for each in matches
+    ]
 
 
 def keep_games(run: Run, version: Version, place: CallPlace, label: str, result: MatchResult) -> None:
     """Store the games that a match has kept. `label` is the lasting name of its player."""
     match, program = result.match, result.match.player.brain.program
     starts = b"" if match.starts is None else match.starts.tobytes()
-    terms = repr((match.arena, match.role, match.ticks, match.variants, match.player.brain.id, match.opponent.brain.id))
+    terms = repr((match.arena, match.role, match.ticks, match.player.brain.id, match.opponent.brain.id))
 
     def facts(game: int) -> GameFacts:
         return GameFacts(
             brain=label,
             opponent=match.opponent.name,
             cycle=version.cycle,
-            call=call_name(version, place),
+            call=call_order(version, place),
             score=result.scores[game - match.first_game],
             is_standard=match.arena == run.line.arena and match.ticks is None and match.starts is None,
             code=digest_of(program.code),

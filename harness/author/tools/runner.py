@@ -19,6 +19,7 @@ from harness.author.tools.context import ToolContext
 from harness.author.tools.effect import ToolEffect, ToolError
 from harness.author.tools.experiment.tool import experiment
 from harness.author.tools.jobs import Jobs
+from harness.author.tools.learn.networks import outgrown_networks, without_networks
 from harness.author.tools.learn.tool import learn
 from harness.author.tools.look import look
 from harness.author.tools.play import play
@@ -91,7 +92,8 @@ class ToolRunner:
                 return self._jobs.start(self._context, call)
             effect = self._actions[name](arguments)
             if name == "experiment" and effect.draft:
-                effect = replace(effect, text=f"{effect.text}\n{self._redraft(effect.draft, has_new_arrays=True).text}")
+                saved = self._redraft(effect.draft, has_new_arrays=True)
+                effect = replace(effect, text=f"{effect.text}\n{saved.text}", draft=saved.draft)
         except ValidationError as error:
             known = list(self._tools[name].model_fields)
             return ToolEffect(say("bad_arguments", problems=error.errors()[:5], known=known), failed=True)
@@ -116,11 +118,13 @@ class ToolRunner:
 
     def _redraft(self, brain: Brain, has_new_arrays: bool = False) -> ToolEffect:
         context = self._context
+        brain = without_networks(brain, outgrown := outgrown_networks(brain))
         found = context.inspect_as_the_gate_will(brain)
         label = context.new_label(brain)
         context.breaches.extend(found.breaches)
         saved = say("draft_saved", label=label, found=found, rules=context.guardrails, has_new_arrays=has_new_arrays)
-        return ToolEffect(f"{saved}\n{_wrapping_hint(brain)}".strip(), draft=brain)
+        remarks = saved, say("networks_dropped", names=outgrown), _wrapping_hint(brain)
+        return ToolEffect("\n".join(filter(None, remarks)), draft=brain)
 
     def _read(self, call: schemas.ReadBrainArguments) -> ToolEffect:
         source = self._context.readable(call.name).brain.source

@@ -25,7 +25,7 @@ from harness.author.tools.argument_types import (
 )
 from harness.workspace.brief import Guardrails
 from harness.workspace.records import NoteKind
-from sim.network_format import MAX_HIDDEN_LAYERS
+from sim.network_format import MAX_HIDDEN_LAYERS, MAX_UNITS
 
 MEASURED_GAMES = 8
 MAX_GAMES = 512
@@ -103,6 +103,7 @@ class LearnArguments(LongArguments):
     inputs: Name = ""
     target: Name = ""
     method: Annotated[Method | Literal[""], BeforeValidator(as_name)] = ""
+    classes: Integer = Field(2, ge=2, le=MAX_UNITS)
     hidden: Annotated[Sizes, Field(max_length=MAX_HIDDEN_LAYERS)] = (64, 32)
     games: Integer = Field(64, ge=0, le=20_000)
     rounds: Integer = Field(1, ge=1, le=20)

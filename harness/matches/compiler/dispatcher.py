@@ -76,7 +76,7 @@ class CachingDispatcher(CPUDispatcher):
         self.targetctx.refresh()
         with self._compiling_counter:
             path = self.cache.path(self, arguments, repr((return_type, skips_checks)))
-            if not (result := path and self.cache.load(self, path)):
+            if not (result := path and self.cache.load(self, arguments, path)):
                 result = self._translate(arguments, return_type)
                 self.cache.save(self, path, result)
         self.overloads[tuple(result.signature.args)] = result

@@ -3,6 +3,8 @@
 Line numbers are left out. So is the body of a function that it calls, since that is linked in afterwards.
 """
 
+# mypy: disable-error-code="attr-defined"
+
 import inspect
 import re
 import sys
@@ -20,6 +22,7 @@ from sim.cache import digest_of
 
 PLAIN_VALUES = (bool, int, float, complex, str, bytes, type(None), type(...), slice, range, np.generic, np.dtype)
 ADDRESS = re.compile("( at 0x|#)[0-9a-f]+")  # in the name of the type of a function or a class
+MEMBER_TYPES = ("types", "dtype", "type", "key_type", "value_type", "yield_type")  # attributes of numba's containers
 
 
 class NotDescribable(Exception):
@@ -81,7 +84,8 @@ class OwnCode:
             raise NotDescribable
         parameters = [(each.name, each.kind) for each in inspect.signature(dispatcher.py_func).parameters.values()]
         defaults = self._describe(dispatcher.py_func.__defaults__, inlining)
-        return f"{address} {parameters} {defaults} {_options(dispatcher)}"
+        declared = [] if dispatcher._can_compile else dispatcher.nopython_signatures
+        return f"{address} {parameters} {defaults} {declared} {_options(dispatcher)}"
 
     def _describe_by_name(self, value: Any) -> str:
         """A library's module, function or class, or a named tuple's class."""
@@ -101,13 +105,22 @@ class OwnCode:
 
 def describe_type(kind: Any) -> str:
     """A numba type in words that mean the same in every process. Raises NotDescribable if there are none."""
-    if isinstance(kind, types.Tuple | types.UniTuple | types.NamedTuple | types.NamedUniTuple):
-        # The names of a tuple's fields are not in the name of its type.
-        return f"{getattr(kind, 'fields', '')}{[describe_type(each) for each in kind]}"
-    name = str(kind)
-    if isinstance(kind, types.Generator) or ADDRESS.search(name):
+    if isinstance(kind, types.Generator) or ADDRESS.search(str(kind)):
         raise NotDescribable
-    return name
+    # A type's name leaves out the fields of any named tuple in it.
+    classes = (each.instance_class for each in _types_in(kind, set()) if isinstance(each, types.BaseNamedTuple))
+    return f"{kind} {[(each.__module__, each.__name__, each._fields) for each in classes]}"
+
+
+def _types_in(value: Any, seen: set[int]) -> Iterator[Any]:
+    """Every numba type that a value is made of, such as those of a list's items or of a tuple's members."""
+    if isinstance(value, tuple | list):
+        for each in value:
+            yield from _types_in(each, seen)
+    elif isinstance(value, types.Type) and id(value) not in seen:
+        seen.add(id(value))
+        yield value
+        yield from _types_in([vars(value).get(name) for name in MEMBER_TYPES], seen)
 
 
 def _options(dispatcher: Any) -> str:

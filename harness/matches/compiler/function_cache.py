@@ -80,14 +80,14 @@ class FunctionCache:
             code = repr((self._program, address))
         return self._folder / f"{digest_of(self._machine, code, variant, *kinds)[:32]}.function"
 
-    def load(self, dispatcher: Any, path: Path) -> Any:
+    def load(self, dispatcher: Any, arguments: tuple[Any, ...], path: Path) -> Any:
         """numba's result for a function that is in the cache and still holds, or None. It compiles the callees."""
         if not (content := read_checked(path)):
             return None
         library = self.new_library(dispatcher.py_func.__qualname__)
         try:
             saved: Translation = pickle.loads(content)
-            if saved.program not in (None, self._program):
+            if saved.program not in (None, self._program) or saved.signature.args != arguments:
                 return None
             parts = [each if isinstance(each, bytes) else _library_of(each, library) for each in saved.parts]
         except OUT_OF_DATE:

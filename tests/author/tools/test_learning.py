@@ -37,11 +37,16 @@ def write(source=LEARNER):
 
 def test_a_brain_learns_to_play_perfectly_from_its_own_games_on_the_bill(use, workspace):
     _, learned = use(write(), call("learn", explore="noise=0.3", rounds=2, games=300, hidden="8", confirm=200))
-    assert "d2 is now the draft" in learned.text and "Fitted without" in learned.text
+    assert "d3 is now the draft" in learned.text and "Fitted without" in learned.text
     version = workspace.store.version("line", 2)
     assert version.accepted and version.verdict.against["timid"].mean > 0.9
     assert list(workspace.store.brain(version.brain).read_arrays()) == ["left"]
-    assert workspace.book.grouped("purpose")["fitting a network"].total_usd > 0
+    assert (
+        workspace.connection.execute(
+            "SELECT SUM(cpu_microseconds) FROM ledger_bill WHERE purpose = 'fitting a network'"
+        ).fetchone()[0]
+        > 0
+    )
     assert "Learning `left` for d1" in workspace.store.notes("line")[0].measured[0]
     use(call("experiment", code="lab.save_arrays(table=[1])"))
     assert list(workspace.store.brain(workspace.store.version("line", 3).brain).read_arrays()) == ["left", "table"]
@@ -70,7 +75,7 @@ def test_games_of_other_code_are_used_only_when_the_author_says_so(use):
         ("def move(view):\n    return 1\n", {}, "The draft logs nothing"),
         (LEARNER, {"inputs": "lift"}, "left, best, spoiled"),
         (LEARNER, {"method": "regression"}, "need a `target`"),
-        (LEARNER, {"target": "left", "method": "classification"}, "one whole number"),
+        (LEARNER, {"target": "left", "method": "classification"}, "one whole number from 0 to 1"),
         (LEARNER, {"inputs": "spoiled"}, "finite numbers in all of `spoiled`"),
         (LEARNER, {"hidden": "64, 999"}, "256"),
         (LEARNER, {"explore": "nose=1"}, "no TUNABLE `nose`"),
@@ -92,9 +97,33 @@ print(game.cycle, game.score >= 0, (game.log.left.argmax(axis=1) == (game.pile -
     assert "12 6 0\n1 True True" in result.text
 
 
+def test_each_stored_game_names_its_own_brain_and_a_job_never_learns_from_a_later_call(use):
+    job = call("learn", explore="noise=0.5", rounds=3, games=30, confirm=8, background=True)
+    others = call("play", brains="draft noise=1", games=10), call("screen", games=64)
+    brains = call("experiment", code="print(sorted({each.brain for each in lab.games()}))")
+    *_, learned, listed = use(write(), job, *others, call("collect_job", job="j1"), brains)
+    assert "from 90 games" in learned.text
+    assert str(["d1", "d1 noise=0.5", "d1 noise=1", "d2 noise=0.5", "d3 noise=0.5", "d4"]) in listed.text
+
+
+def test_a_draft_can_learn_again_after_its_inputs_or_its_outputs_change_size(use):
+    wider = LEARNER.replace('"left": 4', '"left": 5').replace("np.eye(4,", "np.eye(4, 5,")
+    classifying = wider.replace("(3, 1)", "(3, 3)").replace("values.argmax()", "values[:, 1].argmax()")
+    results = use(
+        *(write(), call("learn", explore="noise=1"), call("restore_brain", name="d2")),
+        *(write(wider), call("learn", explore="noise=1"), call("restore_brain", name="d4")),
+        *(
+            write(classifying),
+            call("learn", target="best", method="classification", classes=3, afresh=True, explore="noise=1"),
+        ),
+    )
+    assert "and runs" in results[3].text and "is dropped: left" in results[3].text
+    assert "would reject it" in results[6].text and "is now the draft" in results[7].text
+
+
 def facts(score=0.0):
     return GameFacts(
-        brain="d1", opponent="a", cycle=1, call="", score=score, is_standard=True, code="", logged={"x": (1,)}
+        brain="d1", opponent="a", cycle=1, call=(1, 0, 0), score=score, is_standard=True, code="", logged={"x": (1,)}
     )
 
 
@@ -106,6 +135,12 @@ def test_a_full_store_drops_its_oldest_games_and_keeps_a_challenger_s_apart(tmp_
     assert [each.score for each in line.facts().values()] == [3, 2, 1]
     [number] = challenger.facts()
     assert challenger.record(number) and not line.record(number)
+
+
+def test_a_damaged_store_starts_again(tmp_path):
+    (store := GameStore(tmp_path / "games")).path.write_text("junk" * 100)
+    store.add([("key", facts(), b"game")])
+    assert len(store.facts()) == 1
 
 
 @pytest.mark.parametrize(

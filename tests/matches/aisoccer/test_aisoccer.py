@@ -17,6 +17,8 @@ from harness.errors import BadInput
 from harness.matches.aisoccer.export import export
 from harness.matches.match import Match, Player
 from harness.workspace.players import find_pairing
+from sim.network_format import pack
+from sim.npz import packed
 from tests.scripts import cli
 
 CHASER = Player("chaser", house_brains("soccer")["chaser"])
@@ -179,6 +181,27 @@ def test_an_export_makes_the_same_moves_with_nothing_of_ours_installed(executor,
     assert subprocess.check_output([sys.executable, "-c", script], cwd=checkout, text=True) == "(5, 2)\n"
     with pytest.raises(BadInput, match="not an earlier export"):
         export(Player("mine.py", Brain(TRAVELLER)), tmp_path / "mine.py")
+
+
+WITH_ALL_PARTS = """
+import numpy as np
+from sim.network import evaluate
+STATE = {"ticks": int}
+LOG = {"ball": 2, "unlearned": 1}
+def move(view):
+    view.state.ticks += 1
+    view.log.ball[:] = view.ball_vel
+    evaluate(view.arrays.ball, view.log.ball[None], lead := np.empty((1, 2), np.float32))
+    return view.ball_pos + lead[0] + view.state.ticks % 7 + len(view.arrays.unlearned) - view.my_pos
+"""
+
+
+def test_an_export_has_its_state_its_log_and_its_networks(executor, checkout):
+    player = Player("mine.py", Brain(WITH_ALL_PARTS, packed({"ball": pack([(5 * np.eye(2), np.ones(2))])})))
+    done = export(player, checkout / "Mine.py")
+    returned = find_pairing(f"{done.files[0]}:{done.kind}", "chaser").player
+    [result] = executor.play([replace(match(player, 1, 300), shadow=returned)])
+    assert (result.comparison.states, result.comparison.difference, result.comparison.fault) == (300, None, None)
 
 
 @pytest.mark.slow

@@ -60,6 +60,34 @@ def new_pair():
     return Pair(1, 2)
 
 
+@njit
+def first_right(pairs):
+    return pairs[0].right
+
+
+@njit
+def new_pairs():
+    return [Pair(1, 2)]
+
+
+Ball, Man = namedtuple("Ball", "x y"), namedtuple("Man", "x y")
+
+
+@njit
+def x_of(body):
+    return body.x
+
+
+@njit(*["int64(int64)"] if EDIT == 1 else [])
+def once_declared(number):
+    return number
+
+
+@njit(*["int64(int64)"] if EDIT == 2 else [])
+def later_declared(number):
+    return number
+
+
 def make(number):
     @njit
     def made():
@@ -149,6 +177,10 @@ CALLERS = {
     "an inlined body": lambda: pasted(),
     "an overload's callee": lambda: overloaded(),
     "the order of a tuple's fields": lambda: new_pair().right,
+    "the same, inside a list": lambda: first_right(new_pairs()),
+    "two tuples with the same fields": lambda: x_of(Ball(NUMBER, 0)) + x_of(Man(0, 0)),
+    "a signature that is dropped": lambda: 1 + 2 * once_declared(0.5),
+    "a signature that is added": lambda: 2 - 2 * later_declared(0.5),
     "a closure": lambda: first_made() + second_made(),
     "a function that is passed": lambda: apply(leaf),
     "a function that a library calls": lambda: next(iter(map(with_leaf, (0,)))),

@@ -1,17 +1,17 @@
 """The `experiment` tool: the author's own Python, which can ask for games but never holds a rival's code."""
 
-import contextlib
 import importlib.util
 import sys
 from dataclasses import replace
 
-from harness.arenas.brain import MAX_ARRAY_BYTES, BadBrain, Brain
+from harness.arenas.brain import MAX_ARRAY_BYTES, Brain
 from harness.author.tools import limits, schemas
 from harness.author.tools.context import ToolContext
 from harness.author.tools.effect import ToolEffect, ToolError
 from harness.author.tools.experiment import requests
 from harness.author.tools.experiment.metrics import keep_metric
 from harness.author.tools.experiment.script import run_script
+from harness.author.tools.learn.networks import networks_of
 from harness.author.tools.practice_store import game_store
 from harness.evaluation.scoreboard import shown
 from harness.matches.match import Player
@@ -73,8 +73,8 @@ class _RequestHandler:
                 self._context.require_room("states", name, others)
                 self.artifacts = [*others, self._context.saved_states(name, arrays["states"])]
             case requests.SaveArrays():
-                draft = self._context.draft
-                self.draft = Brain(draft.source, _packed(_networks_of(draft) | arrays))
+                draft = self._context.draft  # which keeps what it has learned
+                self.draft = Brain(draft.source, _packed(networks_of(draft) | arrays))
         return None
 
     def _require(self, tool: str) -> None:
@@ -118,13 +118,6 @@ class _RequestHandler:
         if "start" in arrays:
             return self._context.states(arrays["start"])
         return self._context.starts(request.start, self.artifacts) if request.start else None
-
-
-def _networks_of(draft: Brain) -> requests.Arrays:
-    """What has been learned from a draft's log, which a script that saves other arrays should not lose."""
-    with contextlib.suppress(BadBrain):
-        return {name: each for name, each in draft.read_arrays().items() if name in draft.program.logged_shapes}
-    return {}
 
 
 def _packed(arrays: requests.Arrays) -> bytes:

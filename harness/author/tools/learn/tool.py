@@ -14,7 +14,8 @@ from harness.arenas.brain import Brain
 from harness.author.tools.context import ToolContext
 from harness.author.tools.effect import ToolEffect, ToolError
 from harness.author.tools.learn.examples import Data, Task, read_examples
-from harness.author.tools.practice_store import MAX_KEPT_AT_ONCE, call_name, game_store
+from harness.author.tools.learn.networks import networks_of, without_networks
+from harness.author.tools.practice_store import MAX_KEPT_AT_ONCE, call_order, game_store
 from harness.author.tools.schemas import LearnArguments
 from harness.evaluation.scoreboard import over_opponents
 from harness.matches.child_object import ChildObject
@@ -25,7 +26,7 @@ from harness.workspace.game_store import GameFacts
 from harness.workspace.records import Note
 from ledger.cpu_meter import CpuMeter
 from sim.cache import digest_of
-from sim.network_format import MAX_UNITS, Singles, pack, unpack
+from sim.network_format import MAX_UNITS, pack
 from sim.npz import packed
 
 LEFT_OUT_SHARE = 0.25  # of the opponents
@@ -45,12 +46,16 @@ class Round:
 def learn(context: ToolContext, call: LearnArguments) -> ToolEffect:
     if "play" in context.guardrails.withheld:
         raise ToolError(say("switched_off", name="play"))
+    if call.afresh and context.inspect(context.draft).breaches:  # perhaps for a network that no longer suits it
+        stale = [name for name in networks_of(context.draft) if call.inputs in ("", name)]
+        context = replace(context, draft=without_networks(context.draft, stale))
+        context.new_label(context.draft)
     learning = _Learning(context, call)
     context.require_time(learning.all_matches())
     with learning.fitter() as fit:
         rounds = [learning.round(number, fit) for number in range(1, call.rounds + 1)]
         left_out = learning.accuracy_when_left_out(fit)
-    learned, label = learning.player, context.new_label(learning.player.brain)
+    learned, label = learning.player, learning.player.name
     context.breaches.extend(breaches := context.new_breaches(learning.draft.brain, learned.brain))
     gain, is_unread = (None, False) if breaches else learning.confirm()
     is_confirmed = gain is not None and gain.low > 0
@@ -76,11 +81,11 @@ class _Learning:
         self.task, self.opponents = _task(context, call, self.draft), context.opponents(call.opponents)
         self._purpose = f"learning {context.place}"  # so that no two calls share a seed
         self._arrays = self.draft.brain.read_arrays()
-        self._network = pack([]) if call.afresh else _as_network(self._arrays.get(self.task.inputs))
+        self._network = pack([]) if call.afresh else networks_of(self.draft.brain).get(self.task.inputs, pack([]))
         self._seed = context.run.line.seed_for(context.version.number, self._purpose)
-        self._store, name = game_store(context.run, context.version), call_name(context.version, context.place)
+        self._store, self._order = game_store(context.run, context.version), call_order(context.version, context.place)
         # After a stop, each round must see only what it saw before. A game is numbered anew when it is stored again.
-        self._from_before_a_stop = {number for number, each in self._store.facts().items() if each.call == name}
+        self._from_before_a_stop = {n for n, each in self._store.facts().items() if each.call == self._order}
         self.unused = 0  # stored games that log the same names from other code
         self.data: Data
 
@@ -108,11 +113,11 @@ class _Learning:
             results += self._play(f"learning, round {number} of {self._call.rounds}", matches[:count])
             matches = matches[count:]
         self.data = self._read()
-        examples, call = self.data.examples, self._call
-        fitted: fitting.Fit = fit("fit", examples, self.task.method, call.hidden, self._network, self._seed + number)
+        examples = self.data.examples
+        fitted: fitting.Fit = fit("fit", examples, self.task.method, self._units(), self._network, self._seed + number)
         self._network = fitted.network
-        arrays = packed(self._arrays | {self.task.inputs: fitted.network})
-        self.player = replace(self.draft, name="learning", brain=Brain(self.draft.brain.source, arrays))
+        brain = Brain(self.draft.brain.source, packed(self._arrays | {self.task.inputs: fitted.network}))
+        self.player = replace(self.draft, name=self._context.new_label(brain), brain=brain)
         by_opponent = [[r.scores for r in results if r.match.opponent == each] for each in self.opponents]
         score = over_opponents([np.concatenate(each) for each in by_opponent]) if results else None
         return Round(score, examples.game_count, len(examples.inputs), fitted.accuracy)
@@ -124,7 +129,7 @@ class _Learning:
         is_left_out = np.isin(self.data.opponents, chosen)
         if (~is_left_out).sum() < 2:
             return None
-        terms = self.data.examples, is_left_out, self.task.method, self._call.hidden, self._seed
+        terms = self.data.examples, is_left_out, self.task.method, self._units(), self._seed
         return sorted(chosen.tolist()), fit("accuracy_when_left_out", *terms)
 
     def confirm(self) -> tuple[Estimate | None, bool]:
@@ -134,8 +139,14 @@ class _Learning:
         are_alike = all(new.diagnostics == old.diagnostics and (new.scores == old.scores).all() for new, old in pairs)
         return over_opponents([new.scores - old.scores for new, old in pairs]), are_alike
 
+    def _units(self) -> tuple[int, ...]:
+        """The size of each of the network's layers."""
+        is_classes = self.task.method == "classification"
+        return *self._call.hidden, self._call.classes if is_classes else self.data.examples.targets.shape[1]
+
     def _practice(self, number: int) -> list[Match]:
-        player = replace(self._exploring, brain=Brain(self._exploring.brain.source, self.player.brain.arrays))
+        name = " ".join([self.player.name, *self._exploring.name.split()[1:]])
+        player = replace(self.player, name=name, brain=Brain(self._exploring.brain.source, self.player.brain.arrays))
         games = self._each_opponent(self._call.games)
         matches = [self._match(player, each, games, f"round {number}") for each in self.opponents if games]
         starts = range(0, games, MAX_KEPT_AT_ONCE)
@@ -164,15 +175,15 @@ class _Learning:
     def _read(self) -> Data:
         store, task = self._store, self.task
         stored = (each for each in store.facts().items() if each[0] not in self._from_before_a_stop)
-        usable = {number: each for number, each in stored if self._logs_the_same(each)}
+        # A later call's games are left out, since only timing decides whether a job would see them.
+        usable = {number: each for number, each in stored if each.call <= self._order and self._logs_the_same(each)}
         code = digest_of(self.draft.brain.program.code)
         chosen = {number: each for number, each in usable.items() if self._call.reuse or each.code == code}
         self.unused = len(usable) - len(chosen)
         if not (data := read_examples(store, chosen, task)):
             raise ToolError(say("nothing_logged", task=task, games=len(chosen), unused=self.unused))
-        classes = data.examples.targets
-        if task.method == "classification" and not np.isin(classes, np.arange(MAX_UNITS)).all():
-            raise ToolError(say("not_classes", task=task, limit=MAX_UNITS))
+        if task.method == "classification" and not np.isin(data.examples.targets, range(self._call.classes)).all():
+            raise ToolError(say("not_classes", task=task, limit=self._call.classes))
         return data
 
     def _logs_the_same(self, game: GameFacts) -> bool:
@@ -193,16 +204,8 @@ def _task(context: ToolContext, call: LearnArguments, draft: Player) -> Task:
     if (method == "temporal_differences") == bool(call.target):
         raise ToolError(say("target_or_not"))
     if call.target and np.prod(shapes[call.target]) > (1 if method == "classification" else MAX_UNITS):
-        raise ToolError(say("not_classes", task=task, limit=MAX_UNITS))
+        raise ToolError(say("not_classes", task=task, limit=call.classes if method == "classification" else MAX_UNITS))
     return task
-
-
-def _as_network(array: Any) -> Singles:
-    """The array if it is a network, and otherwise an empty one."""
-    try:
-        return pack([] if array is None else unpack(array))
-    except ValueError:
-        return pack([])
 
 
 def _watch(run: Run, meter: CpuMeter) -> None:
