@@ -24,6 +24,9 @@ MAX_BANK_RATIO = 2.0
 # For Wald's bounds, which are cautious. With the t-test and the guards, these give the fixed pool's real error rates.
 FALSE_ACCEPTS, MISSES = 0.056, 0.1
 ACCEPT_ABOVE, REJECT_BELOW = math.log((1 - MISSES) / FALSE_ACCEPTS), math.log(MISSES / (1 - FALSE_ACCEPTS))
+# In a game that is mostly won, a worse brain's scores vary more than a lucky run of them shows. So a test for being
+# no worse, which stops on such runs, asks for more evidence.
+NO_WORSE_ABOVE = math.log((1 - MISSES) / 0.022)
 # The likelihood ratio grows only with the logarithm of a huge gain, so each look also tries a t-test.
 PLAIN_TAIL = 0.0007
 # Between looks the evidence overshoots a bound by about this many deviations of one step (Siegmund has 0.583).
@@ -72,13 +75,13 @@ class PoolResult:
     shortfall: Gain | None = None  # the figure behind a refusal
 
 
-def decide(gain: Gain, smallest_gain: float) -> Outcome:
+def decide(gain: Gain, smallest_gain: float, accept_above: float = ACCEPT_ABOVE) -> Outcome:
     """Weigh a gain of `smallest_gain` against none. "inconclusive" asks for more games."""
     variance = max(gain.variance, 1e-12 * smallest_gain**2)
     spread, margin = gain.freedom * variance, gain.bound(PLAIN_TAIL)
     evidence = (gain.freedom + 1) / 2 * math.log((spread + gain.mean**2) / (spread + (gain.mean - smallest_gain) ** 2))
     overshoot = min(OVERSHOOT * smallest_gain * math.sqrt((1 - 1 / GROWTH) / variance), MAX_OVERSHOOT)
-    if evidence + overshoot >= ACCEPT_ABOVE or (gain.mean > margin and gain.mean > smallest_gain / 2):
+    if evidence + overshoot >= accept_above or (gain.mean > margin and gain.mean > smallest_gain / 2):
         return "accepted"
     is_too_small = gain.mean + margin < smallest_gain
     return "rejected" if evidence - overshoot <= REJECT_BELOW or is_too_small else "inconclusive"
@@ -140,7 +143,7 @@ class PoolTest:
                 return "inconclusive", None
             gain = gains.weighted(weights)
             shifted = Gain(gain.mean + self._allowed_loss, gain.variance, gain.freedom, gain.games)
-            outcome = decide(shifted, self._terms.smallest_gain)
+            outcome = decide(shifted, self._terms.smallest_gain, NO_WORSE_ABOVE if self._allowed_loss else ACCEPT_ABOVE)
             # Two brains that have both won every game so far look exactly alike, and one may still lose more often.
             is_too_soon = self._allowed_loss and gain.games < min(MIN_NO_WORSE_GAMES, self._terms.max_games / 4)
             if outcome == "rejected" or (outcome == "accepted" and not is_too_soon):
