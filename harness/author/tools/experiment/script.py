@@ -2,10 +2,11 @@
 
 import contextlib
 import os
+import re
 import signal
 import tempfile
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from multiprocessing.connection import Connection
 from pathlib import Path
@@ -29,6 +30,7 @@ from ledger.cpu_meter import CpuMeter
 from sim.scenes import Tape
 
 SCRIPT_MODULE = "harness.author.tools.experiment.process"
+SIMULATOR = re.compile(rb"\bsim\b")
 POLL_SECONDS = 0.25
 MESSAGE_SECONDS = 30
 Serve = Callable[[requests.LabRequest, requests.Arrays], object]
@@ -70,16 +72,19 @@ def run_script(context: ToolContext, code: str, serve: Serve, tapes: Sequence[Ta
 def _lay_out(context: ToolContext, code: str, folder: Path) -> tuple[SeatPlan, Path]:
     grants, sandbox = context.guardrails.grants, context.run.executor.sandbox
     modules = granted_modules(context.matchup.arena, grants.lookahead)
+    sources = {f"{name}.py": text for name, text in context.artifacts.kept("module").items()}
+    sources |= {
+        "experiment.py": code.encode(errors="replace"),
+        "draft.py": context.draft.source.encode(errors="replace"),
+    }
+    if not any(SIMULATOR.search(each) for each in sources.values()):  # they take a while to load
+        modules = ()
     compiled = drafts_folder(
         f"experiments of {context.run.workspace.root} {context.version.name}", repr((grants, sandbox))
     )
     plan = SeatPlan(folder / folder.name, compiled, context.matchup.role, modules, grants.packages, sandbox)
     plan.folder.mkdir()
-    files: Mapping[str, bytes] = {f"{name}.py": text for name, text in context.artifacts.kept("module").items()} | {
-        "experiment.py": code.encode(errors="replace"),
-        "draft.py": context.draft.source.encode(errors="replace"),
-        **({"draft.npz": context.draft.arrays} if context.draft.arrays else {}),
-    }
+    files = sources | ({"draft.npz": context.draft.arrays} if context.draft.arrays else {})
     for name, content in files.items():
         (plan.folder / name).write_bytes(content)
     (scratch := folder / "scratch").mkdir()
