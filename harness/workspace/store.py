@@ -68,7 +68,10 @@ class Store:
         """Store a version with these fields changed, and return it."""
         version = version.model_copy(update=changes)
         row = (version.line, version.number, version.model_dump_json())
-        self._sql("INSERT OR REPLACE INTO versions VALUES (?, ?, ?)", row)
+        if "verdict" in changes:  # a new row, since rows are in the order of their verdicts
+            self._sql("INSERT OR REPLACE INTO versions VALUES (?, ?, ?)", row)
+        else:
+            self._sql("INSERT INTO versions VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET record = excluded.record", row)
         return version
 
     def versions(self, line: str) -> list[Version]:
@@ -106,7 +109,7 @@ class Store:
         return Player(version.name, self.brain(version.brain), version.brief.guardrails.grants)
 
     def accepted_versions(self) -> list[Version]:
-        """The accepted versions of all lines, the most recent first."""
+        """The accepted versions of all lines, the most recently accepted first."""
         query = "SELECT record FROM versions WHERE json_extract(record, '$.verdict.outcome') = 'accepted'"
         return [Version.model_validate_json(record) for (record,) in self._sql(f"{query} ORDER BY rowid DESC")]
 

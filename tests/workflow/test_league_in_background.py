@@ -44,6 +44,12 @@ def assert_all_played_and_billed(workspace):
     assert not workspace.book.totals().uncertain_cpu_usd and not audit(workspace).problems
 
 
+def test_a_version_whose_games_end_late_does_not_become_the_newest(workspace, executor, brief):
+    run(workspace, executor, brief, Script(submitting(PERFECT)))
+    workspace.store.save(workspace.store.version("line", 1), owed=())
+    assert [each.number for each in workspace.store.accepted_versions()] == [2, 1]
+
+
 def test_they_are_played_during_the_next_turn_and_only_the_user_hears_the_score(workspace, executor, brief):
     class User(Listener):
         scores, has_ended = set(), False
