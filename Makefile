@@ -31,7 +31,7 @@ test:
 	$(NO_KEYS) $(BIN)/pytest --numprocesses 2 --dist loadgroup --quiet
 
 test-slow: setup
-	$(NO_KEYS) $(BIN)/pytest --numprocesses 2 --quiet -m slow
+	$(NO_KEYS) $(BIN)/pytest --numprocesses 2 --dist worksteal --quiet -m slow
 
 # Compiles on the core that the linters leave idle.
 warm: setup

@@ -28,6 +28,7 @@ def test_importing_the_package_loads_nothing_else():
     assert set(harness.__all__) < set(dir(harness)) and not hasattr(harness, "Workspace")
 
 
+@pytest.mark.slow
 def test_the_manuals_example_runs_and_gives_what_the_commands_give(tmp_path, monkeypatch, capsys):
     (tmp_path / "briefs").mkdir()
     for name in ("open", "constrained"):

@@ -53,6 +53,7 @@ def test_the_wheel_replays_a_shipped_recording(installed):
     assert (empty / "brains/generated/demo-quick/v002.py").exists()
 
 
+@pytest.mark.slow
 def test_the_wheel_has_what_ships_and_keeps_its_sealed_brains_sealed(installed):
     harness, wheel, packages, empty = installed
     assert not [name for name in zipfile.ZipFile(wheel).namelist() if "mine" in name]

@@ -45,6 +45,7 @@ def enter(plan: SeatPlan, scratch: Path, keep: tuple[int, ...], report_trespass:
     # The simulator's files are out of reach afterwards, so what is not loaded here cannot be imported.
     for module in plan.modules:
         importlib.import_module(module)
+    caches = cache_folder() / BRAINS_FOLDER
     dispatcher.install(plan)
     sys.dont_write_bytecode = True
     sys.path.insert(0, str(plan.folder))
@@ -58,7 +59,7 @@ def enter(plan: SeatPlan, scratch: Path, keep: tuple[int, ...], report_trespass:
     if plan.sandbox:
         os_restrictions.confine(plan.folder, (plan.compiled, scratch), plan.packages)
         sys.meta_path.insert(sys.meta_path.index(PathFinder), _Unreadable())
-    audit_hook.install(report_trespass, (plan.folder, plan.compiled), cache_folder() / BRAINS_FOLDER)
+    audit_hook.install(report_trespass, (plan.folder, plan.compiled), caches)
 
 
 def describe(error: BaseException, folder: Path, scratch: Path) -> str:

@@ -64,6 +64,7 @@ def test_an_agent_authors_a_line_with_slow_calls_polled_and_cancelled(tmp_path):
     ]
 
 
+@pytest.mark.slow
 def test_with_no_brief_it_joins_a_relay_run(tmp_path):
     async def sitting():
         async with client(tmp_path) as agent:
@@ -80,6 +81,7 @@ def test_with_no_brief_it_joins_a_relay_run(tmp_path):
             run.kill()
 
 
+@pytest.mark.slow
 def test_a_call_that_waits_behind_another_says_whether_it_ran(tmp_path):
     answers = {}
 
@@ -117,6 +119,7 @@ def long_brain(folder, source):
     return source
 
 
+@pytest.mark.slow
 def test_a_long_brain_is_left_to_read_brain_in_parts(tmp_path):
     source = long_brain(tmp_path, PERFECT)
 

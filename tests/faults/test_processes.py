@@ -42,6 +42,7 @@ def ctrl_c(run):
             assert process.status() == psutil.STATUS_ZOMBIE
 
 
+@pytest.mark.slow
 def test_ctrl_c_in_a_back_off_and_in_a_call_stops_cleanly_and_the_run_resumes(tmp_path):
     asked, released = threading.Event(), threading.Event()
 
@@ -92,6 +93,7 @@ def test_at_a_terminal_one_ctrl_c_keeps_the_call_that_is_being_paid_for(tmp_path
     assert bill.calls == 1 and (bill.uncertain_usd > 0 if presses == 2 else bill.tokens_usd == server.bill_usd)
 
 
+@pytest.mark.slow
 def test_games_stay_on_the_bill_after_ctrl_c_as_measured_and_after_a_kill_as_uncertain(tmp_path):
     (tmp_path / "slow.py").write_text(SLOW)
     write_brief(tmp_path, "start_from: slow.py")
@@ -129,6 +131,7 @@ def test_lines_and_readers_work_side_by_side(tmp_path):
     assert (bill.calls, bill.tokens_usd) == (6, server.bill_usd)
 
 
+@pytest.mark.slow
 def test_a_key_that_the_server_echoes_reaches_no_file_and_no_output(tmp_path):
     echoes = [Fail(500, f"Failed for {KEY}"), Say(f"Your key is {KEY}.")]
     write_brief(tmp_path, "cycles: 1")

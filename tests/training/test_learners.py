@@ -48,12 +48,12 @@ def build(spelling, role="team", seed=0):
 @pytest.mark.parametrize(
     ("spelling", "steps", "terms"),
     [
-        case("ppo", 20, SOCCER | {"is_written": False}, "networks"),
+        case("ppo", 20, SOCCER | {"is_written": False}, "networks", pytest.mark.slow),
         case("es", 10, SOCCER, "networks"),
         case("gp", 8, SOCCER | {"rivals": "wall"}, "programs"),
         case("coach", 4, SOCCER | {"rivals": "wall"}, "programs"),
-        case("reinforce", 10, TERRITORY, "territory"),
-        case("tabular", 30, GUARD, "passrush"),
+        case("reinforce", 10, TERRITORY, "territory", pytest.mark.slow),
+        case("tabular", 30, GUARD, "passrush", pytest.mark.slow),
         case("tabular:reward=outcomes", 20, TACKLE, "passrush", pytest.mark.slow),
         case("ppo:reward=goals", 60, SOCCER, "networks", pytest.mark.slow),
         case("ppo:imitate=snooker", 12, SOCCER, "networks", pytest.mark.slow),

@@ -90,6 +90,7 @@ def test_a_learner_shares_the_gate_league_ledger_and_pages(trained):
 
 
 @in_the_pass_rush
+@pytest.mark.slow
 def test_a_stopped_learner_resumes_and_learns_the_same(trained, executor, monkeypatch):
     monkeypatch.setattr(trainer, "SECONDS_A_SAVE", 0)
     with pytest.raises(KeyboardInterrupt):

@@ -31,6 +31,7 @@ def leaks(sent):
     ]
 
 
+@pytest.mark.slow
 def test_nothing_sent_in_a_whole_soccer_run_holds_sealed_code_or_a_yardstick(workspace, executor, tmp_path):
     peeking = f"def move(view):\n    raise ValueError(open({str(shipped.BRAINS / 'soccer/planner.py')!r}).read())\n"
     submit = Use("submit", claim("Done."))

@@ -46,6 +46,7 @@ def results_of(source, folder, compiled):
     return json.loads(run.stdout)
 
 
+@pytest.mark.slow
 def test_no_kind_of_edit_leaves_stale_code(tmp_path):
     (compiled := tmp_path / "compiled").mkdir()
     for edit in (1, 2, 2):  # compiled, edited, and then loaded

@@ -1,5 +1,7 @@
 """A version that fixes a forfeit, thinks faster or is shorter need only be no worse."""
 
+import pytest
+
 from harness.evaluation.league.runner import LeagueRunner
 from tests.duel.authors import DUEL, brain, outcomes, run_duel
 from tests.scripts import Script, call, submitting
@@ -15,6 +17,7 @@ def test_a_shorter_version_is_accepted_only_if_it_is_no_worse(workspace, executo
     assert shorter.merit == "shorter" and "is shorter, and is no worse" in shorter.reason
 
 
+@pytest.mark.slow
 def test_a_run_of_shorter_versions_cannot_drift_down(workspace, executor):
     sources = [brain(-0.012 * n**2, padding=40 - 5 * n) for n in range(1, 8)]
     verdicts = run_duel(workspace, executor, sources, start=brain(padding=40))
@@ -41,6 +44,7 @@ def test_a_game_that_a_draft_forfeited_is_played_again_at_the_gate(workspace, ex
     assert (verdict.outcome, verdict.games) == ("rejected", 0) and "was played again" in verdict.reason
 
 
+@pytest.mark.slow
 def test_a_forfeit_in_the_league_must_be_fixed_and_fixing_it_is_enough(workspace, executor):
     assert outcomes(run_duel(workspace, executor, [brain(3, first=RARELY)], start=brain())) == ["accepted"]
     list(LeagueRunner(workspace, executor).rounds(DUEL, games=1000))
